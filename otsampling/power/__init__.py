@@ -1,0 +1,1 @@
+"""Power cells: neighbour search, clipping to the target, moments."""

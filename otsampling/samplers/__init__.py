@@ -1,0 +1,1 @@
+"""Point sets: starts, relaxation, polish and sliced transport."""

@@ -1,0 +1,1 @@
+"""The weights that give every cell its share of the mass."""

@@ -1,0 +1,1 @@
+"""Domains and densities, turned into flat arrays."""

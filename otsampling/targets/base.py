@@ -1,0 +1,147 @@
+"""What is sampled: a domain with a density of total mass 1."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from otsampling import _checks
+from otsampling._types import Array, Density
+from otsampling.targets.frame import Frame
+
+
+class Page(NamedTuple):
+    """The canvas of the image or drawing that a target was read from, so that output overlays it.
+
+    The file's y, which points down, is ``bounds[1] + bounds[3] − y``.
+    """
+
+    bounds: tuple[float, float, float, float]
+    width: str | None = None
+    """The printed size as an SVG length, such as "210mm", if the file gave one."""
+    height: str | None = None
+
+
+class Target(ABC):
+    """A domain with a density. Make one with `box`, `polygon`, `mesh` or `sphere`.
+
+    A density is a vectorised function with one array per coordinate, a 2-D array laid over the
+    bounding box with row 0 at the top, or one value per vertex of a mesh. It may have any scale,
+    and zeros.
+
+    Attributes
+    ----------
+    area : float
+        The size of the domain: a length, area or volume.
+    bounds : tuple of float
+        The lower corner of the bounding box followed by the upper one, as in Shapely.
+    dimension : int
+        Coordinates per point.
+    periodic : bool
+        Whether opposite sides of the box are glued.
+    uniform : bool
+        Whether there is no density.
+    """
+
+    area: float
+    bounds: tuple[float, ...]
+    dimension: int
+    uniform: bool
+    frame: Frame
+    periodic: bool = False
+    page: Page | None = None
+
+    @staticmethod
+    def box(
+        lower: ArrayLike, upper: ArrayLike, *, density: Density = None, periodic: bool = False
+    ) -> "Target":
+        """The box between two corners, in any dimension. One dimension is an interval."""
+        from otsampling.targets.build import box
+
+        return box(lower, upper, density, periodic)
+
+    @staticmethod
+    def polygon(geometry: shapely.Geometry | ArrayLike, *, density: Density = None) -> "Target":
+        """A Shapely polygon or multipolygon, with any holes and islands, or a (k, 2) ring."""
+        from otsampling.targets.build import polygon
+
+        return polygon(geometry, density)
+
+    @staticmethod
+    def mesh(vertices: ArrayLike, faces: ArrayLike, *, density: Density = None) -> "Target":
+        """A mesh in the plane, or a surface in space.
+
+        Faces list vertex indices from 0, wound either way, and may be concave or of mixed sizes.
+        A mesh that is flat along an axis drops that axis and keeps the other two in order.
+        """
+        from otsampling.targets.build import mesh
+
+        return mesh(vertices, faces, density)
+
+    @staticmethod
+    def sphere(*, hemisphere: bool = False, density: Density = None) -> "Target":
+        """Unit directions; the hemisphere is z ≥ 0."""
+        from otsampling.targets.build import sphere
+
+        return sphere(hemisphere, density)
+
+    def pdf(self, points: ArrayLike) -> Array:
+        """The probability density in use at (n, d) points: 0 outside, and of integral 1.
+
+        For a density function this is its piecewise linear approximation.
+        """
+        return self._pdf(_checks.points("points", points, self.dimension, allow_empty=True))
+
+    def __repr__(self) -> str:
+        kind = ("periodic, " if self.periodic else "") + ("uniform" if self.uniform else "density")
+        return f"<Target: {type(self).__name__.lower()}, {kind}, area {self.area:.6g}>"
+
+    # What the other layers need of a target. Points are checked (n, d) float64 arrays.
+
+    @abstractmethod
+    def _pdf(self, points: Array) -> Array:
+        """`pdf`, in the user's coordinates and units."""
+
+    def given_density(self, points: Array) -> Array:
+        """The density as the user gave it, up to one constant factor, at points of the domain."""
+        return self._pdf(points)
+
+    @abstractmethod
+    def contains(self, points: Array) -> Array:
+        """Which points, in the user's coordinates, lie strictly inside the support."""
+
+    @abstractmethod
+    def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Array:
+        """Points distributed as `pdf`, in the working frame.
+
+        They are independent, unless ``even``: then they have low discrepancy, come in no useful
+        order, and their number may exceed ``count``.
+        """
+
+    def wrap(self, points: Array) -> Array:
+        """Points in the user's coordinates, brought into [lower, upper) if the box is periodic."""
+        if not self.periodic:
+            return points
+        lower, upper = np.reshape(self.bounds, (2, -1))
+        outside = (points < lower) | (points >= upper)
+        wrapped = np.where(outside, lower + (points - lower) % (upper - lower), points)
+        return np.where(wrapped >= upper, lower, wrapped)
+
+
+TargetLike: TypeAlias = Target | shapely.Geometry | None
+
+
+def as_target(target: TargetLike) -> Target:
+    """What every public function accepts: None is the unit square."""
+    if isinstance(target, Target):
+        return target
+    if target is None:
+        return Target.box((0, 0), (1, 1))
+    if isinstance(target, shapely.Geometry):
+        return Target.polygon(target)
+    raise ValueError(
+        f"target must be a Target, a Shapely polygon or None; got {type(target).__name__}. "
+        "Use read_target for a file, and Target.polygon for a ring of points"
+    )

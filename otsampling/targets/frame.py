@@ -1,0 +1,67 @@
+"""The working frame: centred and of unit scale, whatever coordinates the user has."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import numpy as np
+import shapely
+
+from otsampling._types import Array
+
+_EXTENTS = (1e-100, 1e100)  # squared lengths, as in weights and areas, must stay within float64
+
+
+class Projection(Protocol):
+    """Takes a map's own coordinates to a plane, in metres, where areas are true."""
+
+    def forward(self, points: Array) -> Array:
+        """(n, 2) map coordinates to metres."""
+
+    def inverse(self, points: Array) -> Array:
+        """(n, 2) metres to map coordinates."""
+
+    def forward_shape(self, geometry: shapely.Geometry) -> shapely.Geometry:
+        """A valid polygon in metres."""
+
+    def inverse_shapes(self, geometries: Array) -> Array:
+        """Valid polygons in map coordinates."""
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """``working = (projection(user) − center) / scale``.
+
+    The scale is a power of two, so that scaling lengths, weights and areas loses no bits.
+    """
+
+    center: Array
+    scale: float
+    projection: Projection | None = None
+
+    @classmethod
+    def around(cls, lower: Array, upper: Array, projection: Projection | None = None) -> Self:
+        """The frame in which a box is centred, with its longest side in [1, 2)."""
+        extent = max(float(high) - float(low) for low, high in zip(lower, upper, strict=True))
+        if not _EXTENTS[0] <= extent <= _EXTENTS[1]:
+            raise ValueError(
+                f"target is {extent:g} across; rescale it to between {_EXTENTS[0]:g} and "
+                f"{_EXTENTS[1]:g}"
+            )
+        scale = math.ldexp(1, math.frexp(extent)[1] - 1)
+        return cls((np.asarray(lower) + upper) / 2, scale, projection)
+
+    def inward(self, points: Array) -> Array:
+        """User coordinates to working ones."""
+        if self.projection:
+            points = self.projection.forward(points)
+        return (points - self.center) / self.scale
+
+    def outward(self, points: Array) -> Array:
+        """Working coordinates to the user's."""
+        points = points * self.scale + self.center
+        return self.projection.inverse(points) if self.projection else points
+
+    def outward_shapes(self, geometries: Array) -> Array:
+        """Shapely geometries, already scaled and shifted back, to the user's coordinates."""
+        return self.projection.inverse_shapes(geometries) if self.projection else geometries
