@@ -1,0 +1,20 @@
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def data():
+    """Public data files, kept beside the checkout. Tests that need them skip without them."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public data files are absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def meshes():
+    """Our own example domains."""
+    return ROOT / "meshes"
