@@ -1,0 +1,88 @@
+"""Spectral polish: the small move that silences the low frequencies of points on a torus.
+
+With F(k) = Σⱼ exp(−i k·xⱼ), it descends Σ |F(k)|² / |k|² over the wave vectors below half the
+points' own frequency. For evenly spaced points the gradients of different F(k) are nearly
+orthogonal and of length |k| √n, so under this weighting a gradient step is nearly a Gauss-Newton
+step, and each one divides the power by about ten.
+
+A point or vector (x, y) is held as x + iy, so that one transform yields both components of a step.
+"""
+
+import numpy as np
+
+from otsampling._threads import Workers, spans
+from otsampling._types import Array
+
+BAND = 0.5
+"""The highest frequency silenced, in units of √(n / area). It uses up 39% of the coordinates."""
+_SILENCE = 2e-13  # the mean of |F|² / n at which to stop; random points have 1
+_SUM_ACCURACY = 1e-7  # the error of F, squared, is a floor under the power
+_STEP_ACCURACY = 2e-2  # an error in a step is corrected by the next
+_STEP, _MOMENTUM = 1.04, 0.07  # the heavy ball for the Hessian's eigenvalues, 0.55 to 1.45
+_MAX_STEPS = 60  # ten are usual; a handful of points, or a thin torus, may take more
+_SPLIT_ABOVE = 6000  # from here on, two threads gain more than a second FFT costs
+
+
+def polish(points: Array, period: Array, workers: Workers) -> Array:
+    """Evenly spaced (n, 2) points on a torus with sides ``period``, moved to silence the band."""
+    count = len(points)
+    waves = _band(count, period)
+    band = waves != 0
+    if not band.any():
+        return points.copy()
+    to_step = np.divide(-1j / count, waves.conj(), out=np.zeros_like(waves), where=band)
+    size = count if count <= _SPLIT_ABOVE else (count + 1) // 2
+    parts = [_Transforms(slice(*span), period, waves.shape) for span in spans(count, size)]
+
+    best = sites = points[:, 0] + 1j * points[:, 1]
+    lowest, step, velocity = np.inf, _STEP, np.zeros_like(sites)
+    for _ in range(_MAX_STEPS):
+        sums = np.sum(workers.map(lambda part, at=sites: part.sums(at), parts), axis=0)
+        power = np.square(sums[band].view(np.float64)).sum() / (band.sum() * count)
+        if power > 2 * lowest:  # overshot, as a near-lattice of few points can
+            sites, step, velocity = best, step / 2, np.zeros_like(sites)
+            continue
+        if power < lowest:
+            best, lowest = sites, power
+        if power <= _SILENCE:
+            break
+        descent = workers.map(lambda part, modes=sums * to_step: part.series(modes), parts)
+        velocity = _MOMENTUM * velocity + step * np.concatenate(descent)
+        sites = sites + velocity
+    return np.column_stack([best.real, best.imag])
+
+
+def _band(count: int, period: Array) -> Array:
+    """The torus's wave vectors on a grid centred on 0, with 0 for those outside the band."""
+    # On a torus so thin that the points form one row, their own frequency is that of the row.
+    own_frequency = min(np.sqrt(count / period.prod()), 0.8 * count / period.max())
+    limit = BAND * own_frequency * (1 + 1e-12)  # a frequency on the rim is inside
+    across, up = (np.arange(-int(limit * side), int(limit * side) + 1) / side for side in period)
+    frequencies = across[:, None] + 1j * up
+    return np.where(np.abs(frequencies) <= limit, 2 * np.pi * frequencies, 0)
+
+
+class _Transforms:
+    """Non-uniform FFTs between some rows of the sites and the grid of wave vectors."""
+
+    def __init__(self, rows: slice, period: Array, shape: tuple[int, ...]) -> None:
+        from finufft import Plan
+
+        self._rows = rows
+        self._to_angle = 2 * np.pi / period
+        self._ones = np.ones(rows.stop - rows.start, np.complex128)
+        # One thread a plan: OpenMP would make the sums' order vary, and does not survive a fork.
+        self._forward = Plan(1, shape, eps=_SUM_ACCURACY, isign=-1, nthreads=1, upsampfac=2.0)
+        self._backward = Plan(2, shape, eps=_STEP_ACCURACY, isign=1, nthreads=1, upsampfac=1.25)
+
+    def sums(self, sites: Array) -> Array:
+        """These rows' share of F."""
+        mine = sites[self._rows]
+        self._angles = mine.real * self._to_angle[0], mine.imag * self._to_angle[1]
+        self._forward.setpts(*self._angles)
+        return self._forward.execute(self._ones)
+
+    def series(self, modes: Array) -> Array:
+        """Σₖ modes(k) exp(i k·x), at the sites last given to `sums`."""
+        self._backward.setpts(*self._angles)
+        return self._backward.execute(modes)
