@@ -1,0 +1,254 @@
+"""A density function, and its piecewise linear approximation.
+
+Each simplex carries the L² projection of the density onto linear functions, which keeps its mass
+and its centre of mass. So the masses of cells are far more accurate than the values at points.
+Simplices are bisected along their longest edge, those with the largest error first.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from itertools import permutations, product
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from otsampling._calls import call, describe, refuse
+from otsampling._threads import spans
+from otsampling._types import Array, Function
+from otsampling.targets.simplices import sizes
+
+TOLERANCE = {2: 1e-8, 3: 2e-4}
+"""The L¹ error aimed at, as a share of the mass, on segments and on triangles."""
+_BUDGETS = ((2**17, 5e-3), (2**18, 1e-2), (2**20, 2e-2))  # (pieces added, error then accepted)
+_SURVEY = {2: 2**-12, 3: 2**-6}  # longest edge at the first look, over the size of the domain
+_SURVEY_BUDGET = 2**18  # simplices added for the first look, which slivers could make endless
+_SHORTEST = 2.0**-38  # in the working frame; nodes of a shorter simplex round onto its border
+_PROBE = 1e-3  # how far from the corners the outermost nodes are
+_PROBE_WEIGHT = 0.01  # their share in the error; Gauss nodes alone miss a jump near a corner
+_ROUGH = 0.03  # a smooth function leaves a cubic far less than this share of a line's residual
+_NOISE = 1e-11  # residuals below this share of the value are round-off
+_ZOOM, _ZOOMS = 0.35, 4  # a zoomed simplex still reaches the nodes next to the highest
+_FLOOR = 1e-3  # the lowest corner value, as a share of the simplex's mean
+_BATCH = 4096  # simplices sampled at a time, which keeps the work in cache
+
+Sampler = Callable[[Array], Array]
+
+
+def evaluate(density: Function, points: Array) -> Array:
+    """The (m,) values of a density function at (m, d) points in the user's coordinates."""
+    if not len(points):
+        return np.empty(0)
+    values = call("density", density, points)
+    if values.ndim != 1 or values.dtype.kind == "c":
+        raise ValueError(
+            f"density must return one real number a point; got {values.dtype} of shape "
+            f"{values.shape} for {len(points)} points, the first of them {describe(points[0])}"
+        )
+    refuse("density must not be negative", values < 0, values, points)
+    return values
+
+
+def approximate(function: Sampler, corners: Array) -> tuple[Array, Array, Array]:
+    """Approximate a density, given at (m, d) points, on the (m, k, d) simplices of a domain.
+
+    Returns smaller simplices of the same orientation, the (m, k) values at their corners, and
+    the given simplex that each is part of. The L¹ error is within `TOLERANCE`, or within what
+    `_BUDGETS` accepts for a function too intricate for that.
+    """
+    pieces = _survey(function, np.ascontiguousarray(corners.transpose(1, 2, 0), dtype=np.float64))
+    surveyed = len(pieces.parent)
+    for budget, accepted in _BUDGETS:
+        pieces = _refine(function, pieces, surveyed + budget)
+        error = pieces.error.sum() / pieces.mass.sum()
+        if error <= accepted:
+            pieces = pieces.take(np.argsort(pieces.parent, kind="stable"))
+            return pieces.corners.transpose(2, 0, 1).copy(), pieces.values.T.copy(), pieces.parent
+    raise ValueError(
+        f"density cannot be approximated: {error:.0%} of its mass is still misplaced on "
+        f"{len(pieces.parent):,} pieces. It may be noisy, too finely detailed or not integrable; "
+        "smooth or cap it, or pass it as an array"
+    )
+
+
+class _Pieces(NamedTuple):
+    """Simplices, along the last axis of every array."""
+
+    corners: Array
+    """(k, d, m)."""
+    parent: Array
+    values: Array
+    """(k, m)."""
+    mass: Array
+    error: Array
+    """The L¹ distance from the function."""
+    length: Array
+    """Of the longest edge."""
+
+    def take(self, chosen: Array) -> Self:
+        return type(self)(*(array.take(chosen, axis=-1) for array in self))
+
+    @classmethod
+    def join(cls, parts: list[Self]) -> Self:
+        return cls(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
+
+
+def _survey(function: Sampler, corners: Array) -> _Pieces:
+    """Look at the function evenly everywhere, and more closely if it seems to be zero."""
+    k = len(corners)
+    extent = np.ptp(corners, axis=(0, 2)).max()
+    spacing = _SURVEY[k] * max(_sizes(corners).sum() ** (1 / (k - 1)), extent / 8)
+    parent = np.arange(corners.shape[-1])
+    limit = len(parent) + _SURVEY_BUDGET
+    while True:
+        lengths = _edge_lengths(corners).max(axis=0)
+        long = _largest(lengths, max(spacing, lengths.max() / 2), limit - len(parent))
+        if len(long):
+            halves = _bisect(corners.take(long, axis=-1))
+            corners = np.concatenate([np.delete(corners, long, axis=-1), halves], axis=-1)
+            parent = np.concatenate([np.delete(parent, long), parent[long], parent[long]])
+            continue
+        pieces = _fit(function, corners, parent)
+        if pieces.mass.any():
+            return pieces
+        if len(parent) >= limit:
+            raise ValueError(
+                "density is zero wherever it was evaluated; if it has a very narrow peak, "
+                "shrink the domain around it"
+            )
+        spacing /= 4
+
+
+def _refine(function: Sampler, pieces: _Pieces, limit: int) -> _Pieces:
+    """Bisect the worst simplices until the tolerance is met or there are ``limit`` of them."""
+    while True:
+        count = len(pieces.parent)
+        allowed = TOLERANCE[len(pieces.corners)] * pieces.mass.sum()
+        error = np.where(pieces.length > _SHORTEST, pieces.error, 0)
+        worst = _largest(error, max(error.max() / 8, allowed / count), limit - count)
+        if error.sum() <= allowed or not len(worst):
+            return pieces
+        split = pieces.take(worst)
+        halves = _fit(function, _bisect(split.corners), np.tile(split.parent, 2))
+        pieces = _Pieces.join([pieces, halves.take(np.arange(len(worst), 2 * len(worst)))])
+        for array, half in zip(pieces, halves, strict=True):
+            array[..., worst] = half[..., : len(worst)]
+
+
+def _largest(values: Array, threshold: float, room: int) -> Array:
+    """The indices of the values above a threshold, or of the ``room`` largest of them."""
+    above = np.flatnonzero(values > threshold)
+    return above if len(above) <= room else above[np.argsort(-values[above], kind="stable")[:room]]
+
+
+def _edge_lengths(corners: Array) -> Array:
+    """(k, m): edge j runs from corner j to the next."""
+    return np.sqrt(np.square(np.roll(corners, -1, axis=0) - corners).sum(axis=1))
+
+
+def _sizes(corners: Array) -> Array:
+    return sizes(corners.transpose(2, 0, 1))
+
+
+def _bisect(corners: Array) -> Array:
+    """All first halves, then all second halves."""
+    start = np.arange(len(corners))[:, None, None] == _edge_lengths(corners).argmax(axis=0)
+    middle = ((corners + np.roll(corners, -1, axis=0)) * start).sum(axis=0) / 2
+    end = np.roll(start, 1, axis=0)
+    return np.concatenate([np.where(end, middle, corners), np.where(start, middle, corners)], -1)
+
+
+class _Rule(NamedTuple):
+    """Where a simplex is sampled, and linear maps from the q samples."""
+
+    nodes: Array
+    """(q, k) barycentric coordinates: Gauss nodes, then one probe beside each corner."""
+    weights: Array
+    """(q,) for the error."""
+    projection: Array
+    """(k, q) to the corner values of the L² projection."""
+    roughness: Array
+    """(r, q) to what no cubic explains."""
+
+
+@cache
+def _rule(k: int) -> _Rule:
+    if k == 2:
+        roots, gauss = np.polynomial.legendre.leggauss(4)
+        inner, gauss = np.column_stack([1 - roots, 1 + roots]) / 2, gauss / 2
+    else:
+        orbits = (  # Dunavant's rule of degree 6: two barycentric coordinates and a weight
+            (0.063089014491502, 0.063089014491502, 0.050844906370207),
+            (0.249286745170910, 0.249286745170910, 0.116786275726379),
+            (0.053145049844817, 0.310352451033784, 0.082851075618374),
+        )
+        table = np.array(
+            [(*p, w) for a, b, w in orbits for p in sorted(set(permutations((a, b, 1 - a - b))))]
+        )
+        inner, gauss = table[:, :3], table[:, 3]
+    nodes = np.vstack([inner, _PROBE + (1 - k * _PROBE) * np.eye(k)])
+    weighted = nodes.T * np.append(gauss, np.zeros(k))
+    powers = [power for power in product(range(4), repeat=k) if sum(power) == 3]
+    cubics = np.prod(nodes[:, None] ** np.array(powers), axis=2)
+    return _Rule(
+        nodes,
+        np.append(gauss, np.full(k, _PROBE_WEIGHT)),
+        np.linalg.solve(weighted @ nodes, weighted),
+        np.linalg.svd(cubics)[0].T[len(powers) :],
+    )
+
+
+def _sample(function: Sampler, corners: Array) -> Array:
+    """(q, m) values at the rule's nodes."""
+    k, d, m = corners.shape
+    offsets = np.einsum("qk,kdm->dqm", _rule(k).nodes[:, 1:], corners[1:] - corners[0], order="C")
+    offsets += corners[0][:, None]
+    return function(offsets.reshape(d, -1).T).reshape(-1, m)
+
+
+def _fit(function: Sampler, corners: Array, parent: Array) -> _Pieces:
+    """Project the function on each simplex, and estimate the error."""
+    rule, parts = _rule(len(corners)), []
+    for start, stop in spans(len(parent), _BATCH):
+        batch = corners[..., start:stop]
+        samples = _sample(function, batch)
+        values = _positive(np.einsum("kq,qm->km", rule.projection, samples), samples.max(axis=0))
+        residual = np.abs(samples - np.einsum("qk,km->qm", rule.nodes, values))
+        error = np.einsum("q,qm->m", rule.weights, residual)
+        length = _edge_lengths(batch).max(axis=0)
+        roughness = np.abs(np.einsum("rq,qm->rm", rule.roughness, samples)).max(axis=0)
+        rough = roughness > np.maximum(_ROUGH * error, _NOISE * samples[0])
+        rough &= length > _SURVEY[len(corners)] / 16  # a peak this small was never in sight
+        error[rough] += _hidden_height(function, batch[..., rough], samples[:, rough])
+        size = _sizes(batch)
+        mass = size * values.mean(axis=0)
+        parts.append(_Pieces(batch, parent[start:stop], values, mass, size * error, length))
+    return _Pieces.join(parts)
+
+
+def _positive(values: Array, highest: Array) -> Array:
+    """Flatten linear functions, keeping their mass, until they are positive if any sample is."""
+    mean = np.maximum(values.mean(axis=0), _PROBE**2 * highest)
+    dip, room = mean - values.min(axis=0), (1 - _FLOOR) * mean
+    slope = np.divide(room, dip, out=np.ones_like(dip), where=dip > room)
+    return np.maximum(mean + slope * (values - mean), 0)
+
+
+def _hidden_height(function: Sampler, corners: Array, samples: Array) -> Array:
+    """How far the function rises above the samples, found by zooming in on the highest.
+
+    Of a peak narrower than their spacing, the nodes see only a foot that is too low to matter.
+    """
+    height = np.zeros(corners.shape[-1])
+    rising = np.arange(len(height))
+    for _ in range(_ZOOMS):
+        if not len(rising):
+            break
+        top, spread = samples.max(axis=0), np.ptp(samples, axis=0)
+        summit = np.einsum("mk,kdm->dm", _rule(len(corners)).nodes[samples.argmax(axis=0)], corners)
+        corners = summit + _ZOOM * (corners - summit)
+        samples = _sample(function, corners)
+        gain = samples.max(axis=0) - top
+        steep = gain > spread
+        rising, corners, samples = rising[steep], corners[..., steep], samples[:, steep]
+        height[rising] += gain[steep]
+    return height

@@ -1,0 +1,94 @@
+import math
+
+import numpy as np
+import pytest
+
+from otsampling.targets.function import approximate, evaluate
+from otsampling.targets.simplices import sizes
+
+SQUARE = np.array([[[0, 0], [1, 0], [1, 1]], [[0, 0], [1, 1], [0, 1]]], dtype=float)
+SEGMENT = np.array([[[0.0], [1.0]]])
+
+
+def fitted(density, corners=SQUARE):
+    return approximate(lambda points: evaluate(density, points), corners)
+
+
+def mass(density, corners=SQUARE):
+    corners, values, _ = fitted(density, corners)
+    assert values.min() >= 0
+    return sizes(corners) @ values.mean(axis=1)
+
+
+def peak(x0, y0, sigma):
+    return lambda x, y: (
+        np.exp(-((x - x0) ** 2 + (y - y0) ** 2) / (2 * sigma**2)) / (2 * np.pi * sigma**2)
+    )
+
+
+def fan(count):
+    angles = np.linspace(0, 2 * np.pi, count + 1)
+    rim = np.column_stack([np.cos(angles), np.sin(angles)]) / 2
+    return np.stack([0 * rim[1:], rim[:-1], rim[1:]], axis=1)
+
+
+def test_values_meet_the_tolerance_at_independent_points():
+    density = peak(0.4, 0.5, 0.08)
+    corners, values, _ = fitted(density)
+    where = np.random.default_rng(0).dirichlet(np.ones(3), len(corners))
+    exact = density(*np.einsum("mk,mkd->dm", where, corners))
+    assert sizes(corners) @ np.abs(exact - (where * values).sum(axis=1)) < 2.2e-4
+    assert values.min() > 0
+    assert len(corners) < 100_000
+
+
+@pytest.mark.parametrize("centre", [(0.5, 0.5), (0.3137, 0.7291), (0.2504, 0.61)])
+@pytest.mark.parametrize(("sigma", "pedestal"), [(1e-3, 0), (1e-3, 1), (4e-4, 100), (1e-4, 0)])
+def test_sharp_peaks_are_found(centre, sigma, pedestal):
+    first, second = peak(*centre, sigma), peak(0.81, 0.13, sigma)
+    total = mass(lambda x, y: pedestal + first(x, y) + second(x, y))
+    assert total == pytest.approx(pedestal + 2, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("density", "corners", "exact", "tolerance"),
+    [
+        (lambda x, y: (x - 0.5) ** 2 + (y - 0.5) ** 2 < 0.09, SQUARE, 0.09 * np.pi, 2e-5),
+        (lambda x, y: x > 0.5003, SQUARE, 0.4997, 1e-4),
+        (lambda x, y: x**-0.5, SQUARE, 2, 2e-3),
+        (lambda x, y: 1 / np.hypot(x, y), SQUARE, 2 * np.arcsinh(1), 1e-5),
+        (lambda x, y: 1e-200 * x * y, SQUARE, 0.25e-200, 1e-12),
+        (lambda x, y: 3, SQUARE, 3, 1e-12),
+        (lambda x, y, z: z**2, SQUARE[..., [0, 1, 1]], 2**0.5 / 3, 1e-12),
+        (peak(0.2, 0.1, 1e-3), fan(500), 1, 1e-5),
+        (lambda x: x**-0.5, SEGMENT, 2, 1e-6),
+        (lambda x: 1 + 1e5 * np.exp(-(((x - 0.3) / 1e-5) ** 2)), SEGMENT, 1 + np.pi**0.5, 1e-8),
+    ],
+)
+def test_mass_is_kept(density, corners, exact, tolerance):
+    assert mass(density, corners) == pytest.approx(exact, rel=tolerance, abs=0)
+
+
+def test_pieces_tile_their_parents_with_the_same_orientation():
+    given = np.array([SQUARE[0], SQUARE[1, ::-1]])
+    corners, _, parent = fitted(peak(0.5, 0.5, 0.2), given)
+    signed = np.linalg.det(corners[:, 1:] - corners[:, :1]) / 2
+    assert np.bincount(parent, signed) == pytest.approx([0.5, -0.5])
+
+
+@pytest.mark.parametrize(
+    ("density", "message"),
+    [
+        (lambda x: x - 0.5, r"density must not be negative, but it is -0\.\d+ at \(\d"),
+        (lambda x: np.log(x - 0.5), r"density must be finite, but it is nan at \("),
+        (lambda x: x[1:], "density must return one value a point"),
+        (lambda x: [x, x], "density must return one real number"),
+        (lambda x: "dense", "density must return an array of numbers"),
+        (lambda x: math.exp(x), "density must take 1 array"),
+        (lambda x: 0, "density is zero"),
+        (lambda x: 1 / x, "density cannot be approximated"),
+    ],
+)
+def test_bad_densities_are_refused(density, message):
+    with pytest.raises(ValueError, match=message):
+        fitted(density, SEGMENT)
