@@ -1,0 +1,6 @@
+"""``python -m otsampling``."""
+
+from otsampling.cli import main
+
+if __name__ == "__main__":
+    main()

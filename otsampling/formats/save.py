@@ -1,0 +1,125 @@
+"""`save`: the one door to every writer."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from otsampling.formats import tables
+from otsampling.formats.atomic import PathLike, extension, replacing
+from otsampling.formats.compose import compose
+from otsampling.formats.scene import Scene
+from otsampling.formats.sheet import Sheet, lay_out
+from otsampling.formats.style import Style, style_of
+from otsampling.formats.subject import Attributes, Subject, SubjectLike, as_subject
+from otsampling.formats.svg_output import write_svg
+from otsampling.targets.base import TargetLike
+
+
+def save(
+    result: SubjectLike,
+    path: PathLike,
+    *,
+    target: TargetLike = None,
+    attributes: Attributes | None = None,
+    **options: Any,
+) -> None:
+    """Write points or cells to a file, in the format that its extension names.
+
+    The file appears whole or not at all, and replaces any other of its name. Options that mean
+    nothing in a format are ignored, so that one set of them serves several files.
+
+    Parameters
+    ----------
+    result : PowerDiagram, list of PowerDiagram or array_like
+        A result; one for each feature of a map; (n, d) points; or a (count, n, d) stack of sets.
+    path : path
+        A picture (``.svg``, ``.png``, ``.pdf``), a table (``.csv``, ``.txt``, ``.npy``), or a map
+        (``.geojson``, ``.gpkg``).
+    target : Target, optional
+        The domain to draw round bare points.
+    attributes : list of dict, optional
+        Values to keep with the points of each result, in CSV and in maps.
+    cells, outline : bool, optional
+        Whether to show the cells and the domain. By default both show, except in a stipple.
+    barycenters, arrows : bool
+        Add the barycenters (to CSV too), and an arrow to each from its site.
+    radius : float, optional
+        The radius of a site, in the target's units. By default it suits their spacing.
+    page : str, optional
+        The paper to centre the picture on: "a4", "letter-landscape", "100x150mm".
+    width : str, optional
+        In place of a page, the real width of the picture: "100mm". With neither, a picture
+        overlays the image or drawing that its target was read from.
+    margin : str, optional
+        The blank border: by default 15 mm on a page, and none with ``width``.
+    pen : str, optional
+        Make a stipple: black dots of this diameter, in an order that keeps pen travel short.
+    marks : {"circles", "strokes"}, optional
+        The form of a stipple's dots. A stroke is a touch of the pen.
+
+    Examples
+    --------
+    >>> result = ots.sample(500, rng=0)
+    >>> ots.save(result, "cells.svg", barycenters=True)
+    >>> ots.save(result, "plotter.svg", page="a5", pen="0.5mm")
+    """
+    write = _WRITERS[extension(path, _WRITERS)]
+    style = style_of(**options)
+    subject = as_subject(result, target, attributes)
+    check_format(path, subject.dimension, has_cells=bool(subject.results))
+    with replacing(path) as draft:
+        write(subject, draft, style)
+
+
+def check_format(path: PathLike, dimension: int, *, has_cells: bool = True) -> None:
+    """Refuse a format that is unknown, or cannot hold results of this kind."""
+    extension(path, _WRITERS)
+
+
+def _picture(subject: Subject, style: Style) -> tuple[Scene, Sheet]:
+    scene = compose(subject, style)
+    sheet = lay_out(scene, style)
+    if style.marks:
+        from otsampling.formats.plotter import in_ink
+
+        scene = in_ink(scene, sheet, style)
+    return scene, sheet
+
+
+def _svg(subject: Subject, path: Path, style: Style) -> None:
+    with path.open("wb") as stream:
+        write_svg(*_picture(subject, style), stream)
+
+
+def _painted(subject: Subject, path: Path, style: Style) -> None:
+    from otsampling.plot.paint import write_picture
+
+    write_picture(*_picture(subject, style), path)
+
+
+def _csv(subject: Subject, path: Path, style: Style) -> None:
+    with path.open("wb") as stream:
+        tables.write_csv(tables.point_columns(subject, barycenters=style.barycenters), stream)
+
+
+def _txt(subject: Subject, path: Path, style: Style) -> None:
+    with path.open("wb") as stream:
+        tables.write_utk(subject.sets, stream)
+
+
+def _npy(subject: Subject, path: Path, style: Style) -> None:
+    join = np.stack if subject.stacked and not subject.results else np.concatenate
+    with path.open("wb") as stream:
+        np.save(stream, join(subject.sets))
+
+
+_WRITERS: dict[str, Callable[[Subject, Path, Style], None]] = {
+    "svg": _svg,
+    "png": _painted,
+    "pdf": _painted,
+    "csv": _csv,
+    "txt": _txt,
+    "npy": _npy,
+}

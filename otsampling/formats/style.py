@@ -1,0 +1,77 @@
+"""The options of a picture, checked before any work is done."""
+
+import math
+from numbers import Real
+from typing import NamedTuple
+
+from otsampling import _checks
+from otsampling.formats import units
+
+_PAGE_MARGIN = 15.0  # millimetres: clear of the clips and rollers of printers and plotters
+
+
+class Style(NamedTuple):
+    """What a picture shows and how large it is. Real lengths are in millimetres."""
+
+    cells: bool = True
+    outline: bool = True
+    barycenters: bool = False
+    arrows: bool = False
+    radius: float | None = None
+    """Of a site, in the target's units."""
+    page: tuple[float, float] | None = None
+    width: float | None = None
+    margin: float | None = None
+    pen: float | None = None
+    marks: str | None = None
+    """"circles" or "strokes" in a stipple: a drawing in black ink, ordered for a plotter."""
+
+    def paper_margin(self, page: tuple[float, float] | None) -> float:
+        """The blank border on a page, or on a sheet that is cut to fit the drawing."""
+        if self.margin is not None:
+            return self.margin
+        return min(_PAGE_MARGIN, min(page) / 10) if page else 0.0
+
+
+def style_of(
+    *,
+    cells: bool | None = None,
+    outline: bool | None = None,
+    barycenters: bool = False,
+    arrows: bool = False,
+    radius: float | None = None,
+    page: str | None = None,
+    width: str | float | None = None,
+    margin: str | float | None = None,
+    pen: str | float | None = None,
+    marks: str | None = None,
+) -> Style:
+    """Check the picture options of `save`."""
+    if marks is not None:
+        _checks.choice("marks", marks, ("circles", "strokes"))
+    elif pen is not None:
+        marks = "circles"
+    if radius is not None and not (isinstance(radius, Real) and 0 < radius < math.inf):
+        raise ValueError(f"radius must be a positive number; got {radius!r}")
+    if page is not None and width is not None:
+        raise ValueError("page and width both set the size; give only one")
+    if pen is not None and radius is not None:
+        raise ValueError("pen and radius both set the size of a dot; give only one")
+    if margin is not None and page is None and width is None:
+        raise ValueError("margin needs a real size; give page or width too")
+    style = Style(
+        cells=marks is None if cells is None else cells,
+        outline=marks is None if outline is None else outline,
+        barycenters=barycenters,
+        arrows=arrows,
+        radius=radius,
+        page=None if page is None else units.paper(page),
+        width=None if width is None else units.length("width", width),
+        margin=None if margin is None else units.length("margin", margin, allow_zero=True),
+        pen=None if pen is None else units.length("pen", pen),
+        marks=marks,
+    )
+    room = min(style.page) if style.page else style.width or math.inf
+    if 2 * style.paper_margin(style.page) + (style.pen or 0) >= room:
+        raise ValueError(f"margin and pen leave no room on a sheet {room:g}mm across")
+    return style

@@ -1,0 +1,102 @@
+"""SVG out: one named group for each layer, one element for each site or cell."""
+
+import html
+import io
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, BinaryIO
+
+import numpy as np
+
+from otsampling._threads import spans
+from otsampling.formats.compose import compose
+from otsampling.formats.digits import ROWS_AT_ONCE, runs, texts
+from otsampling.formats.scene import Dots, Scene, Shapes
+from otsampling.formats.sheet import Sheet, lay_out
+from otsampling.formats.style import Style
+from otsampling.formats.subject import as_subject
+
+if TYPE_CHECKING:
+    from otsampling.power.diagram import PowerDiagram
+
+_NOTEBOOK_PIXELS = 480  # along the longer side
+_NOTEBOOK_CELLS = 5000  # any more are under 7 pixels wide, and only weigh the notebook down
+_NOTEBOOK_SITES = 100_000  # 4 MB of text, past which a notebook stalls
+
+
+def write_svg(scene: Scene, sheet: Sheet, stream: BinaryIO) -> None:
+    """Write a scene as an SVG document."""
+    view = " ".join(f"{value:.15g}" for value in sheet.view)
+    stream.write(
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{html.escape(sheet.width)}" '
+        f'height="{html.escape(sheet.height)}" viewBox="{view}">\n'.encode()
+    )
+    decimals = _decimals(scene, sheet)
+    for layer in scene.layers:
+        if isinstance(layer, Dots):
+            stream.writelines(_dots(layer, sheet, decimals))
+        else:
+            stream.writelines(_shapes(layer, sheet, decimals))
+        stream.write(b"</g>\n")
+    stream.write(b"</svg>\n")
+
+
+def notebook_svg(result: "PowerDiagram") -> str | None:
+    """A small picture of a result, or None if it has too many points for a notebook to hold."""
+    count = len(result.points)
+    if count > _NOTEBOOK_SITES:
+        return None
+    style = Style(cells=count <= _NOTEBOOK_CELLS)
+    scene = compose(as_subject(result), style)._replace(page=None)
+    sheet = lay_out(scene, style)
+    width, height = (f"{_NOTEBOOK_PIXELS * side / max(sheet.view):.0f}" for side in sheet.view[2:])
+    stream = io.BytesIO()
+    write_svg(scene, sheet._replace(width=width, height=height), stream)
+    return stream.getvalue().decode()
+
+
+def _decimals(scene: Scene, sheet: Sheet) -> int:
+    """Enough to resolve 10⁻⁵ of the sheet, and a fiftieth of the smallest dot's radius."""
+    radii = [layer.radius * sheet.scale for layer in scene.layers if isinstance(layer, Dots)]
+    step = min([max(sheet.view[2:]) / 1e5] + [radius / 50 for radius in radii])
+    return math.ceil(-math.log10(step))
+
+
+def _dots(layer: Dots, sheet: Sheet, decimals: int) -> Iterator[bytes]:
+    yield f'<g id="{layer.name}" fill="{layer.color}">\n'.encode()
+    circle = f'<circle cx="%b" cy="%b" r="{layer.radius * sheet.scale:.4g}"/>\n'.encode()
+    for start, stop in spans(len(layer.centers), ROWS_AT_ONCE):
+        centers = sheet.place(layer.centers[start:stop]).round(decimals)
+        yield circle * (stop - start) % tuple(texts(centers.ravel()))
+
+
+def _shapes(layer: Shapes, sheet: Sheet, decimals: int) -> Iterator[bytes]:
+    yield (
+        f'<g id="{layer.name}" fill="{layer.palette[0]}" stroke="{layer.stroke}" '
+        f'stroke-width="{layer.width * sheet.scale:.4g}" stroke-linejoin="round" '
+        'stroke-linecap="round">\n'
+    ).encode()
+    paths = layer.paths
+    first_vertex, first_run = paths.starts()
+    endings = np.array([f'" fill="{color}"/>\n'.encode() for color in layer.palette], object)
+    for start, stop in spans(len(paths.shape_sizes), ROWS_AT_ONCE):
+        low, high = first_run[start], first_run[stop]
+        vertices = sheet.place(paths.vertices[first_vertex[low] : first_vertex[high]])
+        pieces = _subpaths(vertices.round(decimals), paths.run_sizes[low:high])
+        tails = [b'"/>\n'] * (stop - start)
+        if layer.shades is not None:
+            tails = endings[layer.shades[start:stop]].tolist()
+        limits = (first_run[start : stop + 1] - low).tolist()
+        yield b"".join(
+            b'<path d="' + b"".join(pieces[first:last]) + tail
+            for first, last, tail in zip(limits, limits[1:], tails, strict=False)
+        )
+
+
+def _subpaths(vertices: np.ndarray, sizes: np.ndarray) -> list[bytes]:
+    """Path data for each run. A ring is closed by Z in place of its last vertex."""
+    last = np.cumsum(sizes) - 1
+    closed = (sizes > 2) & (vertices[last] == vertices[last - sizes + 1]).all(axis=1)
+    numbers = runs(np.delete(vertices, last[closed], axis=0).ravel(), 2 * (sizes - closed))
+    forms = (b"M%b", b"M%bZ")
+    return [forms[ring] % run for ring, run in zip(closed.tolist(), numbers, strict=True)]

@@ -1,0 +1,45 @@
+"""Matplotlib figures that are made and saved without pyplot, so that no window or state is left."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from otsampling.formats.atomic import PathLike, check_outputs, extension, replacing
+
+_FORMATS = ("png", "pdf", "svg")
+_DPI = 150  # text stays sharp on a dense screen
+
+
+def axes(ax: Axes | None) -> Axes:
+    """The given axes, or those of a new pyplot figure, which a notebook or ``show`` displays."""
+    if ax is not None:
+        return ax
+    import matplotlib.pyplot as plt
+
+    return plt.subplots(layout="constrained")[1]
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """A figure of this size in inches."""
+    return Figure((width, height), dpi=_DPI, layout="constrained")
+
+
+def check_figure(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+    """Refuse a path that `save_figure` could not write, or that is one of the inputs."""
+    extension(path, _FORMATS)
+    check_outputs([path], inputs)
+
+
+def save_figure(figure: Figure, path: PathLike) -> None:
+    """Write a figure as PNG, PDF or SVG, whole or not at all."""
+    with replacing(path) as draft:
+        write_figure(figure, draft)
+
+
+def write_figure(figure: Figure, path: Path) -> None:
+    """Write a figure at its own size, with no date in it."""
+    kind = extension(path, _FORMATS)
+    undated = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}[kind]
+    figure.savefig(path, format=kind, dpi="figure", bbox_inches=None, metadata=undated)

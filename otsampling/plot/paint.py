@@ -1,0 +1,100 @@
+"""Paint a scene with Matplotlib: on a user's axes, or as a whole PNG or PDF sheet."""
+
+import math
+import pathlib
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import EllipseCollection, PathCollection
+from matplotlib.figure import Figure
+from matplotlib.path import Path
+
+from otsampling._threads import spans
+from otsampling.formats.scene import Box, Dots, Scene, Shapes
+from otsampling.formats.sheet import Sheet
+from otsampling.formats.units import MILLIMETRES
+from otsampling.plot.figures import write_figure
+
+_SHAPES_A_PATH = 500  # Matplotlib is slow on many small paths, and Agg overflows on a huge one
+_PIXELS = (1200, 4000)  # the range of a PNG's longer side
+_DOT_PIXELS = 1.5  # the radius under which a dot turns into a smudge
+
+
+def paint(scene: Scene, ax: Axes, view: Box) -> None:
+    """Add a scene's layers to axes, and show the part within a box."""
+    for depth, layer in enumerate(scene.layers):
+        artist = _dots(layer, ax) if isinstance(layer, Dots) else _shapes(layer, ax)
+        artist.set(gid=layer.name, zorder=1 + depth / 100)
+        ax.add_collection(artist, autolim=False)
+    ax.update_datalim([view[:2], view[2:]])
+    ax.set(xlim=view[::2], ylim=view[1::2], aspect="equal")
+
+
+def sheet_figure(scene: Scene, sheet: Sheet, pixels: float) -> Figure:
+    """A figure of the sheet's real size, with about this many pixels along its longer side."""
+    inches = np.array(sheet.view[2:]) * sheet.millimetres / MILLIMETRES["in"]
+    dpi = (round(pixels) + 1e-6) / inches.max()  # Matplotlib rounds the size down
+    figure = Figure(tuple(np.maximum(inches, 1.001 / dpi)), dpi, facecolor="white", layout="none")
+    ax = figure.add_axes((0, 0, 1, 1))
+    ax.set_axis_off()
+    paint(scene, ax, sheet.visible)
+    return figure
+
+
+def write_picture(scene: Scene, sheet: Sheet, path: pathlib.Path) -> None:
+    """Write a scene as PNG or PDF."""
+    radii = [each.radius if isinstance(each, Dots) else each.width for each in scene.layers[-1:]]
+    wanted = _DOT_PIXELS * max(sheet.view[2:]) / (radii[0] * sheet.scale or math.inf)
+    write_figure(sheet_figure(scene, sheet, np.clip(wanted, *_PIXELS)), path)
+
+
+class _Outlines(PathCollection):
+    """Paths whose line width is in the units of the data, as in SVG."""
+
+    width = 0.0
+
+    def draw(self, renderer: Any) -> None:
+        pixels = abs(self.get_transform().get_affine().get_matrix()[0, 0]) * self.width
+        self.set_linewidth(pixels / renderer.points_to_pixels(1.0))
+        super().draw(renderer)
+
+
+def _shapes(layer: Shapes, ax: Axes) -> _Outlines:
+    """Shapes of one colour, which do not overlap, are joined into a few long paths."""
+    vertices, _, shape_sizes = layer.paths
+    first_vertex, first_run = layer.paths.starts()
+    codes = np.full(len(vertices), Path.LINETO)
+    codes[first_vertex[:-1]] = Path.MOVETO
+    shades = np.zeros(len(shape_sizes), int) if layer.shades is None else layer.shades
+    sizes = np.diff(first_vertex[first_run])
+    order = np.argsort(np.repeat(shades.astype(np.uint16), sizes), kind="stable")
+    vertices, codes = vertices[order], codes[order]
+    paths, colors, done = [], [], 0
+    for shade in np.unique(shades):
+        alike = sizes[shades == shade]
+        for start, stop in spans(len(alike), _SHAPES_A_PATH):
+            end = done + alike[start:stop].sum()
+            paths.append(Path(vertices[done:end], codes[done:end]))
+            paths[-1].should_simplify = False
+            colors.append(layer.palette[shade])
+            done = end
+    artist = _Outlines(paths, facecolors=colors, edgecolors=layer.stroke, transform=ax.transData)
+    artist.set(capstyle="round", joinstyle="round", snap=False)
+    artist.width = layer.width
+    return artist
+
+
+def _dots(layer: Dots, ax: Axes) -> EllipseCollection:
+    # Given a single size, Matplotlib would stamp the dots at whole pixels, which shows as moiré.
+    diameters = np.full(2, 2 * layer.radius)
+    return EllipseCollection(
+        diameters,
+        diameters,
+        np.zeros(2),
+        units="xy",
+        offsets=layer.centers,
+        offset_transform=ax.transData,
+        facecolors=layer.color,
+        linewidths=0,
+    )
