@@ -45,7 +45,7 @@ def compose(subject: Subject, style: Style, *, project: bool = True) -> Scene:
     extent = max(bounds[2] - bounds[0], bounds[3] - bounds[1])
     radius = site_radius(_spacing(subject, ground.outlines, extent), extent)
     outline = Paths.of_polygons(ground.outlines)
-    if subject.stacked and not subject.results:
+    if subject.stacked:
         sites, outline, bounds = _tiled(sites, outline, bounds, len(subject.sets))
 
     layers: list[Shapes | Dots] = []

@@ -9,10 +9,11 @@ import numpy as np
 from otsampling.formats import tables
 from otsampling.formats.atomic import PathLike, extension, replacing
 from otsampling.formats.compose import compose
+from otsampling.formats.plotter import in_ink
 from otsampling.formats.scene import Scene
 from otsampling.formats.sheet import Sheet, lay_out
 from otsampling.formats.style import Style, style_of
-from otsampling.formats.subject import Attributes, Subject, SubjectLike, as_subject
+from otsampling.formats.subject import Subject, SubjectLike, as_subject
 from otsampling.formats.svg_output import write_svg
 from otsampling.targets.base import TargetLike
 
@@ -22,7 +23,6 @@ def save(
     path: PathLike,
     *,
     target: TargetLike = None,
-    attributes: Attributes | None = None,
     **options: Any,
 ) -> None:
     """Write points or cells to a file, in the format that its extension names.
@@ -32,15 +32,13 @@ def save(
 
     Parameters
     ----------
-    result : PowerDiagram, list of PowerDiagram or array_like
-        A result; one for each feature of a map; (n, d) points; or a (count, n, d) stack of sets.
+    result : PowerDiagram, FeatureSamples or array_like
+        A result, those for a map's features, (n, d) points, or a (count, n, d) stack of sets.
     path : path
         A picture (``.svg``, ``.png``, ``.pdf``), a table (``.csv``, ``.txt``, ``.npy``), or a map
         (``.geojson``, ``.gpkg``).
     target : Target, optional
         The domain to draw round bare points.
-    attributes : list of dict, optional
-        Values to keep with the points of each result, in CSV and in maps.
     cells, outline : bool, optional
         Whether to show the cells and the domain. By default both show, except in a stipple.
     barycenters, arrows : bool
@@ -67,25 +65,27 @@ def save(
     """
     write = _WRITERS[extension(path, _WRITERS)]
     style = style_of(**options)
-    subject = as_subject(result, target, attributes)
-    check_format(path, subject.dimension, has_cells=bool(subject.results))
+    subject = as_subject(result, target)
+    check_format(path, subject.dimension, stacked=subject.stacked)
     with replacing(path) as draft:
         write(subject, draft, style)
 
 
-def check_format(path: PathLike, dimension: int, *, has_cells: bool = True) -> None:
-    """Refuse a format that is unknown, or cannot hold results of this kind."""
-    extension(path, _WRITERS)
+def check_format(path: PathLike, dimension: int | None = None, *, stacked: bool = False) -> None:
+    """Refuse a format that is unknown, not installed, or unfit for what is known of the result."""
+    kind = extension(path, _WRITERS)
+    if _WRITERS[kind] is _map and (stacked or dimension not in (None, 2)):
+        raise ValueError(f"cannot write {path}: a map holds one set of planar points; use .csv")
+    if kind == "gpkg":
+        from otsampling.formats.source import extra
+
+        extra("pyogrio", "maps", "GeoPackage files")
 
 
 def _picture(subject: Subject, style: Style) -> tuple[Scene, Sheet]:
     scene = compose(subject, style)
     sheet = lay_out(scene, style)
-    if style.marks:
-        from otsampling.formats.plotter import in_ink
-
-        scene = in_ink(scene, sheet, style)
-    return scene, sheet
+    return in_ink(scene, sheet, style), sheet
 
 
 def _svg(subject: Subject, path: Path, style: Style) -> None:
@@ -106,13 +106,21 @@ def _csv(subject: Subject, path: Path, style: Style) -> None:
 
 def _txt(subject: Subject, path: Path, style: Style) -> None:
     with path.open("wb") as stream:
-        tables.write_utk(subject.sets, stream)
+        tables.write_utk(
+            subject.sets if subject.stacked else [np.concatenate(subject.sets)], stream
+        )
 
 
 def _npy(subject: Subject, path: Path, style: Style) -> None:
-    join = np.stack if subject.stacked and not subject.results else np.concatenate
     with path.open("wb") as stream:
-        np.save(stream, join(subject.sets))
+        np.save(stream, subject.source if subject.stacked else np.concatenate(subject.sets))
+
+
+def _map(subject: Subject, path: Path, style: Style) -> None:
+    from otsampling.formats.maps.write import write_geojson, write_geopackage
+
+    write = write_geopackage if extension(path, _WRITERS) == "gpkg" else write_geojson
+    write(subject.source, path, cells=style.cells)
 
 
 _WRITERS: dict[str, Callable[[Subject, Path, Style], None]] = {
@@ -122,4 +130,6 @@ _WRITERS: dict[str, Callable[[Subject, Path, Style], None]] = {
     "csv": _csv,
     "txt": _txt,
     "npy": _npy,
+    "geojson": _map,
+    "gpkg": _map,
 }

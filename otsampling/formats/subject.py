@@ -11,10 +11,10 @@ from otsampling._types import Array
 from otsampling.targets.base import Target, TargetLike, as_target
 
 if TYPE_CHECKING:
+    from otsampling.formats.maps.by_feature import FeatureSamples
     from otsampling.power.diagram import PowerDiagram
 
-SubjectLike: TypeAlias = "PowerDiagram | Sequence[PowerDiagram] | ArrayLike"
-Attributes: TypeAlias = Sequence[Mapping[str, Any]]
+SubjectLike: TypeAlias = "PowerDiagram | FeatureSamples | ArrayLike"
 
 _MAX_COORDINATES = 1_000_000_000  # of all sets together: 8 GB
 
@@ -22,48 +22,44 @@ _MAX_COORDINATES = 1_000_000_000  # of all sets together: 8 GB
 class Subject(NamedTuple):
     """Sets of points, and what else is known of them."""
 
+    source: Any
+    """The result or the features as given, or the points as a checked array."""
     sets: Sequence[Array]
-    """One (n, d) array a set."""
+    """One (n, d) array for each result, or for each set of a stack."""
     results: Sequence["PowerDiagram"]
-    """One a set, or none for bare points."""
+    """None for bare points."""
     targets: Sequence[Target]
     """One a result; for bare points, the one that all sets share, if it is known."""
-    attributes: Attributes
-    """One record a set, or none."""
-    stacked: bool
-    """Whether the sets came as a sequence, even of one."""
+    attributes: Sequence[Mapping[str, Any]] = ()
+    """One record a result, if these are the features of a map."""
 
     @property
     def dimension(self) -> int:
         return self.sets[0].shape[1]
 
-
-def as_subject(
-    given: SubjectLike, target: TargetLike = None, attributes: Attributes | None = None
-) -> Subject:
-    """Check a result, a list of results, an (n, d) array or a (count, n, d) stack."""
-    listed = isinstance(given, list | tuple)
-    items: Any = given if listed else [given]
-    if items and all(hasattr(item, "power_weights") for item in items):
-        if target is not None:
-            raise ValueError("target is only for bare points: a result carries its own")
-        sets, targets = [item.points for item in items], [item.target for item in items]
-        subject = Subject(sets, items, targets, attributes or [], listed)
-    else:
-        subject = _bare_points(given, target, attributes or [])
-    dimensions = {points.shape[1] for points in subject.sets}
-    if len(dimensions | {each.dimension for each in subject.targets}) > 1:
-        raise ValueError("all points, and their target, must have the same dimension")
-    records = [isinstance(record, Mapping) for record in subject.attributes]
-    if records and records != [True] * len(subject.sets):
-        raise ValueError(f"attributes must be a list of {len(subject.sets)} dicts, one a set")
-    return subject
+    @property
+    def stacked(self) -> bool:
+        """Whether this is a (count, n, d) stack of independent sets."""
+        return not self.results and self.source.ndim == 3
 
 
-def _bare_points(given: Any, target: TargetLike, attributes: Attributes) -> Subject:
+def as_subject(given: Any, target: TargetLike = None) -> Subject:
+    """Check a result, the results for a map's features, (n, d) points or a stack of sets."""
+    results = [given] if hasattr(given, "power_weights") else getattr(given, "results", None)
+    if not results:
+        return _bare_points(given, target)
+    if target is not None:
+        raise ValueError("target is only for bare points: a result carries its own")
+    sets, targets = [each.points for each in results], [each.target for each in results]
+    return Subject(given, sets, results, targets, getattr(given, "attributes", ()))
+
+
+def _bare_points(given: ArrayLike, target: TargetLike) -> Subject:
     array = _checks.numbers("points", given, _MAX_COORDINATES)
     if array.ndim not in (1, 2, 3) or not array.size:
         raise ValueError(f"points must have shape (n, d) or (count, n, d); got {array.shape}")
     stack = array if array.ndim == 3 else np.reshape(array, (1, len(array), -1))
     targets = [] if target is None else [as_target(target)]
-    return Subject(list(stack), [], targets, attributes, array.ndim == 3)
+    if targets and targets[0].dimension != stack.shape[2]:
+        raise ValueError(f"points must have the target's {targets[0].dimension} coordinates")
+    return Subject(array, list(stack), [], targets)

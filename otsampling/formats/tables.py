@@ -31,6 +31,8 @@ def point_columns(subject: Subject, *, barycenters: bool = False) -> dict[str, A
     set_of = np.repeat(np.arange(len(subject.sets)), [len(each) for each in subject.sets])
     if subject.stacked:
         columns["set"] = set_of
+    if subject.attributes:
+        columns["feature"] = set_of
     for key in dict.fromkeys(key for record in subject.attributes for key in record):
         name = str(key)
         while name.casefold() in map(str.casefold, columns):

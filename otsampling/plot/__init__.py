@@ -1,5 +1,6 @@
 """Matplotlib plots. Each takes ``ax=``, returns the Axes and never calls ``show``."""
 
+from otsampling.plot.animation import Animation
 from otsampling.plot.results import cells, history, points
 
-__all__ = ["cells", "history", "points"]
+__all__ = ["Animation", "cells", "history", "points"]

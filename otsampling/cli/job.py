@@ -1,0 +1,132 @@
+"""The course of a command that makes points: check the outputs, watch the work, deliver."""
+
+import math
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import otsampling as ots
+from otsampling.cli.options import Files
+from otsampling.cli.terminal import Bar, progress, say
+from otsampling.formats import tables
+from otsampling.formats.atomic import check_outputs, extension, replacing
+from otsampling.formats.save import check_format
+from otsampling.formats.style import style_of
+from otsampling.formats.subject import Subject, as_subject
+
+Gauge = Callable[["ots.Iteration"], float | None]
+"""Tells from an iteration how much of the work is done, if that can be known."""
+
+_RECORD_FORMATS = {"log": ("csv", "txt", "log"), "plot": ("png", "pdf", "svg"), "animate": ("gif",)}
+
+
+class Job:
+    """Made before any input is read, so that a bad output or option costs no time."""
+
+    def __init__(self, files: Files, picture: dict[str, Any], inputs: Iterable[Any]) -> None:
+        self.files = files
+        self.picture = picture
+        self._started = time.perf_counter()
+        self._animation: Any = None
+        style_of(**picture)
+        for path in files.output:
+            check_format(path)
+        for name, path in files.records().items():
+            extension(path, _RECORD_FORMATS[name])
+        check_outputs([*files.output, *files.records().values()], filter(None, inputs))
+
+    def expect(self, dimension: int, *, stacked: bool = False) -> None:
+        """Refuse the outputs that could not hold the result."""
+        for path in self.files.output:
+            check_format(path, dimension, stacked=stacked)
+
+    def iterate(
+        self, title: str, work: Callable[..., "ots.Transport"], target: "ots.Target", gauge: Gauge
+    ) -> "ots.Transport":
+        """Run ``work(callback=...)``. The log and plot of a failure are written, to show why."""
+        self.expect(target.dimension)
+        if self.files.animate:
+            self._animation = ots.plot.Animation(target)
+        with progress(title) as bar:
+            try:
+                result = work(callback=self._callback(bar, gauge))
+            except ots.ConvergenceError as error:
+                self._write_records(error.result)
+                raise
+            self._write_records(result, bar)
+        return result
+
+    def deliver(self, result: Any, *notes: str | None) -> None:
+        """Write the result, then the summary."""
+        subject = as_subject(result)
+        if self.files.output:
+            with progress("Writing") as bar:
+                for path in self.files.output:
+                    bar.show(None, path.name)
+                    ots.save(result, path, **self.picture)
+        else:
+            columns = tables.point_columns(subject, barycenters="barycenters" in self.picture)
+            tables.write_csv(columns, sys.stdout.buffer)
+            sys.stdout.flush()
+        written = ", ".join(map(str, [*self.files.output, *self.files.records().values()]))
+        seconds = time.perf_counter() - self._started
+        parts = [*_describe(subject), *notes, written and f"wrote {written}", f"{seconds:.2f} s"]
+        say("; ".join(filter(None, parts)))
+
+    def _callback(self, bar: Bar, gauge: Gauge) -> Callable[["ots.Iteration"], None] | None:
+        def watch(step: "ots.Iteration") -> None:
+            text = f"{step.number}: W2 {step.wasserstein:.6g}, mass error {step.mass_error:.1e}"
+            bar.show(gauge(step), f"iteration {text}")
+            if self._animation:
+                self._animation(step)
+
+        return watch if bar.visible or self._animation else None
+
+    def _write_records(self, result: "ots.Transport", bar: Bar | None = None) -> None:
+        if self.files.log:
+            with replacing(self.files.log) as draft, draft.open("wb") as stream:
+                tables.write_csv(tables.log_columns(result.history), stream)
+        if self.files.plot:
+            _write_plot(result, self.files.plot)
+        if self.files.animate and bar:
+            bar.show(None, f"drawing {self.files.animate.name}")
+            self._animation.save(self.files.animate, **self.picture)
+
+
+def by_moves(total: int | None) -> Gauge:
+    """The share of the moves made, if their number is fixed."""
+    return lambda step: step.number / total if total else None
+
+
+def by_digits(tol: float) -> Gauge:
+    """The share of the wanted digits that the masses have."""
+    return lambda step: math.log(min(max(step.mass_error, tol), 1)) / math.log(tol)
+
+
+def _describe(subject: Subject) -> list[str]:
+    sets, results = subject.sets, subject.results
+    count = f"{sum(map(len, sets)):,} points"
+    if not results:
+        return [f"{len(sets):,} sets of {len(sets[0]):,} points" if subject.stacked else count]
+    error = f"mass error {max(each.history.mass_error[-1] for each in results):.1e}"
+    if subject.attributes:
+        return [f"{count} in {len(sets):,} features", error]
+    from otsampling.formats.maps.projection import crs_note
+
+    (result,) = results
+    steps = len(result.history.wasserstein) - 1
+    distance = f"Wasserstein distance {result.wasserstein:.6g}"
+    return [f"{count}, {steps:,} iterations", f"{distance}, {error}", crs_note(result.target)]
+
+
+def _write_plot(result: "ots.Transport", path: Path) -> None:
+    from otsampling.plot.figures import new_figure, save_figure
+
+    figure = new_figure(9, 3.6)
+    left, right = figure.subplots(1, 2)
+    ots.plot.history(result, left, curve="wasserstein")
+    ots.plot.history(result, right, curve="mass_error")
+    figure.suptitle(f"{len(result.points):,} sites, $W_2$ = {result.wasserstein:.6g}")
+    save_figure(figure, path)

@@ -1,0 +1,262 @@
+"""Groups of options that several commands share."""
+
+import secrets
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Group, Parameter, validators
+
+import otsampling as ots
+
+if TYPE_CHECKING:
+    from otsampling.formats.points import PointTable
+
+DOMAIN, METHOD, TABLE, OUTPUT, PICTURE = (
+    Group(name, sort_key=rank)
+    for rank, name in enumerate(["Domain", "Method", "Point table", "Output", "Picture"], 1)
+)
+
+Count = Annotated[int | None, Parameter(name=["-n", "--count"], validator=validators.Number(gte=1))]
+Seed = Annotated[int | None, Parameter(validator=validators.Number(gte=0))]
+Outputs = Annotated[tuple[Path, ...], Parameter(name=["--output", "-o"], show_default=False)]
+
+
+def chosen_seed(seed: int | None) -> int:
+    """The user's seed, or a fresh one that the summary reports, so that a run can be repeated."""
+    return secrets.randbelow(10**9) if seed is None else seed
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that the user set; the library has the defaults of the others."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def refuse(reason: str, **options: Any) -> None:
+    """Refuse any of these options that was set, rather than ignore it."""
+    for name in given(**options):
+        raise ValueError(f"--{name.replace('_', '-')} {reason}")
+
+
+@Parameter(name="*", group=DOMAIN)
+@dataclass(frozen=True, kw_only=True)
+class Tone:
+    """How an image becomes a density.
+
+    Parameters
+    ----------
+    invert
+        Make light dense, in place of dark.
+    gamma
+        Raise an image's darkness to this power: above 1 for more contrast.
+    white
+        The tone of an image, in (0, 1], from which it is bare paper.
+    """
+
+    invert: bool | None = None
+    gamma: float | None = None
+    white: float | None = None
+
+    def tone(self) -> dict[str, Any]:
+        return given(invert=self.invert, gamma=self.gamma, white=self.white)
+
+
+@Parameter(name="*", group=DOMAIN)
+@dataclass(frozen=True, kw_only=True)
+class Domain(Tone):
+    """How a file becomes a target.
+
+    Parameters
+    ----------
+    density
+        An image to lay over the domain's bounding box. Dark is dense.
+    periodic
+        Glue opposite sides of a rectangle, so that the points tile.
+    crs
+        A map's coordinate system, such as EPSG:3035, or "planar".
+    where
+        Keep the features of a map for which NAME=VALUE. Repeat it for more.
+    layer
+        The layer of a map file that holds several.
+    """
+
+    density: Annotated[Path | None, Parameter(metavar="IMAGE")] = None
+    periodic: bool | None = None
+    crs: str | None = None
+    where: Annotated[list[str] | None, Parameter(metavar="NAME=VALUE")] = None
+    layer: str | None = None
+
+    def selection(self) -> dict[str, Any]:
+        """The options that concern maps."""
+        where: dict[str, list[str]] = {}
+        for condition in self.where or ():
+            name, equals, value = condition.partition("=")
+            if not equals:
+                raise ValueError(f"--where must have the form NAME=VALUE; got {condition!r}")
+            where.setdefault(name.strip(), []).append(value.strip())
+        return given(crs=self.crs, where=where or None, layer=self.layer)
+
+    def target(self, path: Path | None, dimension: int = 2) -> "ots.Target":
+        """The target in a file, or else the unit box."""
+        if path is None:
+            refuse("needs a map as TARGET", **self.selection())
+            return self._box([0.0] * dimension, [1.0] * dimension, self.density)
+        target = ots.read_target(path, density=self.density, **self.selection(), **self.tone())
+        return self._glued(target, path) if self.periodic else target
+
+    def _box(self, lower: Any, upper: Any, image: Path | None) -> "ots.Target":
+        density = None
+        if image is None:
+            refuse("needs an image, as TARGET or --density", **self.tone())
+        else:
+            from otsampling.formats.image import read_density
+
+            density = read_density(image, **self.tone())
+        return ots.Target.box(lower, upper, density=density, periodic=bool(self.periodic))
+
+    def _glued(self, target: "ots.Target", path: Path) -> "ots.Target":
+        from math import isclose, prod
+
+        from otsampling.formats.read import kind_of
+
+        lower, upper = target.bounds[:2], target.bounds[2:]
+        box = prod(high - low for low, high in zip(lower, upper, strict=False))
+        if target.dimension != 2 or target.frame.projection or not isclose(target.area, box):
+            raise ValueError(f"--periodic needs a rectangle or an image, and {path} is neither")
+        glued = self._box(lower, upper, path if kind_of(path) == "image" else self.density)
+        glued.page = target.page
+        return glued
+
+
+@Parameter(name="*", group=TABLE)
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    """How a table becomes points.
+
+    Parameters
+    ----------
+    columns
+        The columns of the coordinates, by name or by number from 0, as in "east,north".
+    mass
+        The column of the masses. One headed "mass" is used unasked.
+    decimal
+        The decimal mark, where the table leaves it in doubt.
+    """
+
+    columns: str | None = None
+    mass: Annotated[str | None, Parameter(metavar="COLUMN")] = None
+    decimal: Literal[".", ","] | None = None
+
+    def read(self, path: Path, dimension: int | None) -> "PointTable":
+        from otsampling.formats.points import read_table
+
+        columns = self.columns.split(",") if self.columns else None
+        return read_table(
+            path, columns=columns, mass=self.mass, decimal=self.decimal, dimension=dimension
+        )
+
+
+@Parameter(name="*", group=METHOD)
+@dataclass(frozen=True, kw_only=True)
+class Solve:
+    """How the power weights are found.
+
+    Parameters
+    ----------
+    solver
+        Damped Newton (the default), or gradient descent on the weights.
+    tol
+        The largest relative error in a cell's mass; by default 1e-6.
+    workers
+        Threads; by default one a core. The result does not depend on it.
+    """
+
+    solver: Literal["newton", "gradient"] | None = None
+    tol: float | None = None
+    workers: int | None = None
+
+    def options(self) -> dict[str, Any]:
+        return given(**asdict(self))
+
+
+@Parameter(name="*", group=PICTURE)
+@dataclass(frozen=True, kw_only=True)
+class Paper:
+    """The real size of a picture.
+
+    Parameters
+    ----------
+    page
+        Centre the picture on paper: a4, a3-landscape, letter, 100x150mm.
+    width
+        In place of a page, the picture's real width, such as 100mm.
+    margin
+        The blank border; by default 15mm on a page.
+    pen
+        Draw black dots of this diameter, such as 0.3mm, ordered for a plotter.
+    marks
+        The form of a plotter's dots. A stroke is one touch of the pen.
+    """
+
+    page: str | None = None
+    width: Annotated[str | None, Parameter(metavar="LENGTH")] = None
+    margin: Annotated[str | None, Parameter(metavar="LENGTH")] = None
+    pen: Annotated[str | None, Parameter(metavar="LENGTH")] = None
+    marks: Literal["circles", "strokes"] | None = None
+
+    def options(self) -> dict[str, Any]:
+        return given(**asdict(self))
+
+
+@Parameter(name="*", group=PICTURE)
+@dataclass(frozen=True, kw_only=True)
+class Picture(Paper):
+    """What a picture shows.
+
+    Parameters
+    ----------
+    cells
+        Show the cells, or write them to a map.
+    outline
+        Show the domain.
+    barycenters
+        Add the barycenters, to CSV too.
+    arrows
+        Add an arrow from each site to its barycenter.
+    radius
+        The radius of a site, in the target's units.
+    """
+
+    cells: Annotated[bool | None, Parameter(negative="--no-cells")] = None
+    outline: Annotated[bool | None, Parameter(negative="--no-outline")] = None
+    barycenters: bool | None = None
+    arrows: bool | None = None
+    radius: float | None = None
+
+
+@Parameter(name="*", group=OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class Files:
+    """Where results go.
+
+    Parameters
+    ----------
+    output
+        A file to write: .svg .png .pdf .csv .txt .npy .geojson .gpkg or .ply. Repeat it for more.
+        With none, CSV goes to standard output.
+    log
+        A CSV file of the distance and the mass error at each iteration.
+    plot
+        A figure of the same: .png, .pdf or .svg.
+    animate
+        A GIF of the iterations.
+    """
+
+    output: Outputs = ()
+    log: Path | None = None
+    plot: Path | None = None
+    animate: Path | None = None
+
+    def records(self) -> dict[str, Path]:
+        """The files that describe the run, not its result."""
+        return given(log=self.log, plot=self.plot, animate=self.animate)

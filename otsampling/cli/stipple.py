@@ -1,0 +1,83 @@
+"""``otsampling stipple``."""
+
+import math
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+import otsampling as ots
+from otsampling.cli.options import (
+    METHOD,
+    Count,
+    Files,
+    Paper,
+    Seed,
+    Tone,
+    chosen_seed,
+    given,
+)
+
+
+def stipple(
+    image: Path,
+    /,
+    *,
+    n: Count = None,
+    seed: Seed = None,
+    tone: Tone = Tone(),
+    iterations: Annotated[int | None, Parameter(group=METHOD)] = None,
+    workers: Annotated[int | None, Parameter(group=METHOD)] = None,
+    files: Files = Files(),
+    paper: Paper = Paper(),
+) -> None:
+    """Draw a picture in dots, for a screen, a printer or a pen plotter.
+
+    Give -n or --pen, and the other is chosen so that the ink covers as much as the picture is dark.
+
+    Parameters
+    ----------
+    image
+        A photograph or any other raster image.
+    n
+        The number of dots.
+    seed
+        Makes the result repeatable.
+    iterations
+        Make exactly this many moves. By default the sampler stops by itself.
+    workers
+        Threads; by default one a core.
+    """
+    from otsampling.cli.job import Job, by_moves
+    from otsampling.formats.image import image_target, read_density
+
+    if n is None and paper.pen is None:
+        raise ValueError("give the number of dots with -n, or the width of the pen with --pen")
+    job = Job(files, {"marks": "circles"} | paper.options(), [image])
+    darkness = read_density(image, **tone.tone())
+    target, ink = image_target(darkness), float(darkness.sum())  # a pixel has area 1
+
+    note = None
+    if n is not None and paper.pen is None:
+        job.picture["radius"] = math.sqrt(ink / (n * math.pi))
+    else:
+        true_count = max(1, round(ink / (math.pi * _pen_radius(target, job.picture) ** 2)))
+        n = n or true_count
+        note = f"ink is {n / true_count:.0%} of the picture's tone"
+        note += f", which needs -n {true_count}" * (n != true_count)
+
+    seed = chosen_seed(seed)
+    work = partial(ots.sample, n, target, rng=seed, **given(iterations=iterations, workers=workers))
+    job.deliver(job.iterate("Stippling", work, target, by_moves(iterations)), note, f"seed {seed}")
+
+
+def _pen_radius(target: Any, picture: dict[str, Any]) -> float:
+    """Half the pen's width, in pixels of the image."""
+    from otsampling.formats.plotter import dot_radius
+    from otsampling.formats.scene import Scene
+    from otsampling.formats.sheet import lay_out
+    from otsampling.formats.style import style_of
+
+    style = style_of(**picture)
+    return dot_radius(style.pen, lay_out(Scene(target.bounds, [], target.page), style))

@@ -1,0 +1,43 @@
+"""``otsampling transport``."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import otsampling as ots
+from otsampling.cli.options import METHOD, Domain, Files, Picture, Solve, Table, given
+
+
+def transport(
+    points: Path,
+    target: Path | None = None,
+    /,
+    *,
+    domain: Domain = Domain(),
+    table: Table = Table(),
+    solve: Solve = Solve(),
+    max_iterations: Annotated[int | None, Parameter(group=METHOD)] = None,
+    files: Files = Files(),
+    picture: Picture = Picture(),
+) -> None:
+    """Give each of some points a cell of equal, or prescribed, mass.
+
+    Parameters
+    ----------
+    points
+        A table of points, perhaps with their masses: CSV, text or NPY.
+    target
+        A mesh, outline, map or image; by default the unit square.
+    max_iterations
+        Give up after this many iterations.
+    """
+    from otsampling.cli.job import Job, by_digits
+
+    job = Job(files, picture.options(), [points, target, domain.density])
+    region = domain.target(target)
+    sites = table.read(points, region.dimension)
+    options = solve.options() | given(masses=sites.masses, max_iterations=max_iterations)
+    work = partial(ots.transport, sites.single(), region, **options)
+    job.deliver(job.iterate("Solving", work, region, by_digits(solve.tol or 1e-6)))

@@ -1,0 +1,96 @@
+"""A film of the weight descent or of the relaxation."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
+
+from otsampling.formats.atomic import PathLike, extension, replacing
+from otsampling.formats.compose import INK, compose
+from otsampling.formats.plotter import in_ink
+from otsampling.formats.sheet import lay_out
+from otsampling.formats.style import style_of
+from otsampling.formats.subject import as_subject
+from otsampling.plot.paint import sheet_figure
+from otsampling.targets.base import TargetLike, as_target
+
+if TYPE_CHECKING:
+    from otsampling.solvers.result import Iteration
+
+_THINNING = 1.15  # each frame is this much later than the last: 10,000 iterations make 60 frames
+_PIXELS = 720
+_CAPTION_PIXELS = 28
+_MILLISECONDS = (800, 160, 2000)  # for the first frame, the others, and the last
+_MAX_CELLS = 20_000  # any more are finer than the pixels
+
+
+class Animation:
+    """A callback for `transport` or `sample` that records their iterations, to save as a GIF.
+
+    Early iterations, which change most, are all kept, and later ones ever more sparsely.
+
+    Parameters
+    ----------
+    target : Target, optional
+        The target of the run.
+
+    Examples
+    --------
+    >>> film = ots.plot.Animation()
+    >>> result = ots.sample(100, init="random", callback=film)
+    >>> film.save("relaxation.gif")
+    """
+
+    def __init__(self, target: TargetLike = None) -> None:
+        self._target = as_target(target)
+        self._steps: list[Iteration] = []
+
+    def __call__(self, step: "Iteration") -> None:
+        steps = self._steps
+        if len(steps) > 1 and steps[-2].number < steps[-1].number < _THINNING * steps[-2].number:
+            steps.pop()  # it was kept only in case it was the last
+        steps.append(step)
+
+    def save(self, path: PathLike, **options: Any) -> None:
+        """Write the GIF. The options are those of a picture in `save`."""
+        extension(path, ["gif"])
+        if not self._steps:
+            raise ValueError("nothing is recorded yet; pass the Animation to a run as its callback")
+        with replacing(path) as draft:
+            frames = self._frames(options)
+            first, between, last = _MILLISECONDS
+            durations = [first, *[between] * len(frames)][: len(frames) - 1] + [last]
+            frames[0].save(
+                draft, save_all=True, append_images=frames[1:], duration=durations, loop=0
+            )
+
+    def _frames(self, options: dict[str, Any]) -> list[Image.Image]:
+        from otsampling.power.diagram import power_diagram
+
+        crowded = len(self._steps[0].points) > _MAX_CELLS
+        style = style_of(**({"cells": False} if crowded else {}) | options)
+        frames, sheet = [], None
+        for step in self._steps:
+            diagram = power_diagram(step.points, step.power_weights, self._target)
+            scene = compose(as_subject(diagram), style)
+            sheet = sheet or lay_out(scene, style)  # the camera stands still
+            figure = sheet_figure(in_ink(scene, sheet, style), sheet, _PIXELS)
+            frames.append(_captioned(figure, step))
+        return frames
+
+
+def _captioned(figure: Any, step: "Iteration") -> Image.Image:
+    """The figure's pixels, above a line that names the iteration."""
+    width, height = figure.get_size_inches()
+    strip = _CAPTION_PIXELS / figure.dpi
+    figure.set_size_inches(width, height + strip)
+    below = strip / (height + strip)
+    figure.axes[0].set_position((0, below, 1, 1 - below))
+    caption = f"{step.number:>5}   W₂ {step.wasserstein:<#9.5g}  mass error {step.mass_error:.1e}"
+    size = 72 * strip / 2
+    figure.text(0.5, below / 2, caption, ha="center", size=size, family="monospace", color=INK)
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    picture = Image.fromarray(np.asarray(canvas.buffer_rgba())[..., :3])
+    return picture.quantize(method=Image.Quantize.FASTOCTREE)
