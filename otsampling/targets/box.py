@@ -1,0 +1,93 @@
+"""A box of three or more dimensions. It has no cells, but can be integrated over."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from otsampling._types import Array, Density, Function
+from otsampling.targets.base import Target
+from otsampling.targets.frame import Frame
+from otsampling.targets.function import evaluate
+from otsampling.targets.warp import Warp
+
+_SURVEY = 2**15  # evaluations of the density in each round of fitting the warp
+_ROUNDS = (0.25, 0.5, 1, 1)  # powers of the weights; low ones keep a lucky point from ruling
+_NORMALISING = 18  # 2¹⁸ Sobol points give a smooth density's mass to about 1e-5
+_HEADROOM = 2  # of the rejection bound over the largest weight seen
+
+
+class Box(Target):
+    """A density must be a function."""
+
+    warp: Warp
+    """From the unit cube to the working frame, following the density's marginals."""
+
+    def __init__(self, lower: Array, upper: Array, density: Density, periodic: bool) -> None:
+        if not (density is None or callable(density)):
+            raise ValueError("density must be a function in a box of three or more dimensions")
+        self._corners = np.array([lower, upper], dtype=np.float64)
+        self.bounds = tuple(self._corners.ravel().tolist())
+        self.dimension = len(lower)
+        self.area = math.prod(np.diff(self._corners, axis=0)[0].tolist())
+        if not 0 < self.area < math.inf:
+            raise ValueError("the volume between lower and upper is beyond float64; rescale them")
+        self.periodic = periodic
+        self.uniform = density is None
+        self.frame = Frame.around(*self._corners)
+        self._function: Function | None = density
+        self.warp = Warp.even(*self.frame.inward(self._corners))
+        if density is not None:
+            self._fit_warp()
+
+    def _fit_warp(self) -> None:
+        rng = np.random.default_rng(0)  # a target is the same every time it is made
+        for power in _ROUNDS:
+            points, weights = self._weigh(rng.random((_SURVEY, self.dimension)))
+            if not weights.any():
+                raise ValueError(
+                    "density is zero wherever it was evaluated; if it has a very narrow peak, "
+                    "shrink the box around it"
+                )
+            self.warp = self.warp.fitted(points, weights**power)
+
+    def _weigh(self, cube: Array) -> tuple[Array, Array]:
+        """Warped points, and their importance weights."""
+        points, volume = self.warp(cube)
+        return points, volume * self.given_density(self.frame.outward(points))
+
+    @cached_property
+    def _weights(self) -> tuple[float, float]:
+        """The mean and the largest importance weight."""
+        from scipy.stats import qmc
+
+        _, weights = self._weigh(qmc.Sobol(self.dimension, rng=0).random_base2(_NORMALISING))
+        return weights.mean(), weights.max()
+
+    def given_density(self, points: Array) -> Array:
+        return np.ones(len(points)) if self._function is None else evaluate(self._function, points)
+
+    def _pdf(self, points: Array) -> Array:
+        points = self.wrap(points)
+        within = ((points >= self._corners[0]) & (points <= self._corners[1])).all(axis=1)
+        if self.uniform:
+            return within / self.area
+        pdf = np.zeros(len(points))
+        pdf[within] = self.given_density(points[within])
+        return pdf / (self._weights[0] * self.frame.scale**self.dimension)
+
+    def contains(self, points: Array) -> Array:
+        points = self.wrap(points)
+        inside = (self.periodic | (points > self._corners[0]) & (points < self._corners[1])).all(1)
+        inside[inside] = self.given_density(points[inside]) > 0
+        return inside
+
+    def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Array:
+        """Independent points, ``even`` or not, by rejection."""
+        if self.uniform:
+            return self.warp(rng.random((count, self.dimension)))[0]
+        kept = [np.empty((0, self.dimension))]
+        while sum(map(len, kept)) < count:
+            points, weights = self._weigh(rng.random((_SURVEY, self.dimension)))
+            kept.append(points[rng.random(_SURVEY) * _HEADROOM * self._weights[1] < weights])
+        return np.concatenate(kept)[:count]

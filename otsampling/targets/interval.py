@@ -1,0 +1,107 @@
+"""An interval or a circle, with a density that is linear between knots."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from otsampling import _checks
+from otsampling._types import Array, Density, Function
+from otsampling.targets.base import Target
+from otsampling.targets.frame import Frame
+from otsampling.targets.function import approximate, evaluate
+
+
+class Interval(Target):
+    """The density is a function, or the heights of equal bins from left to right."""
+
+    dimension = 1
+    knots: Array
+    """(m + 1,) ascending, in the working frame."""
+    values: Array
+    """(m, 2) the density, of mass 1, at both ends of each piece."""
+
+    def __init__(self, lower: float, upper: float, density: Density, periodic: bool) -> None:
+        self.bounds = (float(lower), float(upper))
+        self.area = self.bounds[1] - self.bounds[0]
+        self.periodic = periodic
+        self.uniform = density is None
+        self.frame = Frame.around(np.array([lower]), np.array([upper]))
+        self._function: Function | None = None
+        ends = self.frame.inward(np.array(self.bounds))
+        if callable(density):
+            self._function = density
+            self.knots, values = self._approximate(ends)
+        else:
+            values = _bins([1] if density is None else density)
+            self.knots = np.linspace(ends[0], ends[1], len(values) + 1)
+        values = values / values.max()
+        cumulative = np.append(0, np.cumsum(np.diff(self.knots) * values.mean(axis=1)))
+        self.values = values / cumulative[-1]
+        self._cumulative = cumulative / cumulative[-1]
+
+    def _approximate(self, ends: Array) -> tuple[Array, Array]:
+        corners, values, _ = approximate(
+            lambda points: self.given_density(self.frame.outward(points)),
+            ends.reshape(1, 2, 1),
+        )
+        order = np.argsort(corners[:, 0, 0])
+        return np.append(corners[order, 0, 0], ends[1]), values[order]
+
+    def density_at(self, x: Array, piece: Array) -> Array:
+        """The working density at coordinates on the given pieces."""
+        start = self.knots[piece]
+        along = np.clip((x - start) / (self.knots[piece + 1] - start), 0, 1)
+        return self.values[piece, 0] * (1 - along) + self.values[piece, 1] * along
+
+    def quantile(self, shares: Array) -> Array:
+        """The working coordinates that have the given shares of the mass to their left."""
+        shares = np.clip(shares, np.finfo(float).tiny, 1)
+        piece = np.searchsorted(self._cumulative, shares) - 1  # never an empty one
+        low, high = self._cumulative[piece], self._cumulative[piece + 1]
+        share = (shares - low) / (high - low)
+        left = self.values[piece, 0] / self.values[piece].sum(axis=-1)
+        # The root of (1 − 2 left) t² + 2 left t = share, in the form that does not cancel.
+        along = share / (left + np.sqrt(left**2 * (1 - share) + (1 - left) ** 2 * share))
+        start, end = self.knots[piece], self.knots[piece + 1]
+        return np.minimum(start + along * (end - start), end)
+
+    def _pdf(self, points: Array) -> Array:
+        points = self.wrap(points)[:, 0]
+        x = self.frame.inward(points)
+        within = (points >= self.bounds[0]) & (points <= self.bounds[1])
+        piece = np.searchsorted(self.knots[1:-1], x, side="right")
+        return np.where(within, self.density_at(x, piece) / self.frame.scale, 0)
+
+    def given_density(self, points: Array) -> Array:
+        if self._function is None:
+            return self._pdf(points)
+        # Points may have been rounded onto an end, where the density may be infinite.
+        inner = np.nextafter(self.bounds, self.bounds[::-1])
+        return evaluate(self._function, np.clip(self.wrap(points), *inner))
+
+    def contains(self, points: Array) -> Array:
+        x = self.wrap(points)[:, 0]
+        inside = self.periodic | (x > self.bounds[0]) & (x < self.bounds[1])
+        if not self.uniform:
+            before = np.searchsorted(self.knots, self.frame.inward(x[inside])) - 1
+            positive = self.values[np.minimum(before, len(self.values) - 1), 1] > 0
+            inside[inside] = positive & (self.given_density(points[inside]) > 0)
+        return inside
+
+    def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Array:
+        shares = (np.arange(count) + rng.random()) / count if even else rng.random(count)
+        return self.quantile(shares)[:, None]
+
+
+def _bins(density: ArrayLike) -> Array:
+    """The values at both ends of each bin."""
+    heights = _checks.numbers("density", density, _checks.MAX_VERTICES)
+    if heights.ndim != 1 or not heights.size:
+        raise ValueError(
+            "density on an interval must be a function or a flat array of bin heights; "
+            f"got shape {heights.shape}"
+        )
+    if heights.min() < 0:
+        raise ValueError(f"density must not be negative, but density[{heights.argmin()}] is")
+    if not heights.any():
+        raise ValueError("density is zero everywhere; some of it must be positive")
+    return np.column_stack([heights, heights])

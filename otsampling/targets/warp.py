@@ -1,0 +1,40 @@
+"""Importance sampling in a box, one axis at a time."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from otsampling._types import Array
+
+_BINS = 128  # a power of two, so that Sobol points fall evenly among them
+_UNIFORM_SHARE = 0.05  # of each axis, so that no part of the box goes unsampled
+
+
+class Warp(NamedTuple):
+    """A map of the unit cube onto a box, which takes equal bins of each axis to unequal ones."""
+
+    edges: Array
+    """(d, bins + 1)."""
+
+    @classmethod
+    def even(cls, lower: Array, upper: Array) -> Self:
+        """The affine map."""
+        return cls(np.column_stack([lower, upper]))
+
+    def fitted(self, points: Array, masses: Array) -> Self:
+        """The map onto the same box whose image has the marginals of some weighted points."""
+        edges = []
+        for x, (lower, upper) in zip(points.T, self.edges[:, [0, -1]], strict=True):
+            order = np.argsort(x)
+            x, mass = np.r_[lower, x[order], upper], masses[order] / masses.sum()
+            shares = (1 - _UNIFORM_SHARE) * np.r_[0, np.cumsum(mass) - mass / 2, 1]
+            shares += _UNIFORM_SHARE * (x - lower) / (upper - lower)
+            edges.append(np.interp(np.linspace(0, shares[-1], _BINS + 1), shares, x))
+        return type(self)(np.array(edges))
+
+    def __call__(self, cube: Array) -> tuple[Array, Array]:
+        """The images of (n, d) points, and the volume that a unit of volume there becomes."""
+        axes, bins = np.arange(len(self.edges)), self.edges.shape[1] - 1
+        which = np.minimum(cube * bins, bins - 1).astype(np.intp)
+        widths = np.diff(self.edges)[axes, which]
+        return self.edges[axes, which] + (cube * bins - which) * widths, (widths * bins).prod(1)

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+import shapely
+
+from otsampling._threads import Workers
+from otsampling.power.interval import IntervalTessellation
+from otsampling.targets.interval import Interval
+
+DENSITIES = [None, [0, 2, 0, 0, 1, 5, 0], lambda x: np.maximum(np.sin(14 * x), 0)]
+GRID = (np.arange(200_000) + 0.5) / 200_000 - 0.5
+
+
+def build(density, periodic, sites, weights=None):
+    sites = np.array(sites, dtype=float)[:, None]
+    weights = np.zeros(len(sites)) if weights is None else weights
+    target = Interval(-0.5, 0.5, density, periodic)  # the working frame is the user's
+    return IntervalTessellation.build(target, sites, weights, Workers(1))
+
+
+def brute_force(diagram):
+    offsets = GRID[:, None] - diagram.sites[:, 0]
+    if diagram.target.periodic:
+        offsets -= np.round(offsets)
+    owner = (offsets**2 - diagram.weights).argmin(axis=1)
+    offset = offsets[np.arange(len(GRID)), owner]
+    mass = diagram.target.pdf(GRID) / len(GRID)
+    return [np.bincount(owner, mass * offset**k, len(diagram.sites)) for k in range(3)]
+
+
+def check(diagram):
+    mass, moment, cost = brute_force(diagram)
+    assert diagram.cells.mass == pytest.approx(mass, abs=5e-5)
+    assert diagram.cells.moment[:, 0] == pytest.approx(moment, abs=5e-5)
+    assert diagram.cells.cost == pytest.approx(cost, abs=5e-5)
+    assert shapely.length(diagram.shapes()) == pytest.approx(diagram.background.mass, abs=1e-12)
+    owner, corners, density = next(diagram.fragments())
+    pieces = np.diff(corners[:, :, 0])[:, 0] * density.mean(axis=1)
+    centres = corners.mean(axis=1)[:, 0] - diagram.sites[owner, 0]
+    assert np.bincount(owner, pieces, len(mass)) == pytest.approx(diagram.cells.mass)
+    assert np.bincount(owner, pieces * centres, len(mass)) == pytest.approx(moment, abs=5e-5)
+
+
+@pytest.mark.parametrize("density", DENSITIES)
+@pytest.mark.parametrize("periodic", [False, True])
+@pytest.mark.parametrize("n", [1, 2, 3, 12])
+def test_cells_and_transport_agree_with_brute_force(density, periodic, n):
+    rng = np.random.default_rng(n)
+    diagram = build(density, periodic, rng.uniform(-0.8, 0.8, n), rng.random(n) / 20)
+    check(diagram)
+    masses = rng.dirichlet(np.ones(n))
+    solved = diagram.solved(masses)
+    assert solved.cells.mass == pytest.approx(masses, abs=1e-13)
+    check(solved)
+    assert diagram.update(diagram.opening_weights()).background.mass.min() > 0
+
+
+@pytest.mark.parametrize("periodic", [False, True])
+def test_masses_are_exact_between_sites_too_close_for_weights(periodic):
+    sites = np.sort(np.random.default_rng(0).random(100_000)) ** 3 - 0.5
+    sites = np.unique(sites)
+    solved = build([1, 0, 3], periodic, sites).solved(np.full(len(sites), 1 / len(sites)))
+    assert np.abs(solved.cells.mass * len(sites) - 1).max() < 1e-9
+
+
+@pytest.mark.parametrize("periodic", [False, True])
+def test_conductances_are_derivatives_of_the_masses(periodic):
+    diagram = build(lambda x: 2 + np.sin(5 * x), periodic, [0.3, -0.4, 0.1, -0.1])
+    step = np.array([1, -2, 0.5, 3]) * 1e-8
+    first, second, conductance, _ = diagram.cells.edges
+    flow = conductance * (step[first] - step[second])
+    change = np.bincount(first, flow, 4) - np.bincount(second, flow, 4)
+    assert (first < second).all()
+    assert diagram.update(step).cells.mass - diagram.cells.mass == pytest.approx(change, rel=1e-3)
+
+
+def test_goals_in_a_gap_settle_in_their_own_cell():
+    diagram = build([1, 0, 1], False, [-0.4, 0, 0.4]).solved(np.array([0.3, 0.45, 0.25]))
+    settled = diagram.settle(np.array([[-0.45], [0], [0.7]]))
+    assert settled[:, 0] == pytest.approx([-0.45, 0.25, 5 / 12])
