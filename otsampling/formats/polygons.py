@@ -1,0 +1,56 @@
+"""From the geometries that a file holds to one valid outline."""
+
+import numpy as np
+import shapely
+
+from otsampling import _checks
+from otsampling._types import Array
+
+_BLEMISH = 1e-4
+"""The share of a polygon's area that a repair may change. More than that would be a guess."""
+_MAX_COORDINATE = 1e100  # products of three coordinates, as GEOS forms them, must not overflow
+
+
+def polygons_in(geometry: shapely.Geometry | Array) -> Array:
+    """The single polygons within geometries, without heights. Points and lines are dropped."""
+    parts = shapely.get_parts(geometry)
+    while (shapely.get_type_id(parts) > shapely.GeometryType.POLYGON).any():
+        parts = shapely.get_parts(parts)
+    is_polygon = shapely.get_type_id(parts) == shapely.GeometryType.POLYGON
+    return shapely.force_2d(parts[is_polygon & ~shapely.is_empty(parts)])
+
+
+def check_coordinates(coordinates: Array) -> None:
+    """Refuse too many vertices, and numbers that no geometry can be computed with."""
+    _checks.within_limit("the number of vertices", len(coordinates), _checks.MAX_VERTICES)
+    if not (np.abs(coordinates) <= _MAX_COORDINATE).all():
+        raise ValueError(f"a coordinate is NaN, infinite or beyond {_MAX_COORDINATE:g}")
+
+
+def union(polygons: Array) -> shapely.Geometry:
+    """The area that the polygons cover. Spikes are mended; a real self-crossing is an error."""
+    if not len(polygons):
+        raise ValueError("there is no polygon here; points and lines enclose no area to sample")
+    check_coordinates(shapely.get_coordinates(polygons))
+    polygons = polygons.copy()
+    for index in np.flatnonzero(~shapely.is_valid(polygons)):
+        polygon = polygons[index]
+        polygons[index] = mend(polygon)
+        if abs(polygons[index].area - polygon.area) > _BLEMISH * polygons[index].area:
+            raise ValueError(
+                f"a polygon is not valid: {shapely.is_valid_reason(polygon)}; "
+                "repair it there, or with shapely.make_valid"
+            )
+    return merge(polygons)
+
+
+def merge(shapes: Array | list[shapely.Geometry]) -> shapely.Geometry:
+    """The union of valid shapes, as a polygon or multipolygon, which may be empty."""
+    polygons = polygons_in(np.asarray(shapes, dtype=object))
+    parts = polygons_in(shapely.union_all(polygons)) if len(polygons) > 1 else polygons
+    return parts[0] if len(parts) == 1 else shapely.MultiPolygon(list(parts))
+
+
+def mend(polygons: shapely.Geometry | Array) -> shapely.Geometry | Array:
+    """Valid polygons for ones that touch or cross themselves."""
+    return shapely.make_valid(polygons, method="structure", keep_collapsed=False)

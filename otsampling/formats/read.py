@@ -1,0 +1,126 @@
+"""Targets from files, by extension. Each format's library is imported only when it is needed."""
+
+import os
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from otsampling._types import Density
+from otsampling.formats.source import PathLike, reading
+from otsampling.targets.base import Target
+
+_EXTENSIONS = {
+    "mesh": (".obj", ".off", ".ply", ".stl", ".msh"),
+    "wkt": (".wkt",),
+    "drawing": (".svg",),
+    "image": (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".pgm", ".ppm"),
+    "map": (".geojson", ".json", ".shp", ".zip", ".gpkg"),
+}
+_APPLIES_TO = {
+    "crs": ("maps and WKT", {"map", "wkt"}),
+    "where": ("maps", {"map"}),
+    "layer": ("maps", {"map"}),
+    "periodic": ("boxes and images", {"image"}),
+    "invert": ("images", {"image", "density image"}),
+    "gamma": ("images", {"image", "density image"}),
+    "white": ("images and SVG", {"image", "density image", "drawing"}),
+    "density": ("domains; an image is its own density", {"mesh", "wkt", "drawing", "map"}),
+}
+
+
+def read_target(
+    path: PathLike,
+    *,
+    density: Density | PathLike = None,
+    crs: Any = None,
+    where: Mapping[str, Any] | None = None,
+    layer: str | None = None,
+    invert: bool = False,
+    gamma: float = 1.0,
+    white: float | None = None,
+    periodic: bool = False,
+) -> Target:
+    """Read a mesh, outline, map or image.
+
+    Parameters
+    ----------
+    path : str or path
+        A mesh (obj, off, ply, stl, msh), an outline (svg, wkt), a map (geojson, shp, zip, gpkg)
+        or an image (png, jpg, tif and others), told by its extension.
+    density : function, array or path, optional
+        As for `Target`, or an image file to lay over the domain's bounding box.
+    crs : str or int, optional
+        The coordinate system of a map or of WKT, such as ``"EPSG:3035"``, whatever the file says.
+        ``"planar"`` takes the coordinates as plain x and y.
+    where : mapping, optional
+        Keep the features of a map whose attributes have these values, or one of a list of them.
+        The features kept are merged.
+    layer : str, optional
+        The layer of a GeoPackage or zip file that holds several.
+    invert : bool
+        Make the light parts of an image dense.
+    gamma : float
+        Raise an image's darkness to this power. Above 1, the contrast grows.
+    white : float, optional
+        The tone, from 0 (black) to 1, at which an image or an SVG fill becomes bare paper.
+    periodic : bool
+        Glue the opposite sides of an image, so that its points tile.
+
+    Returns
+    -------
+    Target
+        In the file's own coordinates, but with y up: an image spans (0, 0) to (width, height)
+        in pixels, an SVG is in its user units, and a flat mesh drops its constant axis. A map's
+        areas and distances are in metres.
+    """
+    with reading(path) as file:
+        kind = kind_of(file)
+    roles = {kind, "density image"} if isinstance(density, str | os.PathLike) else {kind}
+    given = {"density": density, "crs": crs, "where": where, "layer": layer, "white": white}
+    used = {name: value is not None for name, value in given.items()}
+    _check_options(
+        file, roles, used | {"invert": invert, "gamma": gamma != 1, "periodic": periodic}
+    )
+
+    if kind == "image":
+        from otsampling.formats.image import image_target, read_density
+
+        return image_target(read_density(path, invert=invert, gamma=gamma, white=white), periodic)
+    if isinstance(density, str | os.PathLike):
+        from otsampling.formats.image import read_density
+
+        density = read_density(density, invert=invert, gamma=gamma, white=white)
+        white = None
+    with reading(path):
+        if kind == "mesh":
+            reader = import_module(f"otsampling.formats.mesh{file.suffix.lower()}")
+            return Target.mesh(*reader.read(file), density=density)
+        if kind == "wkt":
+            from otsampling.formats.wkt import read_wkt
+
+            return read_wkt(file, density, crs)
+        if kind == "drawing":
+            from otsampling.formats.drawing.document import read_drawing
+
+            return read_drawing(file, density, white)
+        from otsampling.formats.maps.read import read_map
+
+        return read_map(file, crs, where, layer).merged(density)
+
+
+def kind_of(path: PathLike) -> str:
+    """Whether a file is a "mesh", "wkt", "drawing", "image" or "map"."""
+    extension = Path(path).suffix.lower()
+    for kind, extensions in _EXTENSIONS.items():
+        if extension in extensions:
+            return kind
+    known = " ".join(name for extensions in _EXTENSIONS.values() for name in extensions)
+    raise ValueError(f"a target cannot be read from {extension or 'this file'}; use one of {known}")
+
+
+def _check_options(file: Path, roles: set[str], used: dict[str, bool]) -> None:
+    """Refuse an option that this kind of file would ignore."""
+    for name, (description, kinds) in _APPLIES_TO.items():
+        if used[name] and not roles & kinds:
+            raise ValueError(f"{file}: {name} applies only to {description}")
