@@ -6,30 +6,22 @@ from otsampling._types import Array, Function
 
 
 def call(name: str, function: Function, points: Array) -> Array:
-    """The finite values of a user's function at (m, d) points, of shape (..., m)."""
+    """The finite values of a user's function at (m, d) points, of shape (..., m).
+
+    The function may return a constant, or an array whose first or last axis runs over the points.
+    """
     count = len(points)
-    try:
-        with np.errstate(all="ignore"):  # what matters is reported below, with its point
-            result = function(*np.array(points.T, order="C"))
-    except (TypeError, ValueError) as error:
-        raise ValueError(
-            f"{name} must take {points.shape[1]} array(s), one per coordinate, and work on all "
-            f"their elements at once (see numpy.vectorize); it raised: {error}"
-        ) from error
-    try:
-        if isinstance(result, tuple | list) and len(result) != count:
-            result = np.broadcast_arrays(*result)  # components, some of them constant
-        values = np.asarray(result)
-        if values.dtype.kind != "c":
-            values = values.astype(np.float64, copy=False)
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} must return an array of numbers, one for each point") from None
-    if values.ndim == 0:
+    values = _raw_values(name, function, points)
+    if values.ndim == 0 and _is_constant(name, function, points, values):
         values = np.full(count, values)
-    if values.shape[-1] != count:
+    elif values.ndim > 1 and len(values) == count:
+        # Where both axes fit, one point alone tells them apart.
+        if values.shape[-1] != count or len(_raw_values(name, function, points[:1])) == 1:
+            values = np.moveaxis(values, 0, -1)
+    if values.shape[-1:] != (count,):
         raise ValueError(
-            f"{name} must return one value a point, along its last axis; got shape {values.shape} "
-            f"for {count} points, the first of them {describe(points[0])}"
+            f"{name} must return one value a point; got shape {values.shape} for {count} points, "
+            f"the first of them {describe(points[0])}"
         )
     refuse(f"{name} must be finite", ~np.isfinite(values), values, points)
     return values
@@ -45,3 +37,28 @@ def refuse(rule: str, broken: Array, values: Array, points: Array) -> None:
 def describe(point: Array) -> str:
     """A point as it reads in a message."""
     return f"({', '.join(map(repr, point.tolist()))})"
+
+
+def _raw_values(name: str, function: Function, points: Array) -> Array:
+    try:
+        with np.errstate(all="ignore"):  # what matters is reported by the caller, with its point
+            result = function(*np.array(points.T, order="C"))
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"{name} must take {points.shape[1]} array(s), one per coordinate, and work on all "
+            f"their elements at once (see numpy.vectorize); it raised: {error}"
+        ) from error
+    try:
+        if isinstance(result, tuple | list) and len(result) != len(points):
+            result = np.broadcast_arrays(*result)  # components, some of them constant
+        if result is None or np.iscomplexobj(result) or np.ma.is_masked(result):
+            raise TypeError
+        return np.asarray(result, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must return an array of real numbers, one a point") from None
+
+
+def _is_constant(name: str, function: Function, points: Array, value: Array) -> bool:
+    """Tell a constant from a function that summed over all the points by mistake."""
+    alone = (_raw_values(name, function, point[None]) for point in points[[0, -1]])
+    return all(np.array_equal(value, other, equal_nan=True) for other in alone)

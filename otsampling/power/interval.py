@@ -194,7 +194,8 @@ class IntervalTessellation(Tessellation):
         return shapes[np.argsort(self._order)]
 
     def _segments(self, ends: Array) -> Array:
-        x = np.clip(self.target.frame.outward(ends), *self.target.bounds)
+        lower, upper = self.target.bounds
+        x = np.clip(self.target.frame.outward(ends), lower, upper)
         return shapely.linestrings(x, np.zeros_like(x))
 
 

@@ -7,7 +7,7 @@ Simplices are bisected along their longest edge, those with the largest error fi
 
 from collections.abc import Callable
 from functools import cache
-from itertools import permutations, product
+from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,7 +15,7 @@ import numpy as np
 from otsampling._calls import call, describe, refuse
 from otsampling._threads import spans
 from otsampling._types import Array, Function
-from otsampling.targets.simplices import sizes
+from otsampling.targets.simplices import quadrature, sizes
 
 TOLERANCE = {2: 1e-8, 3: 2e-4}
 """The L¹ error aimed at, as a share of the mass, on segments and on triangles."""
@@ -28,7 +28,7 @@ _PROBE_WEIGHT = 0.01  # their share in the error; Gauss nodes alone miss a jump 
 _ROUGH = 0.03  # a smooth function leaves a cubic far less than this share of a line's residual
 _NOISE = 1e-11  # residuals below this share of the value are round-off
 _ZOOM, _ZOOMS = 0.35, 4  # a zoomed simplex still reaches the nodes next to the highest
-_FLOOR = 1e-3  # the lowest corner value, as a share of the simplex's mean
+_FLOOR = 0.1  # a negative corner value is mirrored, up to this share of the simplex's mean
 _BATCH = 4096  # simplices sampled at a time, which keeps the work in cache
 
 Sampler = Callable[[Array], Array]
@@ -39,10 +39,10 @@ def evaluate(density: Function, points: Array) -> Array:
     if not len(points):
         return np.empty(0)
     values = call("density", density, points)
-    if values.ndim != 1 or values.dtype.kind == "c":
+    if values.ndim != 1:
         raise ValueError(
-            f"density must return one real number a point; got {values.dtype} of shape "
-            f"{values.shape} for {len(points)} points, the first of them {describe(points[0])}"
+            f"density must return one number a point; got shape {values.shape} for "
+            f"{len(points)} points, the first of them {describe(points[0])}"
         )
     refuse("density must not be negative", values < 0, values, points)
     return values
@@ -172,19 +172,7 @@ class _Rule(NamedTuple):
 
 @cache
 def _rule(k: int) -> _Rule:
-    if k == 2:
-        roots, gauss = np.polynomial.legendre.leggauss(4)
-        inner, gauss = np.column_stack([1 - roots, 1 + roots]) / 2, gauss / 2
-    else:
-        orbits = (  # Dunavant's rule of degree 6: two barycentric coordinates and a weight
-            (0.063089014491502, 0.063089014491502, 0.050844906370207),
-            (0.249286745170910, 0.249286745170910, 0.116786275726379),
-            (0.053145049844817, 0.310352451033784, 0.082851075618374),
-        )
-        table = np.array(
-            [(*p, w) for a, b, w in orbits for p in sorted(set(permutations((a, b, 1 - a - b))))]
-        )
-        inner, gauss = table[:, :3], table[:, 3]
+    inner, gauss = quadrature(k, 6)
     nodes = np.vstack([inner, _PROBE + (1 - k * _PROBE) * np.eye(k)])
     weighted = nodes.T * np.append(gauss, np.zeros(k))
     powers = [power for power in product(range(4), repeat=k) if sum(power) == 3]
@@ -228,7 +216,8 @@ def _fit(function: Sampler, corners: Array, parent: Array) -> _Pieces:
 def _positive(values: Array, highest: Array) -> Array:
     """Flatten linear functions, keeping their mass, until they are positive if any sample is."""
     mean = np.maximum(values.mean(axis=0), _PROBE**2 * highest)
-    dip, room = mean - values.min(axis=0), (1 - _FLOOR) * mean
+    lowest = values.min(axis=0)
+    dip, room = mean - lowest, mean - np.clip(-lowest, 0, _FLOOR * mean)
     slope = np.divide(room, dip, out=np.ones_like(dip), where=dip > room)
     return np.maximum(mean + slope * (values - mean), 0)
 

@@ -1,8 +1,25 @@
 """Segments and triangles that carry a linear density."""
 
+from functools import cache
+from itertools import permutations
+
 import numpy as np
 
 from otsampling._types import Array
+
+# Dunavant's rules on a triangle, by degree. A row is two barycentric coordinates and the weight
+# of each node that permuting them gives.
+_ORBITS = {
+    4: (
+        (0.4459484909159649, 0.4459484909159649, 0.22338158967801147),
+        (0.09157621350977074, 0.09157621350977074, 0.10995174365532187),
+    ),
+    6: (
+        (0.063089014491502, 0.063089014491502, 0.050844906370207),
+        (0.249286745170910, 0.249286745170910, 0.116786275726379),
+        (0.053145049844817, 0.310352451033784, 0.082851075618374),
+    ),
+}
 
 
 def sizes(corners: Array) -> Array:
@@ -14,3 +31,14 @@ def sizes(corners: Array) -> Array:
     if len(u) == 2:
         return np.abs(u[0] * v[1] - u[1] * v[0]) / 2
     return np.linalg.norm(np.cross(u, v, axis=0), axis=0) / 2
+
+
+@cache
+def quadrature(k: int, degree: int) -> tuple[Array, Array]:
+    """(q, k) barycentric nodes and (q,) weights that average a polynomial of degree 4 or 6."""
+    if k == 2:
+        roots, weights = np.polynomial.legendre.leggauss(degree // 2 + 1)
+        return np.column_stack([1 - roots, 1 + roots]) / 2, weights / 2
+    orbits = [(sorted(set(permutations((a, b, 1 - a - b)))), w) for a, b, w in _ORBITS[degree]]
+    weights = np.concatenate([[weight] * len(nodes) for nodes, weight in orbits])
+    return np.concatenate([nodes for nodes, _ in orbits]), weights / weights.sum()
