@@ -93,6 +93,26 @@ def masses(value: ArrayLike | None, count: int) -> Array:
     return array / array.sum()
 
 
+def density(value: Any) -> Array:
+    """A new array of density values, scaled to a peak of 1."""
+    array = numbers("density", value)
+    if array.size and array.min() < 0:
+        raise ValueError(f"density must not be negative, but it reaches {array.min():g}")
+    if not array.any():
+        raise ValueError("density is zero all over the domain; give it some positive values")
+    array /= array.max()
+    return array
+
+
+def per_vertex(values: Array, count: int) -> Array:
+    """Density values as one for each vertex of a mesh."""
+    if values.shape not in ((count,), (count, 1)):
+        raise ValueError(
+            f"density must have one value a vertex, shape ({count},); got {values.shape}"
+        )
+    return values.ravel()
+
+
 def generator(rng: Seed) -> np.random.Generator:
     """The generator for a seed."""
     try:

@@ -8,7 +8,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
+import numpy as np
+
+from otsampling._threads import Workers
 from otsampling._types import Array
+from otsampling.targets.base import Target
 
 
 class Edges(NamedTuple):
@@ -53,6 +57,8 @@ class Fragments(NamedTuple):
 class Tessellation(ABC):
     """The power diagram of some sites and weights on a target. It never changes once made."""
 
+    target: Target
+    workers: Workers
     sites: Array
     """(n, d) distinct sites, in spatial order."""
     weights: Array
@@ -79,6 +85,10 @@ class Tessellation(ABC):
     def opening_weights(self) -> Array:
         """Weights under which every cell holds some of the background."""
 
+    def exact_weights(self, masses: Array) -> Array | None:
+        """The weights that give the cells these masses, where a formula knows them."""
+        return None
+
     @abstractmethod
     def settle(self, goals: Array) -> Array:
         """Where sites that want to move to ``goals`` may go.
@@ -94,3 +104,12 @@ class Tessellation(ABC):
     @abstractmethod
     def shapes(self) -> Array:
         """The cells as Shapely geometries, in the user's coordinates."""
+
+    def locate(self, points: Array, workers: Workers) -> Array:
+        """The power-nearest site of each point."""
+        from scipy.spatial import KDTree
+
+        # Power is squared distance, up to a constant, once the weights are one more coordinate.
+        lifted = np.column_stack([self.sites, np.sqrt(self.weights.max() - self.weights)])
+        queries = np.column_stack([points, np.zeros(len(points))])
+        return KDTree(lifted).query(queries, workers=workers.count)[1]

@@ -120,6 +120,12 @@ class Target(ABC):
         order, and their number may exceed ``count``.
         """
 
+    @property
+    def period(self) -> Array | None:
+        """The sides of a periodic box, in the working frame."""
+        lower, upper = np.reshape(self.bounds, (2, -1))
+        return (upper - lower) / self.frame.scale if self.periodic else None
+
     def wrap(self, points: Array) -> Array:
         """Points in the user's coordinates, brought into [lower, upper) if the box is periodic."""
         if not self.periodic:

@@ -1,0 +1,135 @@
+"""The integrals of a planar density over a convex polygon, whatever the density is made of.
+
+A measure is a box, and triangles in it (None for the whole box), times a raster (None for 1).
+Numba compiles a kernel afresh for each combination, and drops the branches that it cannot take.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from otsampling._jit import inline, kernel, subroutine
+from otsampling._types import Array
+from otsampling.geometry.polygon import (
+    CORNER,
+    SIDE,
+    UNLABELLED,
+    Linear,
+    Moments,
+    copy,
+    extent,
+    integrate_linear,
+    put,
+    total,
+)
+from otsampling.geometry.raster import Raster, integrate_raster
+from otsampling.geometry.triangles import Triangles, density_of, find_under, trim_to_triangle
+
+_ROOM_FOR_CUTS = 32  # a triangle and a pixel add at most 7 corners, barring round-off
+
+
+class Box(NamedTuple):
+    """A box centred on the origin."""
+
+    width: float
+    height: float
+    periodic: bool
+
+
+class Scratch(NamedTuple):
+    """Working space for one thread."""
+
+    polygon: Array
+    part: Array
+    pixel: Array
+    spare: Array
+    sides: Array
+    found: Array
+
+    @classmethod
+    def sized(cls, corners: int, triangles: Triangles | None) -> Self:
+        """Room for polygons of this many corners."""
+        polygon, part, pixel, spare = np.empty((4, 2 * corners + _ROOM_FOR_CUTS), CORNER)
+        found = np.empty(len(triangles.corners) if triangles else 0, np.int32)
+        return cls(polygon, part, pixel, spare, np.zeros(corners + 1, SIDE), found)
+
+
+@inline
+def periods_met(box: Box, polygon: Array, count: int, x: float, y: float) -> tuple[range, range]:
+    """The copies of a periodic box, across and up, under a polygon whose origin is at (x, y)."""
+    if not box.periodic:
+        return range(1), range(1)
+    around = extent(polygon, count)
+    left, right = np.rint((x + around.left) / box.width), np.rint((x + around.right) / box.width)
+    low, high = np.rint((y + around.bottom) / box.height), np.rint((y + around.top) / box.height)
+    return range(int(left), int(right) + 1), range(int(low), int(high) + 1)
+
+
+@inline
+def part_in_triangle(
+    scratch: Scratch, count: int, x: float, y: float, triangles: Triangles, index: int
+) -> int:
+    """Write the part of ``scratch.polygon`` in a triangle to ``scratch.part``."""
+    copy(scratch.polygon, count, scratch.part)
+    return trim_to_triangle(scratch.part, count, x, y, triangles.corners[index], scratch.spare)
+
+
+@subroutine
+def _integrate_triangles(
+    scratch: Scratch, count: int, x: float, y: float, triangles: Triangles, raster: Raster | None
+) -> Moments:
+    moments = Moments(0.0, 0.0, 0.0, 0.0)
+    for hit in range(find_under(triangles, scratch.polygon, count, x, y, scratch.found)):
+        index = scratch.found[hit]
+        kept = part_in_triangle(scratch, count, x, y, triangles, index)
+        if kept < 3:
+            continue
+        if raster is None:
+            density = density_of(triangles, index, x, y)
+            part = integrate_linear(scratch.part, kept, density, scratch.sides)
+        else:
+            part = integrate_raster(scratch.part, kept, x, y, raster, scratch.sides)
+        moments = total(moments, part)
+    return moments
+
+
+@inline
+def integrate(
+    scratch: Scratch,
+    count: int,
+    x: float,
+    y: float,
+    box: Box,
+    triangles: Triangles | None,
+    raster: Raster | None,
+) -> Moments:
+    """The moments of ``scratch.polygon`` about its origin, which lies at (x, y).
+
+    Unless the box is periodic, the polygon lies in it. The integrals along its sides are added
+    to ``scratch.sides``.
+    """
+    if triangles is None:
+        flat = Linear(1.0, 0.0, 0.0, 0.0, 0.0)
+        return integrate_linear(scratch.polygon, count, flat, scratch.sides)
+    moments = Moments(0.0, 0.0, 0.0, 0.0)
+    across, up = periods_met(box, scratch.polygon, count, x, y)
+    for column in across:
+        for row in up:
+            x0, y0 = x - column * box.width, y - row * box.height
+            moments = total(moments, _integrate_triangles(scratch, count, x0, y0, triangles, raster))
+    return moments
+
+
+def raster_mass(triangles: Triangles, raster: Raster) -> float:
+    """The integral of a raster over triangles."""
+    return _raster_mass(triangles.corners, raster, Scratch.sized(3, None))
+
+
+@kernel
+def _raster_mass(corners: Array, raster: Raster, scratch: Scratch) -> float:
+    mass = 0.0
+    for index in range(len(corners)):
+        for k in range(3):
+            put(scratch.part, k, corners[index, k, 0], corners[index, k, 1], UNLABELLED)
+        mass += integrate_raster(scratch.part, len(corners[index]), 0.0, 0.0, raster, scratch.sides).mass
+    return mass

@@ -1,0 +1,175 @@
+"""All the cells of a planar diagram, reusing the rings of an earlier one where they still hold.
+
+Between two iterations most cells keep their neighbours, and rebuilding a cell from its ring is ten
+times cheaper than searching for it. A rebuilt polygon that is still convex contains the true cell.
+If every side also has the same two ends from both of its cells, the polygons tile the box, so they
+are the true cells. Hence: rebuild; search the cells that fail; search whoever then disagrees with
+a searched cell; repeat until nobody new does.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from otsampling._jit import inline, kernel
+from otsampling._threads import Workers
+from otsampling._types import Array
+from otsampling.geometry.polygon import CORNER, copy
+from otsampling.power.rings import WALL, Rings, agrees, neighbor, rebuild, ring_of
+from otsampling.power.search import NO_ROOM, Workspace, search
+from otsampling.power.site_tree import SiteTree
+
+_CHUNK_SIZES = (512, 4096)  # a task must outweigh its hand-over, and leave Ctrl-C a chance
+_ROOM_PER_CELL = 10  # cells average six corners; the rest is for those written twice
+_FIRST_WORKSPACE = 256  # corners; grown when a cell needs more
+
+_PENDING, _REBUILT, _SEARCHED, _CONFIRMED = range(4)
+"""A cell's state. A searched cell is confirmed once all its neighbours agree with it."""
+
+
+class _Progress(NamedTuple):
+    state: Array
+    doubted: Array
+    """Cells that a searched cell disagrees with."""
+    chunk_start: Array
+    """The first site of each chunk, then the number of sites."""
+    free: Array
+    """Each chunk writes corners to a stretch of its own, from ``free`` up to ``limit``."""
+    limit: Array
+
+
+def chunk_starts(count: int) -> Array:
+    """Cut the sites into an even number of tasks, or one."""
+    smallest, largest = _CHUNK_SIZES
+    chunks = 1 if count < 2 * smallest - 24 else 2 * -(-count // (2 * largest))
+    return np.arange(chunks + 1) * count // chunks
+
+
+class Layout:
+    """The rings of one diagram."""
+
+    def __init__(self, tree: SiteTree, workers: Workers, earlier: "Layout | None" = None) -> None:
+        count = len(tree.sites)
+        starts = chunk_starts(count)
+        ends = _ROOM_PER_CELL * starts + _FIRST_WORKSPACE * np.arange(len(starts))
+        corners = np.empty(ends[-1], CORNER)
+        self.rings = Rings(corners, np.zeros(count, np.int64), np.zeros(count, np.int32))
+        self._workers = workers
+        self._chunks = range(len(starts) - 1)
+        state = np.zeros(count, np.uint8)
+        doubted = earlier._fragile() if earlier else np.ones(count, np.bool_)
+        self._progress = _Progress(state, doubted, starts, ends[:-1].copy(), ends[1:].copy())
+        self._checked = False
+
+        before = earlier.rings if earlier else self.rings
+        self._fill(tree, before)
+        while earlier and self._doubt(before):
+            self._fill(tree, before)
+
+    def _fill(self, tree: SiteTree, before: Rings) -> None:
+        """Make the cells that are pending or in doubt, growing the buffers as needed."""
+        waiting, size = list(self._chunks), _FIRST_WORKSPACE
+        while True:
+            fill = partial(self._fill_chunk, tree, before, size)
+            done = self._workers.map(fill, waiting)
+            waiting = [chunk for chunk, finished in zip(waiting, done, strict=True) if not finished]
+            if not waiting:
+                return
+            size *= 4
+            self._grow(waiting, size)
+
+    def _fill_chunk(self, tree: SiteTree, before: Rings, size: int, chunk: int) -> bool:
+        return _fill(tree, before, self.rings, self._progress, chunk, Workspace.sized(size))
+
+    def _grow(self, chunks: list[int], corners: int) -> None:
+        room = corners + _ROOM_PER_CELL * int(self._progress.chunk_start[1])
+        old = self.rings.corners
+        self._progress.free[chunks] = len(old) + room * np.arange(len(chunks))
+        self._progress.limit[chunks] = self._progress.free[chunks] + room
+        grown = np.empty(len(old) + room * len(chunks), CORNER)
+        grown[: len(old)] = old
+        self.rings = self.rings._replace(corners=grown)
+
+    def _doubt(self, before: Rings) -> bool:
+        """Compare searched cells with their neighbours; return whether a rebuilt one is in doubt."""
+        self._progress.doubted[:] = False
+        self._checked = True
+        compare = partial(_compare, before, self.rings, self._progress)
+        return any(self._workers.map(compare, self._chunks))
+
+    def _fragile(self) -> Array:
+        """The cells whose rings the next diagram cannot build on.
+
+        Where four cells meet at a point, exact cells still disagree about sides of no length.
+        """
+        if not self._checked:
+            self._doubt(self.rings)
+        fragile = self._progress.doubted | (self._progress.state == _SEARCHED)
+        # If sites that were hidden take the whole box, no ring shows it; any one search does.
+        fragile[self.rings.count.argmax()] = True
+        return fragile
+
+
+@kernel
+def _fill(
+    tree: SiteTree, before: Rings, rings: Rings, progress: _Progress, chunk: int, space: Workspace
+) -> bool:
+    """Make one chunk's cells; return False if it runs out of room."""
+    free, limit, finished = progress.free[chunk], progress.limit[chunk], True
+    for site in range(progress.chunk_start[chunk], progress.chunk_start[chunk + 1]):
+        state, doubted = progress.state[site], progress.doubted[site]
+        if state != _PENDING and not (state == _REBUILT and doubted):
+            continue
+        ring, out = ring_of(before, site), rings.corners[free:limit]
+        count = len(ring)
+        if not doubted and 0 < count <= len(out) and rebuild(tree, site, ring, out):
+            progress.state[site] = _REBUILT
+        else:
+            count = search(tree, site, ring, space)
+            if count == NO_ROOM or count > len(out):
+                finished = False
+                break
+            copy(space.polygon, count, out)
+            progress.state[site] = _SEARCHED
+        rings.start[site], rings.count[site] = free, count
+        free += count
+    progress.free[chunk] = free
+    return finished
+
+
+@kernel
+def _compare(before: Rings, rings: Rings, progress: _Progress, chunk: int) -> bool:
+    """Doubt those who disagree with a chunk's searched cells; return whether one was rebuilt."""
+    must_search = False
+    for site in range(progress.chunk_start[chunk], progress.chunk_start[chunk + 1]):
+        if progress.state[site] != _SEARCHED:
+            continue
+        ring, old = ring_of(rings, site), ring_of(before, site)
+        confirmed = True
+        for k in range(len(ring)):
+            previous, label, following = ring[k - 2].label, ring[k - 1].label, ring[k].label
+            if neighbor(label) < WALL and not agrees(rings, site, previous, label, following):
+                confirmed = False
+                must_search |= _doubt(progress, neighbor(label))
+        for k in range(len(old)):
+            other = neighbor(old[k].label)
+            if other < WALL and progress.state[other] == _REBUILT and not _has(ring, old[k].label):
+                must_search |= _doubt(progress, other)
+        if confirmed:
+            progress.state[site] = _CONFIRMED
+    return must_search
+
+
+@inline
+def _doubt(progress: _Progress, site: int) -> bool:
+    progress.doubted[site] = True
+    return progress.state[site] == _REBUILT
+
+
+@inline
+def _has(ring: Array, label: int) -> bool:
+    found = False
+    for k in range(len(ring)):
+        found |= ring[k].label == label
+    return found

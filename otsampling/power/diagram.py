@@ -1,0 +1,188 @@
+"""The power diagram that users see: in their coordinates, and in the order of their points."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from otsampling import _checks
+from otsampling._checks import frozen
+from otsampling._threads import Workers
+from otsampling._types import Array
+from otsampling.power.cells import Tessellation
+from otsampling.power.sites import Sites, arrange, require_cells, tessellate
+from otsampling.targets.base import Target, TargetLike, as_target
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_SHORTEST_BORDER = 1e-11  # of a cell's total conductance; less is four cells meeting at a point
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PowerDiagram:
+    """Cells clipped to a target. Row i of every array belongs to input point i.
+
+    The cell of site i is where |x − pᵢ|² − wᵢ is smallest. Coincident sites each report their
+    common cell and their own share of its mass. On a torus, points, barycenters and cells are
+    wrapped into the box.
+
+    Attributes
+    ----------
+    target : Target
+    points : (n, d) ndarray
+    """
+
+    target: Target
+    points: Array
+    tessellation: Tessellation
+    _sites: Sites
+    _weights: Array
+    _share: Array | None
+    """The part of its site's mass that each row holds, where some rows coincide."""
+
+    def __post_init__(self) -> None:
+        frozen(self.points)
+        frozen(self._weights)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        for value in state.values():
+            if isinstance(value, np.ndarray):
+                frozen(value)
+
+    @property
+    def site_of(self) -> Array:
+        """(n,) the site of `tessellation` that stands for each row."""
+        return self._sites.site_of
+
+    @property
+    def power_weights(self) -> Array:
+        """(n,) the weights w, in squared units of length. A larger one gives a larger cell."""
+        return self._weights
+
+    @cached_property
+    def masses(self) -> Array:
+        """(n,) the target's mass in each cell. They sum to 1."""
+        masses = self.tessellation.cells.mass.take(self.site_of)
+        return frozen(masses if self._share is None else masses * self._share)
+
+    @cached_property
+    def barycenters(self) -> Array:
+        """(n, d) each cell's centre of mass, or NaN where it has no mass."""
+        cells = self.tessellation.cells
+        held = np.where(cells.mass > 0, cells.mass, np.inf)
+        centers = self.tessellation.sites + cells.moment / held[:, None]
+        centers = self.target.wrap(self.target.frame.outward(centers)).take(self.site_of, axis=0)
+        centers[self.masses == 0] = np.nan
+        return frozen(centers)
+
+    @cached_property
+    def cost(self) -> float:
+        """The sum over cells of the integral of |x − pᵢ|² against the target."""
+        return float(self.tessellation.cells.cost.sum()) * self.target.frame.scale**2
+
+    @cached_property
+    def cells(self) -> Array:
+        """(n,) Shapely geometries, clipped to the domain. An empty cell is an empty geometry."""
+        cells = self.tessellation.shapes()[self.site_of]
+        if self._share is not None:
+            cells[self._share == 0] = type(cells[0])()
+        return frozen(cells)
+
+    @property
+    def neighbors(self) -> "csr_array":
+        """(n, n) sparse, symmetric: True where two cells share a border that carries density."""
+        from scipy.sparse import csr_array
+
+        first, second, conductance, _ = self.tessellation.cells.edges
+        sites, rows = len(self.tessellation.sites), len(self.points)
+        total = np.bincount(first, conductance, sites) + np.bincount(second, conductance, sites)
+        real = conductance > _SHORTEST_BORDER * np.minimum(total[first], total[second])
+        pairs = csr_array((real[real], (first[real], second[real])), shape=(sites, sites))
+        member = csr_array((self.masses > 0, (np.arange(rows), self.site_of)), shape=(rows, sites))
+        neighbors = member @ (pairs + pairs.T) @ member.T
+        neighbors.sort_indices()
+        return neighbors
+
+    def locate(self, xy: ArrayLike) -> Array:
+        """The transport map: the row of the cell that each of (m, d) points lies in.
+
+        A point outside the domain gets its power-nearest site too. One point gives one index.
+        """
+        single = self.target.dimension > 1 and np.ndim(xy) == 1 or np.ndim(xy) == 0
+        queries = _checks.points("xy", [xy] if single else xy, self.target.dimension, allow_empty=True)
+        with Workers(self.tessellation.workers.count) as workers:
+            owner = self.tessellation.locate(
+                self.target.frame.inward(self.target.wrap(queries)), workers
+            )
+        rows = self._sites.row[owner]
+        return rows[0] if single else rows
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self.points):,} points on {self.target}>"
+
+    def _repr_svg_(self) -> str | None:
+        from otsampling.formats.svg_output import notebook_svg  # the one import that runs upward
+
+        return notebook_svg(self)
+
+
+def power_diagram(
+    points: ArrayLike,
+    weights: ArrayLike | None = None,
+    target: TargetLike = None,
+    *,
+    workers: int | None = None,
+) -> PowerDiagram:
+    """The power diagram of weighted points, clipped to a target.
+
+    Parameters
+    ----------
+    points : (n, d) array_like
+        The sites, anywhere. Those closer than 1e-10 of the target's size act as one: the ones of
+        largest weight share their cell equally.
+    weights : (n,) array_like, optional
+        In squared units of length. By default all zero, which gives the Voronoi diagram.
+    target : Target or shapely.Polygon, optional
+        By default the unit square.
+    workers : int, optional
+        Threads; by default one for each core. The result does not depend on it.
+
+    Examples
+    --------
+    >>> power_diagram([[0.25, 0.5], [0.75, 0.5]], [0.25, 0]).masses
+    array([0.75, 0.25])
+    """
+    target = as_target(target)
+    require_cells(target)
+    points = _checks.points("points", points, target.dimension)
+    count = len(points)
+    weights = np.zeros(count) if weights is None else _checks.per_point("weights", weights, count)
+    with Workers(workers) as pool:
+        sites, share = arrange(target, points, pool), None
+        if len(sites.row) < count:
+            sites, share = _heaviest_share(sites, weights)
+        inner = working_weights("weights", weights.take(sites.row), target)
+        tessellation = tessellate(target, sites.positions, inner, pool)
+        tessellation.cells  # noqa: B018  (integrate while the threads are up)
+    return PowerDiagram(target, target.wrap(points), tessellation, sites, weights, share)
+
+
+def working_weights(name: str, weights: Array, target: Target) -> Array:
+    """The user's weights in the working frame, without a common part that would cost digits."""
+    highest = float(weights.max())
+    if not (highest - float(weights.min())) / target.frame.scale**2 <= 1e250:
+        raise ValueError(f"{name} differ too much for float64; they are squared lengths")
+    common = highest if abs(highest) > 2 * (highest - weights.min()) else 0.0
+    return (weights - common) / target.frame.scale**2
+
+
+def _heaviest_share(sites: Sites, weights: Array) -> tuple[Sites, Array]:
+    """Among coincident rows, those of the largest weight share the cell."""
+    order = np.lexsort((-weights, sites.site_of))
+    row = order[sites.site_of[order].searchsorted(np.arange(len(sites.row)))]
+    wins = (weights == weights[row][sites.site_of]).astype(np.float64)
+    return sites._replace(row=row), wins / sites.gather(wins)[sites.site_of]

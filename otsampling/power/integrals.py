@@ -1,0 +1,142 @@
+"""From the polygons of a planar diagram to their masses, moments and borders."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from otsampling._jit import inline, kernel
+from otsampling._threads import Workers
+from otsampling._types import Array
+from otsampling.geometry.measure import Scratch, integrate
+from otsampling.geometry.polygon import Moments, Rectangle, crop, put
+from otsampling.geometry.raster import Raster
+from otsampling.geometry.triangles import Triangles
+from otsampling.power.builder import chunk_starts
+from otsampling.power.cells import Cells, Edges
+from otsampling.power.rings import WALL, Rings, neighbor, ring_of, toward
+from otsampling.power.site_tree import SiteTree
+from otsampling.targets.region import Measure
+
+_ANYWHERE = np.empty((0, 4))
+
+
+class _Task(NamedTuple):
+    """Rows ``start`` to ``stop`` of the output, whose borders begin at ``edge``."""
+
+    start: int
+    stop: int
+    edge: int
+    scale: float
+
+
+def integrate_cells(tree: SiteTree, rings: Rings, measure: Measure, workers: Workers) -> Cells:
+    """The integrals of a measure over all the cells."""
+    starts = chunk_starts(len(tree.sites)).tolist()
+    chunks = range(len(starts) - 1)
+    borders = workers.map(lambda c: _count_borders(rings, starts[c], starts[c + 1]), chunks)
+    edges = np.cumsum([0, *borders]).tolist()
+    cells, corners = _allocate(len(tree.sites), edges[-1]), int(rings.count.max())
+    triangles, raster, everyone = measure.triangles, measure.raster, np.empty(0, np.int64)
+
+    def run(c: int) -> None:
+        task = _Task(starts[c], starts[c + 1], edges[c], 1 / measure.mass)
+        scratch = Scratch.sized(corners, triangles)
+        _integrate(tree, rings, triangles, raster, everyone, _ANYWHERE, task, scratch, cells)
+
+    workers.map(run, chunks)
+    return cells
+
+
+def integrate_windows(
+    tree: SiteTree, rings: Rings, measure: Measure, chosen: Array, windows: Array
+) -> Cells:
+    """The integrals over the parts of chosen cells inside (m, 4) rectangles around their sites."""
+    cells, task = _allocate(len(chosen), 0), _Task(0, len(chosen), 0, 1 / measure.mass)
+    triangles, raster = measure.triangles, measure.raster
+    scratch = Scratch.sized(int(rings.count[chosen].max()), triangles)
+    _integrate(tree, rings, triangles, raster, chosen, windows, task, scratch, cells)
+    return cells
+
+
+def _allocate(count: int, borders: int) -> Cells:
+    first, second = np.empty((2, borders), np.uint32)
+    edges = Edges(first, second, np.empty(borders), np.empty((borders, 2, 2), np.float32))
+    return Cells(np.empty(count), np.empty((count, 2)), np.empty(count), edges)
+
+
+@inline
+def _reports(site: int, label: int) -> bool:
+    """Whether this cell is the one of the two that reports a border."""
+    return (site < neighbor(label)) & (neighbor(label) < WALL)
+
+
+@kernel
+def _count_borders(rings: Rings, start: int, stop: int) -> int:
+    borders = 0
+    for site in range(start, stop):
+        ring = ring_of(rings, site)
+        for k in range(len(ring)):
+            borders += _reports(site, ring[k].label)
+    return borders
+
+
+@inline
+def load(ring: Array, scratch: Scratch) -> None:
+    """Copy a cell to ``scratch.polygon``, with its sides numbered and their integrals cleared."""
+    for k in range(len(ring)):
+        put(scratch.polygon, k, ring[k].x, ring[k].y, k)
+        side = scratch.sides[k]
+        side.mass, side.x, side.y = 0.0, 0.0, 0.0
+
+
+@kernel
+def _integrate(
+    tree: SiteTree,
+    rings: Rings,
+    triangles: Triangles | None,
+    raster: Raster | None,
+    chosen: Array,
+    windows: Array,
+    task: _Task,
+    scratch: Scratch,
+    out: Cells,
+) -> None:
+    """Integrate whole cells with their borders or, if some are chosen, their parts in windows."""
+    edge = task.edge
+    for row in range(task.start, task.stop):
+        site = chosen[row] if len(chosen) else row
+        ring = ring_of(rings, site)
+        load(ring, scratch)
+        count = len(ring)
+        if len(chosen):
+            window = Rectangle(windows[row, 0], windows[row, 1], windows[row, 2], windows[row, 3])
+            count = crop(scratch.polygon, count, window, scratch.spare)
+        moments = Moments(0.0, 0.0, 0.0, 0.0)
+        if count >= 3:
+            x, y = tree.sites[site, 0], tree.sites[site, 1]
+            moments = integrate(scratch, count, x, y, tree.box, triangles, raster)
+        out.mass[row], out.cost[row] = task.scale * moments.mass, task.scale * moments.square
+        out.moment[row, 0], out.moment[row, 1] = task.scale * moments.x, task.scale * moments.y
+        if not len(chosen):
+            edge = _report_borders(tree, site, ring, scratch, task.scale, out.edges, edge)
+
+
+@inline
+def _report_borders(
+    tree: SiteTree, site: int, ring: Array, scratch: Scratch, scale: float, out: Edges, edge: int
+) -> int:
+    reported = 0
+    for k in range(len(ring)):  # gathered first, to spare a branch that cannot be predicted
+        scratch.spare[np.uint64(reported)].label = k
+        reported += _reports(site, ring[k].label)
+    for index in range(reported):
+        k, e = np.uint64(scratch.spare[index].label), np.uint64(edge + index)
+        side, label = scratch.sides[k], ring[k].label
+        dx, dy = toward(tree, site, label)
+        per_mass = 1 / side.mass if side.mass > 1e-300 else 0.0
+        x, y = side.x * per_mass, side.y * per_mass
+        out.first[e], out.second[e] = site, neighbor(label)
+        out.conductance[e] = 0.5 * scale * side.mass / (abs(dx) + abs(dy))
+        out.midpoint[e, 0, 0], out.midpoint[e, 0, 1] = x, y
+        out.midpoint[e, 1, 0], out.midpoint[e, 1, 1] = x - dx, y - dy
+    return edge + reported

@@ -1,0 +1,116 @@
+"""From the user's points to sites: distinct, in the working frame and in spatial order."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from otsampling._threads import Workers
+from otsampling._types import Array
+from otsampling.geometry.order import INDEX_BITS, KEY_BITS, sort_words, spatial_order
+from otsampling.power.cells import Tessellation
+from otsampling.targets.base import Target
+from otsampling.targets.region import Region
+
+COINCIDENT = 1e-10
+"""Points closer than this, in the working frame, are always one site."""
+_FARTHEST = 1e100  # in the working frame; beyond it squared distances overflow
+_OBLIQUE = np.array([0.7548776662466927, 0.5698402909980532, 0.3247179572447460])
+"""A direction, of length at most 1, that no grid or straight line of points is likely to face."""
+
+
+class Sites(NamedTuple):
+    """Sites, and how they relate to the rows of the user's points."""
+
+    positions: Array
+    row: Array
+    """The first row of each site."""
+    site_of: Array
+    """The site of each row."""
+
+    def gather(self, values: Array) -> Array:
+        """Sum values by row into values by site."""
+        if len(self.row) == len(self.site_of):
+            return values.take(self.row)
+        return np.bincount(self.site_of, values, len(self.row))
+
+
+def arrange(target: Target, points: Array, workers: Workers, radius: float = COINCIDENT) -> Sites:
+    """Sort points, in the user's coordinates, and merge those within a radius of each other."""
+    positions = target.frame.inward(target.wrap(points))
+    reach = max(positions.max(), -positions.min())
+    if not reach <= _FARTHEST:
+        raise ValueError("points lie too far from the target to measure; check their coordinates")
+    period = target.period
+    tasks = [lambda: spatial_order(positions), lambda: _leaders(positions, period, radius, reach)]
+    row, leader = workers.map(lambda task: task(), tasks, parallel=len(points) > 10_000)
+    if leader is not None:
+        row = row[leader[row] == row]
+    site_of = np.empty(len(points), np.intp)
+    site_of[row] = np.arange(len(row))
+    return Sites(positions.take(row, axis=0), row, site_of if leader is None else site_of[leader])
+
+
+def tessellate(target: Target, sites: Array, weights: Array, workers: Workers) -> Tessellation:
+    """The power diagram of distinct sites in spatial order."""
+    if isinstance(target, Region):
+        from otsampling.power.planar import PlanarTessellation
+
+        return PlanarTessellation(target, sites, weights, workers)
+    from otsampling.power.interval import IntervalTessellation
+
+    return IntervalTessellation.build(target, sites, weights, workers)
+
+
+def require_cells(target: Target) -> None:
+    """Refuse a target that has no power diagram here."""
+    from otsampling.targets.box import Box
+
+    if isinstance(target, Box):
+        raise ValueError(
+            f"target is a box in {target.dimension} dimensions, and cells exist only on lines, "
+            "planes and surfaces; use sample_sliced"
+        )
+
+
+def _leaders(points: Array, period: Array | None, radius: float, reach: float) -> Array | None:
+    """For each row, the first row of its cluster; None if all rows stand alone."""
+    suspect = _close_along_a_line(points, radius, reach)
+    if period is not None:
+        suspect |= (np.abs(points) > period / 2 - radius).any(axis=1)
+    rows = np.flatnonzero(suspect)
+    if len(rows) < 2:
+        return None
+    cluster = _clusters(points[rows], period, radius)
+    _, first = np.unique(cluster, return_index=True)
+    if len(first) == len(rows):
+        return None
+    leader = np.arange(len(points))
+    leader[rows] = rows[first[cluster]]
+    return leader
+
+
+def _close_along_a_line(points: Array, radius: float, reach: float) -> Array:
+    """A quick test that passes every point with another one near, and few others."""
+    along = sum(column * slope for column, slope in zip(points.T, _OBLIQUE, strict=False))
+    step = max(radius, reach * 2.0 ** (3 - KEY_BITS))
+    words = ((along + 2 * reach) / step).astype(np.uint64) << np.uint64(INDEX_BITS)
+    keys, order = sort_words(words | np.arange(len(points), dtype=np.uint64))
+    close = np.flatnonzero(np.diff(keys) <= 1)
+    suspect = np.zeros(len(points), np.bool_)
+    suspect[order[close]] = suspect[order[close + 1]] = True
+    return suspect
+
+
+def _clusters(points: Array, period: Array | None, radius: float) -> Array:
+    """Number the groups that chains of steps no longer than the radius connect."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+    from scipy.spatial import KDTree
+
+    # Snapping to a fine grid first bounds the pairs, however many points pile up.
+    grid, member = np.unique(np.rint(points * (4 / radius)), axis=0, return_inverse=True)
+    size = None if period is None else np.rint(period * (4 / radius))
+    tree = KDTree(grid if size is None else grid % size, boxsize=size)
+    pairs = tree.query_pairs(4, output_type="ndarray")
+    graph = coo_array((np.ones(len(pairs)), pairs.T), shape=(len(grid), len(grid)))
+    return connected_components(graph, directed=False)[1][member.ravel()]

@@ -1,0 +1,107 @@
+"""Checking what the user describes, and making the right kind of target of it."""
+
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from otsampling import _checks
+from otsampling._types import Array, Density
+from otsampling.targets.base import Target
+from otsampling.targets.frame import Frame
+from otsampling.targets.mesh import clean_mesh, flat_axes, mesh_outline
+from otsampling.targets.region import Region, VertexDensity
+
+
+def box(lower: ArrayLike, upper: ArrayLike, density: Density, periodic: bool) -> Target:
+    """See `Target.box`."""
+    low = np.atleast_1d(_checks.numbers("lower", lower))
+    high = np.atleast_1d(_checks.numbers("upper", upper))
+    _checks.choice("periodic", periodic, (False, True))
+    if low.ndim != 1 or low.shape != high.shape or not len(low):
+        raise ValueError(
+            f"lower and upper must be sequences of one length; got {low.shape} and {high.shape}"
+        )
+    if not (low < high).all():
+        raise ValueError(
+            "upper must exceed lower along every axis, or the box has zero area; "
+            f"got lower {low.tolist()} and upper {high.tolist()}"
+        )
+    if len(low) == 2:
+        return Region(shapely.box(*low, *high), density, periodic=bool(periodic))
+    if len(low) == 1:
+        from otsampling.targets.interval import Interval
+
+        return Interval(float(low[0]), float(high[0]), density, bool(periodic))
+    from otsampling.targets.box import Box
+
+    return Box(low, high, density, bool(periodic))
+
+
+def polygon(geometry: shapely.Geometry | ArrayLike, density: Density) -> Region:
+    """See `Target.polygon`."""
+    return Region(valid_outline(geometry), density)
+
+
+def valid_outline(geometry: shapely.Geometry | ArrayLike) -> shapely.Geometry:
+    """A valid polygon or multipolygon in the plane. Parts that touch or overlap are merged."""
+    if not isinstance(geometry, shapely.Geometry):
+        ring = _checks.points("geometry", geometry, 2)
+        if len(ring) < 3:
+            raise ValueError(f"geometry has zero area: a ring needs 3 points; got {len(ring)}")
+        geometry = shapely.Polygon(ring)
+    _checks.within_limit("geometry", shapely.get_num_coordinates(geometry), _checks.MAX_VERTICES)
+    parts = shapely.force_2d(shapely.get_parts(shapely.get_parts(geometry)))
+    if (shapely.get_type_id(parts) != shapely.GeometryType.POLYGON).any():
+        raise ValueError(
+            f"geometry must be made of polygons; got a {geometry.geom_type}. "
+            "Close a line into a Polygon, or give it a width with buffer"
+        )
+    xy = _checks.numbers("geometry", shapely.get_coordinates(parts))
+    if len(xy) and np.ptp(xy, axis=0).all():
+        Frame.around(xy.min(axis=0), xy.max(axis=0))  # refuse a size at which GEOS would overflow
+    if not len(xy) or shapely.convex_hull(geometry).area == 0:
+        raise ValueError("geometry has zero area; give a polygon whose points are not on one line")
+    parts = parts[~shapely.is_empty(parts)]
+    outline = parts[0] if len(parts) == 1 else shapely.multipolygons(parts)
+    if outline.is_valid:
+        return outline
+    for part in parts[~shapely.is_valid(parts)][:1]:
+        raise ValueError(
+            f"geometry is not a valid polygon: {shapely.is_valid_reason(part)}. "
+            "Mend it there, or with shapely.make_valid"
+        )
+    return shapely.union_all(parts)
+
+
+def mesh(vertices: ArrayLike, faces: Any, density: Density) -> Target:
+    """See `Target.mesh`."""
+    points, triangles = clean_mesh(vertices, faces)
+    axes = flat_axes(points, triangles)
+    if axes is None:
+        from otsampling.targets.surface import Surface
+
+        return Surface(points, triangles, density)
+    points = np.ascontiguousarray(points[:, axes])
+    region = Region(mesh_outline(points, triangles), _planar_density(density, points, triangles))
+    region.vertices, region.faces = _checks.frozen(points), _checks.frozen(triangles)
+    return region
+
+
+def _planar_density(density: Density, points: Array, triangles: Array) -> Density | VertexDensity:
+    if density is None or callable(density):
+        return density
+    values = _checks.density(density)
+    if values.ndim == 2 and values.shape != (len(points), 1):
+        return values
+    values = _checks.per_vertex(values, len(points))
+    return VertexDensity(points[triangles], values[triangles])
+
+
+def sphere(hemisphere: bool, density: Density) -> Target:
+    """See `Target.sphere`."""
+    from otsampling.targets.sphere import Sphere
+
+    _checks.choice("hemisphere", hemisphere, (False, True))
+    return Sphere(bool(hemisphere), density)

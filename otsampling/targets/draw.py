@@ -1,0 +1,61 @@
+"""Drawing points from triangles and rasters."""
+
+import numpy as np
+
+from otsampling._types import Array
+from otsampling.geometry.raster import Raster
+
+_GOLDEN = (5**0.5 - 1) / 2  # its multiples are the most evenly spread modulo 1
+
+
+def uniform_pairs(count: int, rng: np.random.Generator, even: bool) -> tuple[Array, Array]:
+    """Points of the unit square: independent, or a randomly shifted lattice."""
+    if not even:
+        return rng.random(count), rng.random(count)
+    steps = np.arange(count, dtype=np.float64)
+    across = steps * _GOLDEN + rng.random()
+    return (steps + rng.random()) / count, across - np.floor(across)
+
+
+def pick(masses: Array, u: Array) -> tuple[Array, Array]:
+    """The bin that each quantile falls in, and its quantile within that bin."""
+    ends = np.cumsum(masses)
+    goal = np.minimum(u * ends[-1], np.nextafter(ends[-1], 0))
+    bins = ends.searchsorted(goal, "right")
+    return bins, np.clip(1 - (ends[bins] - goal) / masses[bins], 0, 1)
+
+
+def draw_from_triangles(corners: Array, density: Array, areas: Array, u: Array, v: Array) -> Array:
+    """Map the unit square onto (m, 3, d) triangles with (m, 3) corner densities, keeping mass."""
+    if (density == density[:, :1]).all():
+        triangle, u = pick(areas * density[:, 0], u)
+        apex, reach = np.zeros_like(triangle), np.sqrt(u)
+    else:
+        # A linear density is a sum of three that each vanish along a side. Under one of those,
+        # the distance r from the opposite corner has the distribution 3r² − 2r³.
+        tent, u = pick((areas[:, None] * density).ravel(), u)
+        triangle, apex = np.divmod(tent, 3)
+        reach = 0.5 - np.sin(np.arcsin(1 - 2 * u) / 3)
+    flat = corners.reshape(-1, corners.shape[2])
+    a, b, c = (flat.take(3 * triangle + (apex + k) % 3, axis=0) for k in range(3))
+    return a + reach[:, None] * (b - a + v[:, None] * (c - b))
+
+
+def draw_from_raster(raster: Raster, u: Array, v: Array) -> Array:
+    """Map the unit square onto a raster, keeping mass: u picks the row, v the place along it."""
+    values, before = raster.pixels["value"], raster.pixels["mass"]
+    rows, columns = values.shape
+    row_mass = before[:, -1] + values[:, -1]
+    row, y = pick(row_mass, u)
+    goal, column = v * row_mass[row], np.zeros(len(u), np.intp)
+    for bit in reversed(range((columns - 1).bit_length())):  # bisect all rows at once
+        trial = np.minimum(column + (1 << bit), columns - 1)
+        column = np.where(before[row, trial] <= goal, trial, column)
+    value = np.maximum(values[row, column], np.finfo(float).tiny)
+    x = np.minimum(goal - before[row, column], value) / value
+    return np.column_stack(
+        [
+            raster.left + (column + x) * raster.pixel_width,
+            raster.bottom + (row + y) * raster.pixel_height,
+        ]
+    )

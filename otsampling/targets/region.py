@@ -1,0 +1,208 @@
+"""Planar targets: an outline with a density, as triangles and a raster in the working frame."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from otsampling import _checks
+from otsampling._types import Array, Density
+from otsampling.geometry.measure import Box, raster_mass
+from otsampling.geometry.raster import Raster
+from otsampling.geometry.triangles import Triangles, signed_areas
+from otsampling.targets.base import Page, Target
+from otsampling.targets.draw import draw_from_raster, draw_from_triangles, uniform_pairs
+from otsampling.targets.frame import Frame, Projection
+from otsampling.targets.function import approximate, evaluate
+from otsampling.targets.triangulate import triangulate
+
+_ROUND_OFF = 1e-14  # of a coordinate, in units of its size
+_PROJECTION_ERROR = 1e-4  # of the working frame: how far a projected outline strays from the true
+_LARGEST_BATCH = 1 << 22  # proposals drawn at once
+_RAREST_HIT = 1e-5  # share of proposals kept, below which drawing would not end in useful time
+_UNIT_TRIANGLES = np.array([[[-1, -1], [1, -1], [1, 1]], [[-1, -1], [1, 1], [-1, 1]]]) / 2
+
+
+class Measure(NamedTuple):
+    """What `geometry.measure` integrates, with its total."""
+
+    triangles: Triangles | None
+    raster: Raster | None
+    mass: float
+
+
+class VertexDensity(NamedTuple):
+    """A mesh's own triangles, (m, 3, 2), with the density at their corners, (m, 3)."""
+
+    corners: Array
+    values: Array
+
+
+class Region(Target):
+    """A polygon or box in the plane.
+
+    Attributes
+    ----------
+    outline : shapely.Polygon or shapely.MultiPolygon
+        The domain, in the user's coordinates.
+    vertices, faces : ndarray
+        The triangulation, if the region was made from a mesh.
+    """
+
+    dimension = 2
+    vertices: Array
+    faces: Array
+
+    def __init__(
+        self,
+        outline: shapely.Geometry,
+        density: Density | VertexDensity = None,
+        *,
+        periodic: bool = False,
+        projection: Projection | None = None,
+        page: Page | None = None,
+    ) -> None:
+        self.outline, self.bounds = outline, outline.bounds
+        self.periodic, self.page, self.uniform = periodic, page, density is None
+        self.plane = projection.forward_shape(outline) if projection else outline
+        """The outline in the plane where areas are true."""
+        lower, upper = np.reshape(self.plane.bounds, (2, 2))
+        self.frame = Frame.around(lower, upper, projection)
+        self.area = float(self.plane.area)
+        self.fills_box = bool(
+            shapely.get_num_coordinates(self.plane) == 5 and self.plane.equals(self.plane.envelope)
+        )
+        center = self.frame.center  # rounded, so an outline may reach further on one side
+        size = upper - lower if self.fills_box else 2 * np.maximum(upper - center, center - lower)
+        self.size = size / self.frame.scale
+        self.box = Box(float(self.size[0]), float(self.size[1]), periodic)
+        self._function = density if callable(density) else None
+        self.background = Measure(None, None, self.box.width * self.box.height)
+        self.measure = self.domain if density is None else self._weigh(density)
+
+    @cached_property
+    def _triangles(self) -> Triangles:
+        if self.fills_box:
+            corners = _UNIT_TRIANGLES * self.size
+        else:
+            center, scale = self.frame.center, self.frame.scale
+            shape = shapely.transform(self.plane, lambda xy: (xy - center) / scale)
+            corners = triangulate(shape if shape.is_valid else shapely.make_valid(shape))
+        return Triangles.indexed(corners, np.ones((len(corners), 3)))
+
+    @cached_property
+    def domain(self) -> Measure:
+        """The uniform measure on the outline."""
+        return self.background if self.fills_box else _linear_measure(self._triangles)
+
+    def _weigh(self, density: Density | VertexDensity) -> Measure:
+        if isinstance(density, VertexDensity):
+            corners, values = self.frame.inward(density.corners), density.values
+        elif callable(density):
+            corners, values, _ = approximate(
+                lambda points: evaluate(density, self.frame.outward(points)),
+                self._triangles.corners,
+            )
+        else:
+            return self._raster_measure(density)
+        values = _checks.density(values[signed_areas(corners) != 0])
+        return _linear_measure(Triangles.indexed(corners[signed_areas(corners) != 0], values))
+
+    def _raster_measure(self, density: Density) -> Measure:
+        values = _checks.density(density)
+        if values.ndim != 2:
+            raise ValueError(
+                f"density must be a function or a 2-D array; got shape {values.shape}. "
+                "Reduce a colour image to one channel"
+            )
+        raster = Raster.over(values, -self.size / 2, self.size / 2)
+        mass = raster_mass(self._triangles, raster)
+        if mass == 0:
+            raise ValueError("density is zero all over the domain; give it some positive values")
+        return Measure(self._triangles, raster, mass)
+
+    def _look_up(self, points: Array) -> tuple[Array, Array]:
+        """The density at points of the working frame, and how far they are from any boundary."""
+        triangles, raster, _ = self.measure
+        if triangles is None or (raster and self.fills_box):
+            x, y = np.abs(points.T)
+            density = np.ones(len(points))
+            depth = np.minimum(self.box.width / 2 - x, self.box.height / 2 - y)
+        else:
+            density, depth = triangles.at(points)
+        return raster.at(points) if raster else density, depth
+
+    @cached_property
+    def _resolution(self) -> float:
+        """The distance, in the working frame, that the user's coordinates blur."""
+        return _ROUND_OFF * (1 + float(np.abs(self.frame.center).max()) / self.frame.scale)
+
+    def _pdf(self, points: Array) -> Array:
+        density, depth = self._look_up(self.frame.inward(self.wrap(points)))
+        inside = depth >= -self._resolution
+        return np.where(inside, density, 0) / (self.measure.mass * self.frame.scale**2)
+
+    def given_density(self, points: Array) -> Array:
+        return evaluate(self._function, self.wrap(points)) if self._function else self._pdf(points)
+
+    def contains(self, points: Array) -> Array:
+        if self.periodic and self.uniform:
+            return np.ones(len(points), np.bool_)
+        points = self.wrap(points)
+        density, depth = self._look_up(self.frame.inward(points))
+        inside = (depth >= -self._resolution) & (density > 0)
+        margin = _PROJECTION_ERROR if self.frame.projection else self._resolution
+        close = np.flatnonzero(inside & (depth <= margin))
+        if len(close) and not self.periodic:
+            inside[close] = shapely.contains_xy(self._prepared_outline(), points[close])
+        if self._function and inside.any():
+            inside[inside] = evaluate(self._function, points[inside]) > 0
+        return inside
+
+    def _prepared_outline(self) -> shapely.Geometry:
+        """A copy of our own: a prepared geometry must not be shared between threads."""
+        outline = shapely.force_2d(self.outline)
+        shapely.prepare(outline)
+        return outline
+
+    def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Array:
+        if self.measure.raster:
+            return self._draw_by_rejection(self.measure.raster, count, rng, even)
+        return self._draw_linear(*uniform_pairs(count, rng, even))
+
+    def _draw_linear(self, u: Array, v: Array) -> Array:
+        """Map the unit square onto the measure, leaving out its raster."""
+        triangles = self.measure.triangles
+        if triangles is None:
+            return np.column_stack([(u - 0.5) * self.box.width, (v - 0.5) * self.box.height])
+        corners = triangles.corners
+        return draw_from_triangles(corners, triangles.density, signed_areas(corners), u, v)
+
+    def _draw_by_rejection(
+        self, raster: Raster, count: int, rng: np.random.Generator, even: bool
+    ) -> Array:
+        """Draw from the raster and keep what is in the outline, or the other way round."""
+        last = raster.pixels[:, -1]
+        in_box = (last["mass"] + last["value"]).sum() * raster.pixel_width * raster.pixel_height
+        from_raster = in_box <= self.domain.mass or self.fills_box  # the raster's peak is 1
+        hit_rate = min(self.measure.mass / (in_box if from_raster else self.domain.mass), 1)
+        if hit_rate < _RAREST_HIT:
+            raise ValueError(
+                "density has almost none of its mass inside the domain; "
+                "set it to zero outside, or crop it"
+            )
+        kept, missing = [], count
+        while missing > 0:
+            u, v = uniform_pairs(min(round(missing / hit_rate) + 16, _LARGEST_BATCH), rng, even)
+            points = draw_from_raster(raster, u, v) if from_raster else self._draw_linear(u, v)
+            density, depth = self._look_up(points)
+            bar = 0 if from_raster else rng.random(len(points))
+            kept.append(points[(depth >= 0) & (density > bar)])
+            missing -= len(kept[-1])
+        return np.concatenate(kept)[: None if even else count]
+
+
+def _linear_measure(triangles: Triangles) -> Measure:
+    mass = (signed_areas(triangles.corners) * triangles.density.mean(axis=1)).sum()
+    return Measure(triangles, None, float(mass))
