@@ -35,6 +35,11 @@ def inline(function: F) -> F:
     return cast(F, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+def view(function: F) -> F:
+    """`inline` for a function that returns part of an array, which only its caller may hold."""
+    return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
+
+
 def subroutine(function: F) -> F:
     """Compile a function that only kernels call, and that is too long to copy into each."""
     return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from otsampling._jit import inline
+from otsampling._jit import inline, view
 from otsampling._types import Array
 from otsampling.geometry.polygon import put
 from otsampling.power.site_tree import SiteTree
@@ -30,7 +30,7 @@ class Rings(NamedTuple):
     count: Array
 
 
-@inline
+@view
 def ring_of(rings: Rings, site: int) -> Array:
     """The corners of one cell."""
     return rings.corners[rings.start[site] : rings.start[site] + rings.count[site]]

@@ -50,6 +50,14 @@ def arrange(target: Target, points: Array, workers: Workers, radius: float = COI
     return Sites(positions.take(row, axis=0), row, site_of if leader is None else site_of[leader])
 
 
+def crowded(target: Target, sites: Array, radius: float) -> Array:
+    """Which sites, in the working frame, have another within a radius."""
+    period = target.period
+    sites = sites if period is None else sites - period * np.rint(sites / period)
+    leader = _leaders(sites, period, radius, float(np.abs(sites).max()))
+    return np.zeros(len(sites), np.bool_) if leader is None else np.bincount(leader)[leader] > 1
+
+
 def tessellate(target: Target, sites: Array, weights: Array, workers: Workers) -> Tessellation:
     """The power diagram of distinct sites in spatial order."""
     if isinstance(target, Region):
@@ -63,9 +71,7 @@ def tessellate(target: Target, sites: Array, weights: Array, workers: Workers) -
 
 def require_cells(target: Target) -> None:
     """Refuse a target that has no power diagram here."""
-    from otsampling.targets.box import Box
-
-    if isinstance(target, Box):
+    if not target.has_cells:
         raise ValueError(
             f"target is a box in {target.dimension} dimensions, and cells exist only on lines, "
             "planes and surfaces; use sample_sliced"

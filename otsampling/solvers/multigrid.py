@@ -1,14 +1,4 @@
-"""Kernels of an aggregation multigrid for graph Laplacians.
-
-A graph is a list of edges with ``first < second``, sorted by ``first``. In that order one flat
-loop over the edges is a Gauss–Seidel sweep, with no inner loop whose length must be predicted.
-
-All levels lie end to end in the same arrays. Each node joins an aggregate, its ``parent`` on the
-next level, until every component is one node:
-
-    nodes   | level 0            | level 1 | 2 |
-    parent    ------------------>  ------->
-"""
+"""Conjugate gradients on a graph Laplacian, preconditioned by a multigrid W-cycle."""
 
 from typing import NamedTuple
 
@@ -17,148 +7,115 @@ import numpy as np
 from otsampling._jit import inline, kernel, subroutine
 from otsampling._types import Array
 from otsampling.geometry.polygon import larger
+from otsampling.solvers.hierarchy import Hierarchy, edges_of, nodes_of
 
-MOST_LEVELS = 32
-"""Aggregates have two nodes or more, so this many levels reduce any graph to nothing."""
-_STRONG = 0.3  # a node joins a neighbour only over an edge of this share of its strongest
 _OVERCORRECTION = 1.6  # flat aggregates underestimate smooth errors; below 2 the cycle is definite
 
 
-class Hierarchy(NamedTuple):
-    """Level l has the nodes from ``node_start[l]`` and the edges from ``edge_start[l]``."""
-
-    node_start: Array
-    edge_start: Array
-    first: Array
-    second: Array
-    conductance: Array
-    inverse_degree: Array
-    """One over a node's total conductance; 0 if it has none."""
-    parent: Array
-    """A node without edges has the last node of the arrays, which is on no level."""
-
-
 class Vectors(NamedTuple):
-    """One value for each node of every level."""
+    """One value for each node of every level. On level 0, the load is the residual."""
 
     load: Array
     potential: Array
-    flow: Array
+    scratch: Array
+    earlier: Array
+    """What the first of a level's two visits found; on level 0, the search direction."""
 
 
 @kernel
-def coarsen(graph: Hierarchy, strongest: Array, index: Array, bucket: Array) -> int:
-    """Build every level from level 0 and return their number, or 0 if the edges do not fit."""
-    for level in range(MOST_LEVELS):
-        _measure_nodes(graph, level, strongest, index)
-        if graph.edge_start[level] == graph.edge_start[level + 1]:
-            return level
-        _aggregate(graph, level, strongest, index)
-        if not _merge_edges(graph, level, strongest, index, bucket):
-            return -1
-    return MOST_LEVELS
-
-
-@inline
-def _nodes(graph: Hierarchy, level: int) -> range:
-    return range(np.uint64(graph.node_start[level]), np.uint64(graph.node_start[level + 1]))
-
-
-@inline
-def _edges(graph: Hierarchy, level: int) -> range:
-    return range(np.uint64(graph.edge_start[level]), np.uint64(graph.edge_start[level + 1]))
-
-
-@inline
-def _measure_nodes(graph: Hierarchy, level: int, strongest: Array, partner: Array) -> None:
-    """Find each node's degree, and its strongest edge with the node at the other end."""
-    degree = graph.inverse_degree
-    for node in _nodes(graph, level):
-        degree[node], strongest[node], graph.parent[node] = 0.0, 0.0, len(graph.parent) - 1
-    for edge in _edges(graph, level):
-        i, j, conductance = graph.first[edge], graph.second[edge], graph.conductance[edge]
-        degree[i] += conductance
-        degree[j] += conductance
-        partner[i] += (j - partner[i]) * (conductance > strongest[i])
-        partner[j] += (i - partner[j]) * (conductance > strongest[j])
-        strongest[i] = larger(strongest[i], conductance)
-        strongest[j] = larger(strongest[j], conductance)
-    for node in _nodes(graph, level):
-        degree[node] = 1 / degree[node] if degree[node] > 0 else 0.0
-
-
-@inline
-def _aggregate(graph: Hierarchy, level: int, strongest: Array, partner: Array) -> None:
-    """Each free node in turn takes the free neighbours that are strongly tied to it. A node that
-    is left over joins its partner."""
-    parent, free = graph.parent, len(graph.parent) - 1
-    following, seed = graph.node_start[level + 1], free
-    for edge in _edges(graph, level):
-        i, j = graph.first[edge], graph.second[edge]
-        if (parent[j] == free) & (graph.conductance[edge] >= _STRONG * strongest[j]):
-            if parent[i] == free:
-                parent[i], seed = following, i
-                following += 1
-            if i == seed:
-                parent[j] = parent[i]
-    for node in _nodes(graph, level):
-        if parent[node] == free and strongest[node] > 0:
-            other = partner[node]
-            if parent[other] == free:
-                parent[other] = following
-                following += 1
-            parent[node] = parent[other]
-    graph.node_start[level + 2] = following
-
-
-@inline
-def _merge_edges(graph: Hierarchy, level: int, spare: Array, end: Array, bucket: Array) -> bool:
-    """Make the next level's edges: those between aggregates, summed over each pair."""
-    for node in _nodes(graph, level + 1):
-        end[node] = 0
-    for edge in _edges(graph, level):
-        a, b = graph.parent[graph.first[edge]], graph.parent[graph.second[edge]]
-        end[min(a, b)] += 1
-    filled = 0
-    for node in _nodes(graph, level + 1):
-        end[node], filled = filled, filled + end[node]
-        graph.parent[node] = 0
-    for edge in _edges(graph, level):
-        low = min(graph.parent[graph.first[edge]], graph.parent[graph.second[edge]])
-        bucket[np.uint64(end[low])] = edge
-        end[low] += 1
-
-    latest = graph.parent  # of an aggregate's edges; its parent is not needed yet
-    made, start = graph.edge_start[level + 1], 0
-    for low in _nodes(graph, level + 1):
-        if made + end[low] - start > len(graph.first):
-            return False
-        first_made = made
-        for place in range(start, end[low]):
-            edge = bucket[np.uint64(place)]
-            high = max(graph.parent[graph.first[edge]], graph.parent[graph.second[edge]])
-            new = (latest[high] < first_made) & (high != low)
-            slot = np.uint64(made if new | (high == low) else latest[high])
-            graph.conductance[np.uint64(made)] = 0.0
-            graph.first[slot], graph.second[slot], latest[high] = low, high, slot
-            graph.conductance[slot] += graph.conductance[edge]
-            made += new
-        start = end[low]
-    graph.edge_start[level + 2] = made
-    return True
+def iterate(
+    graph: Hierarchy, vectors: Vectors, previous: float, scale: Array, solution: Array
+) -> tuple[float, float]:
+    """One step of conjugate gradients. Return ``previous`` for the next step, and the largest
+    residual times its ``scale``."""
+    _cycle(graph, vectors)
+    residual, preconditioned, image, direction = vectors
+    product = 0.0
+    for node in nodes_of(graph, 0):
+        product += residual[node] * preconditioned[node]
+    for node in nodes_of(graph, 0):
+        direction[node] = preconditioned[node] + product / previous * direction[node]
+        image[node] = 0.0
+    curvature = _subtract_laplacian(graph, 0, direction, image)
+    if not (curvature > 0 and product > 0):
+        return 0.0, 0.0
+    step, largest = product / curvature, 0.0
+    for node in nodes_of(graph, 0):
+        solution[node] += step * direction[node]
+        residual[node] += step * image[node]
+        largest = larger(largest, abs(residual[node]) * scale[node])
+    return product, largest
 
 
 @subroutine
+def _subtract_laplacian(graph: Hierarchy, level: int, potential: Array, out: Array) -> float:
+    """Subtract L x from ``out``, and return x · L x."""
+    energy = 0.0
+    for edge in edges_of(graph, level):
+        i, j = graph.first[edge], graph.second[edge]
+        drop = potential[i] - potential[j]
+        flow = graph.conductance[edge] * drop
+        out[i] -= flow
+        out[j] += flow
+        energy += flow * drop
+    return energy
+
+
+@inline
+def _cycle(graph: Hierarchy, vectors: Vectors) -> None:
+    """Approximate the potential of level 0's load. Each coarser level is visited twice."""
+    coarsest = len(graph.node_start) - 2  # it has no edges
+    level, revisited = 0, 0  # bit l is set during the second visit to level l
+    while True:
+        while level < coarsest:
+            _descend(graph, level, vectors)
+            level += 1
+        for node in nodes_of(graph, level):
+            vectors.potential[node] = 0.0
+        while True:
+            if level == 0:
+                return
+            level -= 1
+            _ascend(graph, level, vectors)
+            revisited ^= 1 << level
+            if level and revisited >> level & 1:
+                for node in nodes_of(graph, level):
+                    vectors.earlier[node] = vectors.potential[node]
+                _subtract_laplacian(graph, level, vectors.potential, vectors.load)
+                break
+            if level:
+                for node in nodes_of(graph, level):
+                    vectors.potential[node] += vectors.earlier[node]
+
+
+@inline
 def _descend(graph: Hierarchy, level: int, vectors: Vectors) -> None:
     """Sweep forward from zero, and make what is left of the load the next level's."""
-    load, potential, flow = vectors
-    for node in _nodes(graph, level):
-        potential[node], flow[node] = load[node] * graph.inverse_degree[node], 0.0
-    for edge in _edges(graph, level):
+    load, potential, inverse_degree = vectors.load, vectors.potential, graph.inverse_degree
+    for node in nodes_of(graph, level):
+        potential[node] = load[node] * inverse_degree[node]
+    for edge in edges_of(graph, level):
         i, j = graph.first[edge], graph.second[edge]
-        potential[j] += graph.conductance[edge] * graph.inverse_degree[j] * potential[i]
-    for node in _nodes(graph, level + 1):
+        potential[j] += graph.conductance[edge] * inverse_degree[j] * potential[i]
+    for node in nodes_of(graph, level + 1):
         load[node] = 0.0
-    for edge in _edges(graph, level):
+    for edge in edges_of(graph, level):
         i, j = graph.first[edge], graph.second[edge]
         load[graph.parent[i]] += graph.conductance[edge] * potential[j]
+
+
+@inline
+def _ascend(graph: Hierarchy, level: int, vectors: Vectors) -> None:
+    """Add the next level's correction, and sweep backward."""
+    potential, inflow, inverse_degree = vectors.potential, vectors.scratch, graph.inverse_degree
+    for node in nodes_of(graph, level):
+        potential[node] += _OVERCORRECTION * potential[graph.parent[node]]
+        inflow[node] = vectors.load[node]
+    for edge in edges_of(graph, level):
+        inflow[graph.second[edge]] += graph.conductance[edge] * potential[graph.first[edge]]
+    for node in nodes_of(graph, level):
+        potential[node] = inflow[node] * inverse_degree[node]
+    for place in range(graph.edge_start[level + 1] - 1, graph.edge_start[level] - 1, -1):
+        edge = np.uint64(place)
+        i, j = graph.first[edge], graph.second[edge]
+        potential[i] += graph.conductance[edge] * inverse_degree[i] * potential[j]

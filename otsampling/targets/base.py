@@ -52,6 +52,7 @@ class Target(ABC):
     frame: Frame
     periodic: bool = False
     page: Page | None = None
+    has_cells: bool = True
 
     @staticmethod
     def box(

@@ -1,0 +1,71 @@
+"""Starting points."""
+
+import numpy as np
+
+from otsampling._types import Array
+from otsampling.geometry.order import INDEX_BITS, spatial_order
+from otsampling.power.sites import Sites
+from otsampling.targets.base import Target
+
+_CANDIDATES = 4  # for each point; they are evenly spread already, so a few suffice
+_MOST_REDRAWS = 100
+_NUDGE = 0.1  # of the spacing
+
+
+def random_points(target: Target, count: int, rng: np.random.Generator) -> Array:
+    """Independent points strictly inside the support, in the user's coordinates."""
+    return _inside(target, target.draw(count, rng), rng)
+
+
+def stratified_points(target: Target, masses: Array, rng: np.random.Generator) -> Array:
+    """One point from each stretch of a Hilbert curve, cut so that stretch i holds mass i.
+
+    Such points need little transport, so the relaxation can begin at once. The curve is turned
+    at random, so that it leaves no trace of the axes, and the stretches are dealt at random.
+    """
+    count = len(masses)
+    each = max(min(_CANDIDATES, (1 << INDEX_BITS - 1) // count), 1)
+    candidates = target.draw(each * count, rng, even=True)
+    along = spatial_order(_turned(candidates, rng))
+    rows = rng.permutation(count)
+    shares = masses.take(rows)
+    # Places stay near the middle of their stretch, where no two can pick the same candidate.
+    places = np.cumsum(shares) - shares * rng.uniform(0.25, 0.75, count)
+    picks = np.minimum((places * len(candidates)).astype(np.intp), len(candidates) - 1)
+    points = np.empty((count, target.dimension))
+    points[rows] = candidates.take(along.take(picks), axis=0)
+    return _inside(target, points, rng)
+
+
+def _turned(points: Array, rng: np.random.Generator) -> Array:
+    if points.shape[1] != 2:
+        return points
+    return (np.ascontiguousarray(points).view(complex) * np.exp(2j * np.pi * rng.random())).view(
+        float
+    )
+
+
+def _inside(target: Target, drawn: Array, rng: np.random.Generator) -> Array:
+    """Drawn points in the user's coordinates; those that round onto a boundary are redrawn."""
+    points = target.frame.outward(drawn)
+    stray = np.flatnonzero(~target.contains(points))
+    for _ in range(_MOST_REDRAWS):
+        if not len(stray):
+            return target.wrap(points)
+        points[stray] = target.frame.outward(target.draw(len(stray), rng))
+        stray = stray[~target.contains(points[stray])]
+    raise ValueError(
+        "target is too thin for float64 to place points inside it; move it nearer to the origin"
+    )
+
+
+def parted(
+    target: Target, points: Array, sites: Sites, pinned: Array, rng: np.random.Generator
+) -> Array:
+    """Nudge free points that share a site apart. Their first move then spreads them out."""
+    crowded = (np.bincount(sites.site_of)[sites.site_of] > 1) & ~pinned
+    inner = target.frame.inward(points[crowded])
+    reach = _NUDGE / len(points) ** (1 / min(target.dimension, 2))
+    points = points.copy()
+    points[crowded] = target.frame.outward(inner + rng.uniform(-reach, reach, inner.shape))
+    return target.wrap(points)

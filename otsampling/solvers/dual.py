@@ -1,0 +1,88 @@
+"""The concave function of the weights whose maximum is the transport.
+
+    D(w) = Σᵢ ∫ (|x − pᵢ|² − wᵢ) ρ over cell i  +  Σᵢ wᵢ wantedᵢ
+
+Its gradient is the wanted mass minus the actual one, its Hessian is minus a graph Laplacian, and
+its maximum is W₂².
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from otsampling._types import Array
+from otsampling.power.cells import Cells, Edges, Tessellation
+from otsampling.solvers.laplacian import Laplacian
+
+
+def dot(a: Array, b: Array) -> float:
+    """A dot product whose bits do not depend on how many threads BLAS has."""
+    return float(np.einsum("i,i", a, b))
+
+
+class Dual:
+    """D and its derivatives at one diagram, for the target with a share of background mixed in."""
+
+    def __init__(self, tessellation: Tessellation, wanted: Array, blend: float = 0.0) -> None:
+        self.tessellation, self.wanted, self.blend = tessellation, wanted, blend
+        self.mass = self._mix(lambda cells: cells.mass)
+        self.gradient = wanted - self.mass
+
+    def _mix(self, field: Callable[[Cells], Array]) -> Array:
+        own = field(self.tessellation.cells)
+        if not self.blend:
+            return own
+        return (1 - self.blend) * own + self.blend * field(self.tessellation.background)
+
+    def at(self, weights: Array, sites: Array | None = None) -> "Dual":
+        """The same problem at other weights, or with the sites moved."""
+        return Dual(self.tessellation.update(weights, sites), self.wanted, self.blend)
+
+    def blended(self, blend: float) -> "Dual":
+        """The same diagram with another share of background."""
+        return self if blend == self.blend else Dual(self.tessellation, self.wanted, blend)
+
+    @cached_property
+    def value(self) -> float:
+        """D(w)."""
+        cost = float(self._mix(lambda cells: cells.cost.sum()))
+        return cost + dot(self.tessellation.weights, self.gradient)
+
+    @cached_property
+    def _shortfall(self) -> tuple[float, float]:
+        relative = self.gradient / self.wanted
+        return float(relative.min()), float(relative.max())
+
+    @property
+    def error(self) -> float:
+        """The largest error of a cell's mass, relative to what it wants."""
+        return max(-self._shortfall[0], self._shortfall[1])
+
+    @cached_property
+    def l1_error(self) -> float:
+        """The sum of the cells' mass errors."""
+        return float(np.abs(self.gradient).sum())
+
+    @cached_property
+    def leanest(self) -> float:
+        """The smallest share of its wanted mass that a cell holds."""
+        return float((self.mass / self.wanted).min())
+
+    @cached_property
+    def edges(self) -> Edges:
+        """The borders, whose conductances make up the Hessian."""
+        conductance = self._mix(lambda cells: cells.edges.conductance)
+        return self.tessellation.cells.edges._replace(conductance=conductance)
+
+    @cached_property
+    def laplacian(self) -> Laplacian:
+        """Minus the Hessian."""
+        return Laplacian(self.edges, self.wanted)
+
+    @cached_property
+    def degree(self) -> Array:
+        """The Laplacian's diagonal."""
+        first, second, conductance, _ = self.edges
+        count = len(self.wanted)
+        return np.bincount(first, conductance, count) + np.bincount(second, conductance, count)

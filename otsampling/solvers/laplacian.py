@@ -1,0 +1,39 @@
+"""The derivative of the masses with respect to the weights, and solving with it."""
+
+import numpy as np
+
+from otsampling._types import Array
+from otsampling.power.cells import Edges
+from otsampling.solvers.hierarchy import build_hierarchy, label_components
+from otsampling.solvers.multigrid import Vectors, iterate
+
+_MOST_ITERATIONS = 100  # each gains half a digit, so by then only round-off is left
+
+
+class Laplacian:
+    """``(L x)ᵢ = Σⱼ conductanceᵢⱼ (xᵢ − xⱼ)``, for cells that want the given masses."""
+
+    def __init__(self, edges: Edges, wanted: Array) -> None:
+        self._graph, self._wanted = build_hierarchy(edges, len(wanted)), wanted
+        labels = np.empty(len(self._graph.parent), np.intp)
+        self.components = label_components(self._graph, labels)
+        self.component = labels[: len(wanted)]
+
+    def stranded(self, load: Array) -> Array:
+        """The part of a load that no flow can settle: each component's total, shared out."""
+        if self.components == 1:
+            return self._wanted * load.sum()
+        totals = np.bincount(self.component, load) / np.bincount(self.component, self._wanted)
+        return self._wanted * totals[self.component]
+
+    def solve(self, load: Array, tolerance: float) -> Array:
+        """An x such that L x is the load, less what is stranded, to within a share of each mass."""
+        count = len(load)
+        vectors = Vectors(*np.zeros((4, len(self._graph.parent))))
+        np.subtract(load, self.stranded(load), out=vectors.load[:count])
+        solution, scale, previous = np.zeros(count), 1 / self._wanted, np.inf
+        for _ in range(_MOST_ITERATIONS):
+            previous, error = iterate(self._graph, vectors, previous, scale, solution)
+            if error <= tolerance:
+                break
+        return solution

@@ -1,0 +1,137 @@
+"""What a solve or a relaxation returns, reports and raises."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from otsampling._checks import frozen
+from otsampling._types import Array
+from otsampling.power.diagram import PowerDiagram
+from otsampling.power.sites import Sites
+from otsampling.solvers.dual import Dual
+from otsampling.solvers.solve import ROUND_OFF, Outcome
+
+_log = logging.getLogger("otsampling")
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """One entry for each iteration; entry 0 is the start.
+
+    Attributes
+    ----------
+    wasserstein : ndarray
+        The square root of the dual value, floored at 0.
+    mass_error : ndarray
+        The largest error of a cell's mass, relative to what it should hold.
+    l1_error : ndarray
+        The sum of the cells' mass errors.
+    seconds : ndarray
+        Wall time since the call began.
+    """
+
+    wasserstein: Array
+    mass_error: Array
+    l1_error: Array
+    seconds: Array
+
+    def __len__(self) -> int:
+        return len(self.wasserstein)
+
+
+@dataclass(frozen=True, eq=False)
+class Iteration:
+    """What a callback is given. Number 0 is the start; the rest is as in `History`."""
+
+    number: int
+    points: Array
+    power_weights: Array
+    wasserstein: float
+    mass_error: float
+
+
+Callback: TypeAlias = Callable[[Iteration], object] | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Transport(PowerDiagram):
+    """A power diagram whose cells hold their prescribed masses.
+
+    Attributes
+    ----------
+    wasserstein : float
+        W₂ between the target and the points, in the target's units.
+    history : History
+    """
+
+    wasserstein: float
+    history: History
+
+
+class ConvergenceError(RuntimeError):
+    """A solve fell short of its tolerance. ``result`` is the best `Transport` that it found."""
+
+    def __init__(self, message: str, result: Transport) -> None:
+        super().__init__(message)
+        self.result = result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.result)
+
+
+class Recorder:
+    """Sends each iteration to the history, the callback and the log, and makes the result."""
+
+    def __init__(self, callback: Callback) -> None:
+        if callback is not None and not callable(callback):
+            raise ValueError(f"callback must be a function of one argument; got {callback!r}")
+        self._callback, self._began = callback, time.perf_counter()
+        self._rows: list[tuple[float, float, float, float]] = []
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def record(self, dual: Dual, sites: Sites, points: Callable[[], Array]) -> None:
+        """Note an iterate. Its points are fetched only if a callback wants them."""
+        number, distance = len(self), _wasserstein(dual)
+        self._rows.append((distance, dual.error, dual.l1_error, time.perf_counter() - self._began))
+        _log.info("iteration %d: wasserstein %.9g, mass error %.3g", number, distance, dual.error)
+        if self._callback is not None:
+            weights = frozen(_user_weights(dual, sites))
+            self._callback(Iteration(number, frozen(points()), weights, distance, dual.error))
+
+    def result(
+        self, outcome: Outcome, sites: Sites, points: Array, masses: Array, tol: float
+    ) -> Transport:
+        """The transport that a solve ended at. One that fell short is raised, not returned."""
+        dual, failure = outcome
+        merged = len(sites.row) < len(points)
+        result = Transport(
+            dual.tessellation.target,
+            points,
+            dual.tessellation,
+            sites,
+            _user_weights(dual, sites),
+            masses / dual.wanted[sites.site_of] if merged else None,
+            _wasserstein(dual),
+            History(*(frozen(np.array(column)) for column in zip(*self._rows, strict=True))),
+        )
+        if failure:
+            remedy = "raise tol" if failure == ROUND_OFF else "raise max_iterations or tol"
+            raise ConvergenceError(
+                f"the mass error is {dual.error:.2g}, above tol = {tol:g}, and {failure}; {remedy}",
+                result,
+            )
+        return result
+
+
+def _wasserstein(dual: Dual) -> float:
+    return max(dual.value, 0.0) ** 0.5 * dual.tessellation.target.frame.scale
+
+
+def _user_weights(dual: Dual, sites: Sites) -> Array:
+    return dual.tessellation.weights.take(sites.site_of) * dual.tessellation.target.frame.scale**2

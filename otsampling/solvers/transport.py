@@ -1,0 +1,106 @@
+"""Optimal transport from a target to given points."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from otsampling import _checks
+from otsampling._threads import Workers
+from otsampling._types import Array
+from otsampling.power.diagram import working_weights
+from otsampling.power.sites import Sites, arrange, require_cells, tessellate
+from otsampling.solvers.dual import Dual
+from otsampling.solvers.result import Callback, Recorder, Transport
+from otsampling.solvers.solve import ROUND_OFF, SOLVERS, Outcome, solve
+from otsampling.targets.base import Target, TargetLike, as_target
+
+_WIDER_RADII = (1e-9, 1e-8, 1e-7)  # tried in turn when round-off cannot part two close sites
+
+
+def transport(
+    points: ArrayLike,
+    target: TargetLike = None,
+    *,
+    masses: ArrayLike | None = None,
+    initial_weights: ArrayLike | None = None,
+    solver: str = "newton",
+    tol: float = 1e-6,
+    max_iterations: int | None = None,
+    callback: Callback = None,
+    workers: int | None = None,
+) -> Transport:
+    """Find the power weights under which each point's cell holds its share of the target.
+
+    Parameters
+    ----------
+    points : (n, d) array_like
+        The sites, anywhere. Those closer than 1e-10 of the target's size act as one site with
+        their summed mass, and so do those up to 1e-7 apart if float64 cannot part them to `tol`.
+    target : Target or shapely.Polygon, optional
+        By default the unit square.
+    masses : (n,) array_like, optional
+        Positive, of any scale. By default all equal.
+    initial_weights : (n,) array_like, optional
+        By default all zero. The solver converges from any.
+    solver : {"newton", "gradient"}
+        Damped Newton takes a handful of steps; gradient ascent takes some 10 √n cheaper ones.
+    tol : float
+        The largest error of a cell's mass, relative to its own share.
+    max_iterations : int, optional
+        By default 2,000 for Newton and 200,000 for gradient ascent.
+    callback : callable, optional
+        Called with an `Iteration` at the start and after each step.
+    workers : int, optional
+        Threads; by default one for each core. The result does not depend on it.
+
+    Raises
+    ------
+    ConvergenceError
+        If `tol` is beyond float64, or the iterations run out.
+
+    Examples
+    --------
+    >>> result = transport([[0.25, 0.75], [0.75, 0.25]])
+    >>> round(result.wasserstein**2, 12)
+    0.125
+    """
+    recorder, target = Recorder(callback), as_target(target)
+    require_cells(target)
+    points = _checks.frozen(target.wrap(_checks.points("points", points, target.dimension)))
+    masses, tol = _checks.masses(masses, len(points)), _checks.fraction("tol", tol)
+    weights = np.zeros(len(points))
+    if initial_weights is not None:
+        weights = _checks.per_point("initial_weights", initial_weights, len(points))
+        weights = working_weights("initial_weights", weights, target)
+    _checks.choice("solver", solver, SOLVERS)
+    if max_iterations is not None:
+        max_iterations = _checks.integer("max_iterations", max_iterations, 0)
+
+    def attempt(sites: Sites, weights: Array) -> Outcome:
+        def report(dual: Dual) -> None:
+            recorder.record(dual, sites, lambda: points)
+
+        def start() -> Dual:  # held by the solver alone, which lets go of it after a step
+            dual = first_dual(target, sites, masses, weights, pool)
+            report(dual)
+            return dual
+
+        left = None if max_iterations is None else max(max_iterations - len(recorder), 0)
+        return solve(start(), tol, solver, left, report)
+
+    with Workers(workers) as pool:
+        sites = arrange(target, points, pool)
+        outcome = attempt(sites, weights)
+        for radius in _WIDER_RADII:
+            wider = arrange(target, points, pool, radius) if outcome.failure == ROUND_OFF else sites
+            if len(wider.row) < len(sites.row):
+                outcome = attempt(wider, outcome.dual.tessellation.weights[sites.site_of])
+                sites = wider
+    return recorder.result(outcome, sites, points, masses, tol)
+
+
+def first_dual(
+    target: Target, sites: Sites, masses: Array, weights: Array, workers: Workers
+) -> Dual:
+    """The dual at the start, from masses and working weights in the order of the user's rows."""
+    tessellation = tessellate(target, sites.positions, weights.take(sites.row), workers)
+    return Dual(tessellation, sites.gather(masses))
