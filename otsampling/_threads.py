@@ -48,7 +48,9 @@ class Workers:
     def __reduce__(self) -> tuple[type[Self], tuple[int]]:
         return type(self), (self.count,)
 
-    def map(self, function: Callable[[T], R], chunks: Sequence[T], parallel: bool = True) -> list[R]:
+    def map(
+        self, function: Callable[[T], R], chunks: Sequence[T], parallel: bool = True
+    ) -> list[R]:
         """``[function(chunk) for chunk in chunks]``, in parallel."""
         if self._pool is None or len(chunks) < 2 or not parallel:
             return [function(chunk) for chunk in chunks]

@@ -116,7 +116,9 @@ def integrate(
     for column in across:
         for row in up:
             x0, y0 = x - column * box.width, y - row * box.height
-            moments = total(moments, _integrate_triangles(scratch, count, x0, y0, triangles, raster))
+            moments = total(
+                moments, _integrate_triangles(scratch, count, x0, y0, triangles, raster)
+            )
     return moments
 
 
@@ -131,5 +133,7 @@ def _raster_mass(corners: Array, raster: Raster, scratch: Scratch) -> float:
     for index in range(len(corners)):
         for k in range(3):
             put(scratch.part, k, corners[index, k, 0], corners[index, k, 1], UNLABELLED)
-        mass += integrate_raster(scratch.part, len(corners[index]), 0.0, 0.0, raster, scratch.sides).mass
+        mass += integrate_raster(
+            scratch.part, len(corners[index]), 0.0, 0.0, raster, scratch.sides
+        ).mass
     return mass

@@ -125,7 +125,9 @@ def _split_by_pixel(
 
 
 @subroutine
-def _fan(cell: _Cell, polygon: Array, count: int, density: Linear, out: Fragments, used: int) -> int:
+def _fan(
+    cell: _Cell, polygon: Array, count: int, density: Linear, out: Fragments, used: int
+) -> int:
     """Append a polygon's triangles. Those that do not fit are still counted."""
     for k in range(2, count):
         a, b, c = polygon[0], polygon[k - 1], polygon[k]

@@ -30,7 +30,9 @@ def _axis_weights(x: Array, probes: Array) -> Array:
     ranks = np.linspace(0, count - 1, steps + 1).astype(np.intp)
     gaps = np.diff(ordered)
     # A gap that dwarfs the rest gets knots of its own, or it would squeeze the sites beside it.
-    span = np.diff(ordered[ranks])[np.minimum(ranks.searchsorted(np.arange(count - 1), "right") - 1, steps - 1)]
+    span = np.diff(ordered[ranks])[
+        np.minimum(ranks.searchsorted(np.arange(count - 1), "right") - 1, steps - 1)
+    ]
     wide = np.flatnonzero(gaps > 0.25 * span)
     knots = np.unique(ordered[np.concatenate([ranks, wide, wide + 1])])
     levels = (ordered.searchsorted(knots) + ordered.searchsorted(knots, "right")) / (2 * count)

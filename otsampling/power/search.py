@@ -80,7 +80,9 @@ def _cut_by(tree: SiteTree, site: int, label: int, count: int, space: Workspace)
 
 
 @inline
-def _may_cut(node: np.record, x: float, y: float, weight: float, polygon: Array, count: int) -> bool:
+def _may_cut(
+    node: np.record, x: float, y: float, weight: float, polygon: Array, count: int
+) -> bool:
     """Whether a site of the node may be nearer to a corner than the cell's own, at (x, y)."""
     nearer = False
     for k in range(count):

@@ -13,7 +13,7 @@ from otsampling.solvers.result import Recorder
 from otsampling.solvers.solve import Outcome, solve
 
 _MOMENTUM, _GAIN = 0.5, 1.7  # halve the moves that Lloyd needs; more empties cells
-_CALM = 1e-3  # the unrest at which to stop: a few moves later hexagonal patches form
+_CALM = 5e-4  # the unrest at which to stop: a few moves later hexagonal patches form
 _MOST_MOVES = 100  # for sites that a boundary keeps from ever calming down
 _ROUGH = 0.7  # a mass error up to which first-order corrections hold
 _PREDICTION = 0.05  # the tolerance of linear solves that only predict
@@ -45,7 +45,9 @@ class Relaxation:
         for number in count():
             tol = self.tol if self.textbook or last else max(self.tol, _ROUGH)
             dual, failure = solve(dual, tol, self.solver)
-            self.recorder.record(dual, self.sites, lambda: points if number == 0 or last else self._points(dual))
+            self.recorder.record(
+                dual, self.sites, lambda: points if number == 0 or last else self._points(dual)
+            )
             if failure or last:
                 break
             sites = dual.tessellation.sites
@@ -84,7 +86,10 @@ class Relaxation:
         settled = np.where(free[:, None], settled, sites)
         clash = crowded(dual.tessellation.target, settled, _KEEP_APART) & free
         back = sites[clash] - settled[clash]
-        settled[clash] += back * (2 * _KEEP_APART / np.maximum(np.linalg.norm(back, axis=1), _KEEP_APART))[:, None]
+        settled[clash] += (
+            back
+            * (2 * _KEEP_APART / np.maximum(np.linalg.norm(back, axis=1), _KEEP_APART))[:, None]
+        )
         return settled
 
     def _moved(self, dual: Dual, goals: Array) -> Dual:

@@ -44,7 +44,9 @@ class Gradient:
         return None
 
     def _direction(self, dual: Dual, gradient: Array) -> Array:
-        scaled = np.divide(gradient, dual.degree, out=np.zeros(len(gradient)), where=dual.degree > 0)
+        scaled = np.divide(
+            gradient, dual.degree, out=np.zeros(len(gradient)), where=dual.degree > 0
+        )
         direction = scaled
         if self._last:
             old_gradient, old_product, old_direction = self._last

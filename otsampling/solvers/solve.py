@@ -106,7 +106,9 @@ def _cut_off(dual: Dual, tol: float, share: float = 0.5) -> bool:
     if dual.laplacian.components == 1:
         return False
     stranded = np.abs(dual.laplacian.stranded(dual.gradient))
-    return bool((stranded > 0.5 * tol * dual.wanted).any() and stranded.sum() > share * dual.l1_error)
+    return bool(
+        (stranded > 0.5 * tol * dual.wanted).any() and stranded.sum() > share * dual.l1_error
+    )
 
 
 def _at_round_off(dual: Dual, tol: float) -> bool:
