@@ -17,7 +17,9 @@ DOMAIN, METHOD, TABLE, OUTPUT, PICTURE = (
     for rank, name in enumerate(["Domain", "Method", "Point table", "Output", "Picture"], 1)
 )
 
-Count = Annotated[int | None, Parameter(name=["-n", "--count"], validator=validators.Number(gte=1))]
+Count = Annotated[
+    int | None, Parameter(name=["-n", "--number"], validator=validators.Number(gte=1))
+]
 Seed = Annotated[int | None, Parameter(validator=validators.Number(gte=0))]
 Outputs = Annotated[tuple[Path, ...], Parameter(name=["--output", "-o"], show_default=False)]
 
@@ -71,7 +73,7 @@ class Domain(Tone):
     density
         An image to lay over the domain's bounding box. Dark is dense.
     periodic
-        Glue opposite sides of a rectangle, so that the points tile.
+        Glue opposite sides of the unit square or of an image, so that the points tile.
     crs
         A map's coordinate system, such as EPSG:3035, or "planar".
     where
@@ -98,34 +100,19 @@ class Domain(Tone):
 
     def target(self, path: Path | None, dimension: int = 2) -> "ots.Target":
         """The target in a file, or else the unit box."""
-        if path is None:
-            refuse("needs a map as TARGET", **self.selection())
-            return self._box([0.0] * dimension, [1.0] * dimension, self.density)
-        target = ots.read_target(path, density=self.density, **self.selection(), **self.tone())
-        return self._glued(target, path) if self.periodic else target
-
-    def _box(self, lower: Any, upper: Any, image: Path | None) -> "ots.Target":
+        periodic = bool(self.periodic)
+        if path is not None:
+            options = self.selection() | self.tone()
+            return ots.read_target(path, density=self.density, periodic=periodic, **options)
+        refuse("needs a map as TARGET", **self.selection())
         density = None
-        if image is None:
+        if self.density is None:
             refuse("needs an image, as TARGET or --density", **self.tone())
         else:
             from otsampling.formats.image import read_density
 
-            density = read_density(image, **self.tone())
-        return ots.Target.box(lower, upper, density=density, periodic=bool(self.periodic))
-
-    def _glued(self, target: "ots.Target", path: Path) -> "ots.Target":
-        from math import isclose, prod
-
-        from otsampling.formats.read import kind_of
-
-        lower, upper = target.bounds[:2], target.bounds[2:]
-        box = prod(high - low for low, high in zip(lower, upper, strict=False))
-        if target.dimension != 2 or target.frame.projection or not isclose(target.area, box):
-            raise ValueError(f"--periodic needs a rectangle or an image, and {path} is neither")
-        glued = self._box(lower, upper, path if kind_of(path) == "image" else self.density)
-        glued.page = target.page
-        return glued
+            density = read_density(self.density, **self.tone())
+        return ots.Target.box([0] * dimension, [1] * dimension, density=density, periodic=periodic)
 
 
 @Parameter(name="*", group=TABLE)
@@ -242,8 +229,7 @@ class Files:
     Parameters
     ----------
     output
-        A file to write: .svg .png .pdf .csv .txt .npy .geojson .gpkg or .ply. Repeat it for more.
-        With none, CSV goes to standard output.
+        Files to write: svg png pdf csv txt npy geojson gpkg ply. By default, CSV is printed.
     log
         A CSV file of the distance and the mass error at each iteration.
     plot

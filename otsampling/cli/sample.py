@@ -44,8 +44,7 @@ class Relax(Solve):
     polish
         Quieten the low frequencies; the default on a uniform torus.
     init
-        Start from "random" points of the domain, from random points of its bounding "box", or
-        from a table of points.
+        Start from "random" points of the domain or of its bounding "box", or from a table.
     """
 
     method: Literal["accelerated", "lloyd", "sliced"] | None = None
@@ -94,8 +93,7 @@ def sample(
     shape
         A unit shape to sample in place of TARGET.
     dimension
-        The dimension of the cube or ball; by default 2. A ball, and a cube of 3 or more
-        dimensions, are sampled by sliced transport.
+        Of the cube or ball; by default 2. A ball, or a cube past 2, uses sliced transport.
     counts
         Sample each feature of a map alone, with its count from this column, or with this many.
     per_point
@@ -110,7 +108,7 @@ def sample(
     if relax.init_file is None:
         refuse("needs a table of points as --init", **asdict(table))
     if counts is not None:
-        refuse("cannot go with --counts", count=n, sets=sets, init=relax.init, **files.records())
+        refuse("cannot go with --counts", number=n, sets=sets, init=relax.init, **files.records())
         result = _by_feature(job, target, counts, per_point, domain, relax, seed)
         job.deliver(result, result.note, f"seed {seed}")
         return

@@ -73,24 +73,29 @@ def site_radius(spacing: float, extent: float) -> float:
 
 def _plane(subject: Subject, project: bool) -> _Ground:
     """Planar targets as they are. Bare points in more dimensions show their first two."""
-    targets: Any = subject.targets
-    projection = targets[0].frame.projection if targets and project else None
-    if any(target.frame.projection != projection for target in targets):
-        projection = None
+    if subject.attributes:  # features share one projection, and those with no points still show
+        projection, outlines = subject.source.projection, subject.source.outlines
+    else:
+        projection = subject.targets[0].frame.projection if subject.targets else None
+        outlines = [_footprint(target) for target in subject.targets]
+    projection = projection if project else None
+    if projection:
+        outlines = [projection.forward_shape(outline) for outline in outlines]
 
     def place(points: Array) -> Array:
         return projection.forward(points) if projection else points[:, :2]
-
-    def outline(target: Any) -> shapely.Geometry:
-        if target.dimension > 2:
-            return shapely.box(*np.reshape(target.bounds, (2, -1))[:, :2].flat)
-        return projection.forward_shape(target.outline) if projection else target.outline
 
     def cells() -> Paths:
         paths = Paths.of_polygons(np.concatenate([result.cells for result in subject.results]))
         return paths._replace(vertices=place(paths.vertices))
 
-    return _Ground(place, np.array([outline(target) for target in targets], object), cells)
+    return _Ground(place, np.array(outlines, object), cells)
+
+
+def _footprint(target: Any) -> shapely.Geometry:
+    if target.dimension == 2:
+        return target.outline
+    return shapely.box(*np.reshape(target.bounds, (2, -1))[:, :2].flat)
 
 
 def _graph(subject: Subject) -> _Ground:

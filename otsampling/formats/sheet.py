@@ -5,7 +5,7 @@ from typing import NamedTuple
 from otsampling._types import Array
 from otsampling.formats import units
 from otsampling.formats.scene import Box, Scene
-from otsampling.formats.style import Style
+from otsampling.formats.style import PEN_PAGE, Style
 from otsampling.targets.base import Page
 
 _CANVAS = 1000.0  # pixels along the longer side of a picture of no stated size
@@ -50,7 +50,7 @@ def lay_out(scene: Scene, style: Style) -> Sheet:
     if style.page or style.width:
         return _paper(scene.bounds, style, style.page)
     if style.pen and not (scene.page and _real_unit(scene.page)):
-        return _paper(scene.bounds, style, units.PAPERS["a4"])
+        return _paper(scene.bounds, style, units.PAPERS[PEN_PAGE])
     if scene.page:
         return _overlay(scene.page)
     center, across, up = _measure(scene.bounds)

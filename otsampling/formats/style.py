@@ -8,6 +8,8 @@ from otsampling import _checks
 from otsampling.formats import units
 
 _PAGE_MARGIN = 15.0  # millimetres: clear of the clips and rollers of printers and plotters
+PEN_PAGE = "a4"
+"""The paper under a pen, if nothing else gives the drawing a real size."""
 
 
 class Style(NamedTuple):
@@ -58,7 +60,9 @@ def style_of(
     if pen is not None and radius is not None:
         raise ValueError("pen and radius both set the size of a dot; give only one")
     if margin is not None and page is None and width is None:
-        raise ValueError("margin needs a real size; give page or width too")
+        if pen is None:
+            raise ValueError("margin needs a real size; give page or width too")
+        page = PEN_PAGE
     style = Style(
         cells=marks is None if cells is None else cells,
         outline=marks is None if outline is None else outline,

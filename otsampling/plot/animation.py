@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 _THINNING = 1.15  # each frame is this much later than the last: 10,000 iterations make 60 frames
 _PIXELS = 720
 _CAPTION_PIXELS = 28
-_MILLISECONDS = (800, 160, 2000)  # for the first frame, the others, and the last
+_FRAME_MS = 160
+_PAUSE_MS = 900  # to take in the start, and twice over for the end
 _MAX_CELLS = 20_000  # any more are finer than the pixels
 
 
@@ -59,8 +60,8 @@ class Animation:
             raise ValueError("nothing is recorded yet; pass the Animation to a run as its callback")
         with replacing(path) as draft:
             frames = self._frames(options)
-            first, between, last = _MILLISECONDS
-            durations = [first, *[between] * len(frames)][: len(frames) - 1] + [last]
+            durations = [_FRAME_MS] * len(frames)
+            durations[0], durations[-1] = _PAUSE_MS, 2 * _PAUSE_MS
             frames[0].save(
                 draft, save_all=True, append_images=frames[1:], duration=durations, loop=0
             )

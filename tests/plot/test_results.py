@@ -1,0 +1,83 @@
+import re
+
+import numpy as np
+import pytest
+import shapely
+from matplotlib.figure import Figure
+from PIL import Image
+
+import otsampling as ots
+
+RING = shapely.box(10, 20, 14, 22).difference(shapely.box(11, 20.5, 12, 21.5))
+
+
+@pytest.fixture(scope="module")
+def result():
+    return ots.sample(40, RING, rng=0)
+
+
+@pytest.fixture
+def ax():
+    return Figure().add_subplot()
+
+
+def test_cells_are_drawn_in_the_targets_coordinates(result, ax):
+    assert ots.plot.cells(result, ax=ax, barycenters=True) is ax
+    layers = {artist.get_gid(): artist for artist in ax.collections}
+    np.testing.assert_array_equal(layers["sites"].get_offsets(), result.points)
+    np.testing.assert_array_equal(layers["barycenters"].get_offsets(), result.barycenters)
+    corners = np.concatenate([path.vertices for path in layers["cells"].get_paths()])
+    assert set(map(tuple, corners)) == set(map(tuple, shapely.get_coordinates(result.cells)))
+    assert ax.get_xlim() == pytest.approx((9.9, 14.1))
+
+
+def test_points_takes_bare_points_and_cells_does_not(result, ax):
+    assert ots.plot.points(result.points, ax=ax) is ax
+    assert [artist.get_gid() for artist in ax.collections] == ["sites"]
+    with pytest.raises(ValueError, match=r"plot\.points"):
+        ots.plot.cells(result.points, ax=ax)
+
+
+def test_history_shows_both_curves(result, ax):
+    assert ots.plot.history(result, ax=ax) is ax
+    distance, error = ax.figure.axes
+    np.testing.assert_array_equal(distance.lines[0].get_ydata(), result.history.wasserstein)
+    np.testing.assert_allclose(error.lines[0].get_ydata(), result.history.mass_error, atol=1e-15)
+    assert error.get_yscale() == "log"
+
+
+def test_runs_can_share_axes(result, ax):
+    for label in ("one", "two"):
+        ots.plot.history(result, ax, curve="mass_error", label=label)
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["one", "two"]
+    assert ax.figure.axes == [ax]
+
+
+def test_a_png_is_upright_and_leaves_holes_blank(result, tmp_path):
+    ots.save(result, tmp_path / "a.png", width="100mm")
+    with Image.open(tmp_path / "a.png") as image:
+        assert image.width == 2 * image.height
+        assert image.width / image.info["dpi"][0] == pytest.approx(100 / 25.4, rel=1e-3)
+        gray = np.asarray(image.convert("L"))
+    column, row = ((result.points - (10, 22)) * (1, -1) * len(gray) / 2).astype(int).T
+    assert gray[row, column].max() < 60
+    assert gray[len(gray) // 2, 3 * len(gray) // 4] == 255
+
+
+def test_a_pdf_has_the_size_of_its_page_and_no_date(result, tmp_path):
+    ots.save(result, tmp_path / "a.pdf", page="a4")
+    content = (tmp_path / "a.pdf").read_bytes()
+    size = re.search(rb"/MediaBox \[ 0 0 (\S+) (\S+)", content).groups()
+    assert np.array(size, float) / 72 * 25.4 == pytest.approx((210, 297))
+    assert b"CreationDate" not in content
+
+
+def test_a_long_animation_is_thinned_but_keeps_its_ends(tmp_path):
+    film = ots.plot.Animation()
+    points = np.random.default_rng(0).random((30, 2))
+    result = ots.transport(points, solver="gradient", callback=film)
+    film.save(tmp_path / "a.gif")
+    with Image.open(tmp_path / "a.gif") as gif:
+        assert 8 < gif.n_frames < len(result.history.wasserstein)
+    numbers = [step.number for step in film._steps]
+    assert (numbers[:3], numbers[-1]) == ([0, 1, 2], len(result.history.wasserstein) - 1)
