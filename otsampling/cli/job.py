@@ -3,7 +3,7 @@
 import math
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -105,7 +105,7 @@ def by_digits(tol: float) -> Gauge:
     return lambda step: math.log(min(max(step.mass_error, tol), 1)) / math.log(tol)
 
 
-def _describe(subject: Subject) -> list[str]:
+def _describe(subject: Subject) -> Sequence[str | None]:
     sets, results = subject.sets, subject.results
     count = f"{sum(map(len, sets)):,} points"
     if not results:
@@ -113,12 +113,15 @@ def _describe(subject: Subject) -> list[str]:
     error = f"mass error {max(each.history.mass_error[-1] for each in results):.1e}"
     if subject.attributes:
         return [f"{count} in {len(sets):,} features", error]
-    from otsampling.formats.maps.projection import crs_note
-
     (result,) = results
     steps = len(result.history.wasserstein) - 1
     distance = f"Wasserstein distance {result.wasserstein:.6g}"
-    return [f"{count}, {steps:,} iterations", f"{distance}, {error}", crs_note(result.target)]
+    parts = [f"{count}, {steps:,} iterations", f"{distance}, {error}"]
+    if result.target.frame.projection:
+        from otsampling.formats.maps.projection import crs_note
+
+        return [*parts, crs_note(result.target)]
+    return parts
 
 
 def _write_plot(result: "ots.Transport", path: Path) -> None:

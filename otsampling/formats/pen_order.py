@@ -7,7 +7,7 @@ import numpy as np
 from otsampling._jit import inline, kernel
 from otsampling._threads import spans
 from otsampling._types import Array
-from otsampling.geometry.hilbert import hilbert_order
+from otsampling.geometry.order import spatial_order
 
 _WINDOW = 48  # stops that one move may reverse: twice as many gain under 1%
 _PASSES = 3  # a fourth gains under 0.1%
@@ -16,7 +16,7 @@ _CHUNK = 200_000  # stops in one call of the kernel, between which Ctrl-C is hea
 
 def pen_order(points: Array) -> Array:
     """The rows of (n, 2) points, in the order to draw them."""
-    order = hilbert_order(points).astype(np.int64)
+    order = spatial_order(points)
     x, y = points[order, 0], points[order, 1]
     for _ in range(_PASSES):
         for start, stop in spans(len(order), _CHUNK):
