@@ -54,3 +54,11 @@ def merge(shapes: Array | list[shapely.Geometry]) -> shapely.Geometry:
 def mend(polygons: shapely.Geometry | Array) -> shapely.Geometry | Array:
     """Valid polygons for ones that touch or cross themselves."""
     return shapely.make_valid(polygons, method="structure", keep_collapsed=False)
+
+
+def mended(shapes: Array) -> Array:
+    """Shapes of which only the few that rounding has made invalid are rebuilt."""
+    shapes = shapes.copy()
+    invalid = ~shapely.is_valid(shapes)
+    shapes[invalid] = mend(shapes[invalid])
+    return shapes

@@ -1,0 +1,1 @@
+"""Maps: their files, their coordinate systems, and the plane in which their areas are true."""
