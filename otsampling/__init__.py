@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from otsampling import analysis as analysis
     from otsampling import plot as plot
+    from otsampling.formats.maps.by_feature import FeatureSamples as FeatureSamples
+    from otsampling.formats.maps.by_feature import sample_features as sample_features
     from otsampling.formats.points import read_points as read_points
     from otsampling.formats.read import read_target as read_target
     from otsampling.formats.save import save as save
@@ -36,6 +38,7 @@ _MODULES = ("analysis", "plot")
 _HOMES = {
     "ConvergenceError": "solvers.result",
     "Estimate": "integration.estimate",
+    "FeatureSamples": "formats.maps.by_feature",
     "History": "solvers.result",
     "Iteration": "solvers.result",
     "OTEngine": "samplers.engine",
@@ -50,6 +53,7 @@ _HOMES = {
     "read_points": "formats.points",
     "read_target": "formats.read",
     "sample": "samplers.sample",
+    "sample_features": "formats.maps.by_feature",
     "sample_many": "samplers.many",
     "sample_sliced": "samplers.sliced",
     "save": "formats.save",

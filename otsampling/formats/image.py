@@ -48,10 +48,10 @@ def read_density(
     return ink
 
 
-def image_target(ink: Array, periodic: bool = False) -> Target:
+def image_target(ink: Array) -> Target:
     """The box of an image, in pixels, with its density."""
     height, width = ink.shape
-    target = Target.box((0, 0), (width, height), density=ink, periodic=periodic)
+    target = Target.box((0, 0), (width, height), density=ink)
     target.page = Page((0, 0, width, height))
     return target
 

@@ -21,7 +21,6 @@ _APPLIES_TO = {
     "crs": ("maps and WKT", {"map", "wkt"}),
     "where": ("maps", {"map"}),
     "layer": ("maps", {"map"}),
-    "periodic": ("boxes and images", {"image"}),
     "invert": ("images", {"image", "density image"}),
     "gamma": ("images", {"image", "density image"}),
     "white": ("images and SVG", {"image", "density image", "drawing"}),
@@ -39,7 +38,6 @@ def read_target(
     invert: bool = False,
     gamma: float = 1.0,
     white: float | None = None,
-    periodic: bool = False,
 ) -> Target:
     """Read a mesh, outline, map or image.
 
@@ -64,8 +62,6 @@ def read_target(
         Raise an image's darkness to this power. Above 1, the contrast grows.
     white : float, optional
         The tone, from 0 (black) to 1, at which an image or an SVG fill becomes bare paper.
-    periodic : bool
-        Glue the opposite sides of an image, so that its points tile.
 
     Returns
     -------
@@ -79,14 +75,12 @@ def read_target(
     roles = {kind, "density image"} if isinstance(density, str | os.PathLike) else {kind}
     given = {"density": density, "crs": crs, "where": where, "layer": layer, "white": white}
     used = {name: value is not None for name, value in given.items()}
-    _check_options(
-        file, roles, used | {"invert": invert, "gamma": gamma != 1, "periodic": periodic}
-    )
+    _check_options(file, roles, used | {"invert": invert, "gamma": gamma != 1})
 
     if kind == "image":
         from otsampling.formats.image import image_target, read_density
 
-        return image_target(read_density(path, invert=invert, gamma=gamma, white=white), periodic)
+        return image_target(read_density(path, invert=invert, gamma=gamma, white=white))
     if isinstance(density, str | os.PathLike):
         from otsampling.formats.image import read_density
 

@@ -120,7 +120,7 @@ def _map(subject: Subject, path: Path, style: Style) -> None:
     from otsampling.formats.maps.write import write_geojson, write_geopackage
 
     write = write_geopackage if extension(path, _WRITERS) == "gpkg" else write_geojson
-    write(subject.source, path, cells=style.cells)
+    write(subject, path, cells=style.cells)
 
 
 _WRITERS: dict[str, Callable[[Subject, Path, Style], None]] = {

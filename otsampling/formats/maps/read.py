@@ -45,8 +45,10 @@ def _read_zipped(file: Path, layer: str | None) -> Layer:
             name.suffix.lower(): info
             for name, info in members.items()
             if name == main
-            or ((name.parent, name.stem) == (main.parent, main.stem)
-            and name.suffix.lower() in _SHAPEFILE_PARTS)
+            or (
+                (name.parent, name.stem) == (main.parent, main.stem)
+                and name.suffix.lower() in _SHAPEFILE_PARTS
+            )
         }
         check_size(sum(info.file_size for info in parts.values()))
         for suffix, info in parts.items():

@@ -79,7 +79,7 @@ def choose_system(given: Any, named: Any, coordinates: Array) -> System:
     if isinstance(given, str) and given.lower() == PLANAR:
         return System(None, "plain coordinates, as given")
     if given is None and named is None:
-        if longitude > 180 + OVERSHOOT or latitude > 90 + _OVERSHOOT:
+        if longitude > 180 + OVERSHOOT or latitude > 90 + OVERSHOOT:
             return System(None, "plain coordinates assumed (no CRS named, out of lon/lat range)")
         return System(pyproj.CRS(_WGS84), "WGS 84 longitude and latitude assumed (no CRS named)")
 
