@@ -1,0 +1,1 @@
+"""SVG in. The domain is what a viewer would show filled; strokes and filters add nothing."""

@@ -1,0 +1,138 @@
+"""Shapes as rings of points. Curves are flattened first and transformed afterwards."""
+
+import math
+from typing import Any
+
+import numpy as np
+import svgelements
+
+from otsampling._types import Array
+from otsampling.formats.drawing.space import Space, numbers
+from otsampling.formats.drawing.styles import Style
+from otsampling.formats.polygons import check_coordinates
+from otsampling.formats.source import quoted
+
+SHAPES = ("path", "rect", "circle", "ellipse", "polygon", "polyline")
+
+_FLATNESS = 2e-5
+"""How far a chord may leave its curve, as a share of the shape's size: a disc's area is then true
+to 0.006%."""
+_SMALL_SHAPE = 0.05  # of the page: a smaller shape is flattened as if it were this large
+_MAX_CHORDS = 2000  # of one curve; only one that is far larger than the page needs more
+
+
+def rings(kind: str, style: Style, space: Space, page_size: float | None) -> list[Array]:
+    """The closed subpaths of a shape, in its own coordinates."""
+    if kind in ("polygon", "polyline"):
+        values = numbers(style.get("points", ""))
+        if len(values) % 2:
+            raise ValueError("its points have an x without a y")
+        return [np.reshape(values, (-1, 2))]
+    path = _parse(style.get("d", "") if kind == "path" else _path_data(kind, style, space))
+    controls = np.array([(point.x, point.y) for piece in path for point in _controls(piece)])
+    if not len(controls):
+        return []
+    check_coordinates(controls)
+    size = float(np.ptp(controls, axis=0).max())
+    if page_size:
+        page_here = page_size / math.hypot(*space.matrix[:2, :2].ravel()) * 2**0.5
+        size = min(max(size, _SMALL_SHAPE * page_here), page_here)
+    return _flatten(path, _FLATNESS * size) if size > 0 else []
+
+
+def _path_data(kind: str, style: Style, space: Space) -> str:
+    """A rectangle, circle or ellipse as a path. The last two are rectangles that are all corner."""
+    radii = [
+        space.length(style, axis) for axis in ("rx", "ry") if style.get(axis, "auto") != "auto"
+    ]
+    rx, ry = 2 * [space.length(style, "r")] if kind == "circle" else (2 * radii or [0, 0])[:2]
+    if kind == "rect":
+        x, y, width, height = (space.length(style, name) for name in ("x", "y", "width", "height"))
+    else:
+        x, y = space.length(style, "cx") - rx, space.length(style, "cy") - ry
+        width, height = 2 * rx, 2 * ry
+    if min(width, height) <= 0:
+        return ""
+    right, bottom = x + width, y + height
+    if min(rx, ry) <= 0:
+        return f"M{x} {y}H{right}V{bottom}H{x}Z"
+    rx, ry = min(rx, width / 2), min(ry, height / 2)
+    arc, across, down = f"a{rx} {ry} 0 0 1", width - 2 * rx, height - 2 * ry
+    return (
+        f"M{x + rx} {y}h{across}{arc} {rx} {ry}v{down}{arc} {-rx} {ry}"
+        f"h{-across}{arc} {-rx} {-ry}v{-down}{arc} {rx} {-ry}Z"
+    )
+
+
+def _parse(data: str) -> list[Any]:
+    """The pieces of a path. Left to itself, svgelements would stop at a fault and say nothing."""
+    path, lexer = svgelements.Path(), svgelements.svgelements.SVGLexicalParser()
+    if data.startswith("path("):
+        data = data.removeprefix("path(").strip("\"' )")
+    try:
+        if data[:1] in ("M", "m"):
+            lexer.parse(path, data)
+            if lexer.pos == len(data):
+                return list(path)
+        elif data in ("", "none"):
+            return []
+    except (ValueError, TypeError, AttributeError, ArithmeticError):
+        pass
+    near = quoted(data[max(0, lexer.pos - 15) : lexer.pos + 15])
+    raise ValueError(f"its path data is faulty or cut short near {near}")
+
+
+def _controls(piece: Any) -> list[Any]:
+    """Points that span a piece of a path; for a Bézier curve, its control points."""
+    if isinstance(piece, svgelements.CubicBezier):
+        return [piece.start, piece.control1, piece.control2, piece.end]
+    if isinstance(piece, svgelements.QuadraticBezier):
+        return [piece.start, piece.control, piece.end]
+    if isinstance(piece, svgelements.Arc) and abs(piece.sweep) > math.pi:
+        return [piece.prx, piece.pry, piece.end]
+    return [piece.end]
+
+
+def _flatten(path: list[Any], tolerance: float) -> list[Array]:
+    subpaths: list[list[complex]] = []
+    for piece in path:
+        if isinstance(piece, svgelements.Move):
+            subpaths.append([])
+        elif isinstance(piece, svgelements.Arc):
+            subpaths[-1] += _within_arc(piece, tolerance)
+        elif isinstance(piece, svgelements.CubicBezier | svgelements.QuadraticBezier):
+            subpaths[-1] += _within_bezier(list(map(complex, _controls(piece))), tolerance)
+        subpaths[-1].append(complex(piece.end))
+        if isinstance(piece, svgelements.Close):
+            subpaths.append([complex(piece.end)])
+    return [np.array(points).view(np.float64).reshape(-1, 2) for points in subpaths]
+
+
+def _steps(bend: float, tolerance: float) -> Array:
+    """Parameters within (0, 1) for a curve whose second derivative is at most ``bend``."""
+    chords = math.ceil(min(math.sqrt(bend / (8 * tolerance)), _MAX_CHORDS))
+    return np.arange(1, chords) / max(chords, 1)
+
+
+def _within_bezier(controls: list[complex], tolerance: float) -> list[complex]:
+    degree = len(controls) - 1
+    turns = (abs(controls[i] - 2 * controls[i + 1] + controls[i + 2]) for i in range(degree - 1))
+    t = _steps(degree * (degree - 1) * max(turns), tolerance)
+    # In powers of t from the start, so that a curve along an axis stays exactly on it.
+    start, a, b, c = [*controls, 0][:4]
+    a, b, c = a - start, b - start, c - start
+    if degree == 2:
+        return list((start + t * (2 * a + t * (b - 2 * a))).tolist())
+    return list((start + t * (3 * a + t * (3 * (b - 2 * a) + t * (c - 3 * (b - a))))).tolist())
+
+
+def _within_arc(arc: Any, tolerance: float) -> list[complex]:
+    """The ellipse is ``center + major cos θ + minor sin θ``."""
+    center = complex(arc.center)
+    major, minor = complex(arc.prx) - center, complex(arc.pry) - center
+    if not (major and minor and math.isfinite(arc.sweep)):
+        return []
+    start = complex(arc.start) - center
+    first = math.atan2((start / minor).real, (start / major).real)
+    angles = first + arc.sweep * _steps(max(abs(major), abs(minor)) * arc.sweep**2, tolerance)
+    return list((center + major * np.cos(angles) + minor * np.sin(angles)).tolist())
