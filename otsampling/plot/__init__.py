@@ -2,5 +2,6 @@
 
 from otsampling.plot.animation import Animation
 from otsampling.plot.results import cells, history, points
+from otsampling.plot.spectrum import spectrum
 
-__all__ = ["Animation", "cells", "history", "points"]
+__all__ = ["Animation", "cells", "history", "points", "spectrum"]

@@ -8,6 +8,8 @@ step, and each one divides the power by about ten.
 A point or vector (x, y) is held as x + iy, so that one transform yields both components of a step.
 """
 
+from operator import methodcaller
+
 import numpy as np
 
 from otsampling._threads import Workers, spans
@@ -37,7 +39,7 @@ def polish(points: Array, period: Array, workers: Workers) -> Array:
     best = sites = points[:, 0] + 1j * points[:, 1]
     lowest, step, velocity = np.inf, _STEP, np.zeros_like(sites)
     for _ in range(_MAX_STEPS):
-        sums = np.sum(workers.map(lambda part, at=sites: part.sums(at), parts), axis=0)
+        sums = np.sum(workers.map(methodcaller("sums", sites), parts), axis=0)
         power = np.square(sums[band].view(np.float64)).sum() / (band.sum() * count)
         if power > 2 * lowest:  # overshot, as a near-lattice of few points can
             sites, step, velocity = best, step / 2, np.zeros_like(sites)
@@ -46,7 +48,7 @@ def polish(points: Array, period: Array, workers: Workers) -> Array:
             best, lowest = sites, power
         if power <= _SILENCE:
             break
-        descent = workers.map(lambda part, modes=sums * to_step: part.series(modes), parts)
+        descent = workers.map(methodcaller("series", sums * to_step), parts)
         velocity = _MOMENTUM * velocity + step * np.concatenate(descent)
         sites = sites + velocity
     return np.column_stack([best.real, best.imag])

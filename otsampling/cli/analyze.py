@@ -1,0 +1,104 @@
+"""``otsampling analyze``."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+import otsampling as ots
+from otsampling.cli.options import DOMAIN, Domain, Table, refuse
+from otsampling.cli.terminal import progress, say
+
+if TYPE_CHECKING:
+    from otsampling._types import Array
+
+Box = tuple[float, float, float, float]
+
+_FILLED = 0.5  # points that span this much of each side of the unit square are taken to lie on it
+_MISFIT = 2.0  # an energy that random points stay below, at any size
+
+
+def analyze(
+    points: Path,
+    target: Path | None = None,
+    /,
+    *,
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    workers: int | None = None,
+    box: Annotated[Box | None, Parameter(group=DOMAIN, metavar="X0 Y0 X1 Y1")] = None,
+    domain: Domain = Domain(),
+    table: Table = Table(),
+) -> None:
+    """Measure the spacing, regularity and spectrum of planar points.
+
+    Parameters
+    ----------
+    points
+        A table of points, ours or anyone's. Several sets in one file are averaged.
+    target
+        The domain that they lie on. By default it is the unit square, or else their bounding box.
+    output
+        A one-page figure to write: .png, .pdf or .svg.
+    workers
+        Threads; by default one a core.
+    box
+        The corners of a rectangle that they lie on, in place of TARGET.
+    """
+    import numpy as np
+
+    from otsampling._threads import Workers
+    from otsampling.analysis import fourier, pairs, quality
+    from otsampling.analysis.survey import Survey
+
+    if output:
+        from otsampling.plot.figures import check_figure
+
+        check_figure(output, [path for path in (points, target, domain.density) if path])
+    rows = table.read(points, None)
+    region, place = _domain(domain, target, box, rows.points)
+    ends = np.bincount(rows.set_of).cumsum()  # sets may differ in size, as dart throwing's do
+    sets = np.split(rows.points[np.argsort(rows.set_of, kind="stable")], ends[:-1])
+    survey = Survey(sets, region, False)
+    with progress("Measuring"), Workers(workers) as pool:
+        figures = quality.summarize(survey, pool)
+        if output:
+            from otsampling.plot.figures import save_figure
+            from otsampling.plot.spectrum import report
+
+            power = fourier.periodogram(survey, fourier.MAX_FREQUENCY, pool)
+            correlation = pairs.correlate(survey, pairs.MAX_DISTANCE, pairs.BINS, pool)
+            title = f"{points.name} on {place}"
+            save_figure(report(title, survey, figures, power, correlation), output)
+    sys.stdout.buffer.write(f"{figures}\n".encode())  # not every locale has its symbols
+    sys.stdout.flush()
+    say(f"Measured on {place}.")
+    if not (target or box) and figures.energy > _MISFIT:
+        say("The points do not fill it evenly. If they lie on another domain, give it as TARGET.")
+
+
+def _domain(
+    domain: Domain, path: Path | None, box: Box | None, points: "Array"
+) -> tuple["ots.Target", str]:
+    """The target that the points lie on, and its name."""
+    if path:
+        refuse("cannot go with a TARGET file", box=box)
+        return domain.target(path), path.name
+    refuse("needs a map as TARGET", **domain.selection())
+    if box is None and not domain.periodic and not domain.density:  # those need true sides
+        box = _bounding_box(points)
+    if box is None:
+        return domain.target(None), "the unit torus" if domain.periodic else "the unit square"
+    name = "the {} [{:g}, {:g}] × [{:g}, {:g}]".format(
+        "torus" if domain.periodic else "box", *box[::2], *box[1::2]
+    )
+    return domain._box(box[:2], box[2:], domain.density), name
+
+
+def _bounding_box(points: "Array") -> Box | None:
+    """The box around the points, or None if they look drawn from the unit square."""
+    lower, upper = points.min(axis=0), points.max(axis=0)
+    on_unit_square = lower.min() >= 0 and upper.max() <= 1 and (upper - lower).min() >= _FILLED
+    if on_unit_square or len(lower) != 2 or (lower == upper).any():
+        return None
+    return (*lower.tolist(), *upper.tolist())
