@@ -17,9 +17,10 @@ INK = "#14284b"
 ACCENT = "#e4572e"
 _PAPER = "#eef3fa"
 _BORDER = "#ffffff"
+_FINE_BORDER = "#9db8da"  # of cells that are not filled
 _TINTS = ("#c9ddf2", "#bcd5ee", "#d6e5f5", "#b1cdea", "#c6e2ec", "#cfd9f0", "#b9dbe8")
 """Cells take these in turn, so that the pieces of one cell can be seen to belong together."""
-_SHADE_ENDS = ((244, 248, 253), (84, 134, 196))  # RGB of the thinnest and the densest cells
+_SHADE_ENDS = ((226, 236, 248), (84, 134, 196))  # RGB of the thinnest and the densest cells
 _SHADE_COUNT = 32  # more steps than the eye tells apart behind the dots
 _MAX_TINTED = 5000  # smaller cells than these look like noise when tinted
 _GRAPH_HEIGHT = 0.3  # of an interval's length
@@ -176,7 +177,7 @@ def _cell_layer(subject: Subject, paths: Paths, radius: float, style: Style) -> 
         return Shapes("cells", paths, INK, radius / 3)
     if subject.dimension == 1 or all(target.uniform for target in subject.targets):
         if count > _MAX_TINTED:
-            return Shapes("cells", paths, _BORDER, radius / 3, _TINTS[:1])
+            return Shapes("cells", paths, _FINE_BORDER, radius / 4)
         return Shapes("cells", paths, _BORDER, radius / 3, _TINTS, np.arange(count) % len(_TINTS))
     areas = np.concatenate([shapely.area(result.cells) for result in subject.results])
     masses = np.concatenate([result.masses * len(result.masses) for result in subject.results])

@@ -11,15 +11,17 @@ ROWS_AT_ONCE = 20_000
 
 def texts(values: Array) -> list[bytes]:
     """One text for each number of a 1-D array."""
-    return _joined(values).split(b",") if len(values) else []
+    return _joined(values).replace(b"null", b"nan").split(b",") if len(values) else []
 
 
-def runs(values: Array, sizes: Array) -> list[bytes]:
-    """One text for each run of consecutive finite numbers, which spaces separate."""
-    marked = np.insert(values.astype(float, copy=False), np.cumsum(sizes), np.nan)
-    return [run.strip() for run in _joined(marked).replace(b",", b" ").split(b"nan")[:-1]]
+def runs(values: Array, sizes: Array, before: bytes, after: bytes) -> list[bytes]:
+    """One text for each run of finite numbers, which spaces separate. No run may be empty."""
+    if not len(sizes):
+        return []
+    marked = _joined(np.insert(values, np.cumsum(sizes[:-1]), np.nan)).replace(b",", b" ")
+    return (before + marked.replace(b" null ", after + b"|" + before) + after).split(b"|")
 
 
 def _joined(values: Array) -> bytes:
-    text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
-    return text[1:-1].replace(b"null", b"nan")
+    """The numbers between commas, with "null" for NaN."""
+    return orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]

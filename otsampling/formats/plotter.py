@@ -1,8 +1,6 @@
 """Stipples: black dots of a pen's width, in an order that keeps the pen's travel short."""
 
-import numpy as np
-
-from otsampling.formats.scene import Dots, Paths, Scene, Shapes
+from otsampling.formats.scene import Dots, Scene, Shapes
 from otsampling.formats.sheet import Sheet
 from otsampling.formats.style import Style
 
@@ -32,8 +30,5 @@ def _stipple(sites: Dots, sheet: Sheet, style: Style) -> Dots | Shapes:
     from otsampling.formats.pen_order import pen_order
 
     radius = dot_radius(style.pen, sheet) if style.pen else sites.radius
-    centers = sites.centers[pen_order(sites.centers)]
-    if style.marks == "circles":
-        return Dots(sites.name, centers, radius, _BLACK)
-    ends = np.array([[-0.5, 0], [0.5, 0]]) * _STROKE_LENGTH * radius
-    return Shapes(sites.name, Paths.of_runs(centers[:, None] + ends), _BLACK, 2 * radius)
+    dots = Dots(sites.name, sites.centers[pen_order(sites.centers)], radius, _BLACK)
+    return dots if style.marks == "circles" else dots.as_strokes(_STROKE_LENGTH)

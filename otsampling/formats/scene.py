@@ -74,6 +74,12 @@ class Dots(NamedTuple):
     radius: float
     color: str
 
+    def as_strokes(self, length: float) -> Shapes:
+        """Lines with round ends, of this length in radii."""
+        ends = np.array([[-0.5, 0], [0.5, 0]]) * length * self.radius
+        paths = Paths.of_runs(self.centers[:, None] + ends)
+        return Shapes(self.name, paths, self.color, 2 * self.radius)
+
 
 class Scene(NamedTuple):
     """Layers, and the box that they fill."""

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from otsampling._types import Array
 from otsampling.formats import units
 from otsampling.formats.scene import Box, Scene
@@ -34,8 +36,9 @@ class Sheet(NamedTuple):
     def place(self, points: Array) -> Array:
         """Points of the scene, on the sheet."""
         left, top, width, height = self.view
-        middle = (left + width / 2, top + height / 2)
-        return (points - self.center) * (self.scale, -self.scale) + middle
+        x = (points[:, 0] - self.center[0]) * self.scale + (left + width / 2)
+        y = (self.center[1] - points[:, 1]) * self.scale + (top + height / 2)
+        return np.column_stack([x, y])
 
     @property
     def visible(self) -> Box:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import numpy as np
 
 from otsampling._threads import spans
+from otsampling._types import Array
 from otsampling.formats.compose import compose
 from otsampling.formats.digits import ROWS_AT_ONCE, runs, texts
 from otsampling.formats.scene import Dots, Scene, Shapes
@@ -78,25 +79,22 @@ def _shapes(layer: Shapes, sheet: Sheet, decimals: int) -> Iterator[bytes]:
     ).encode()
     paths = layer.paths
     first_vertex, first_run = paths.starts()
-    endings = np.array([f'" fill="{color}"/>\n'.encode() for color in layer.palette], object)
+    fills = [""] if layer.shades is None else [f' fill="{color}"' for color in layer.palette]
+    joints = np.array([f'"{fill}/>\n<path d="'.encode() for fill in fills], object)
     for start, stop in spans(len(paths.shape_sizes), ROWS_AT_ONCE):
         low, high = first_run[start], first_run[stop]
         vertices = sheet.place(paths.vertices[first_vertex[low] : first_vertex[high]])
-        pieces = _subpaths(vertices.round(decimals), paths.run_sizes[low:high])
-        tails = [b'"/>\n'] * (stop - start)
-        if layer.shades is not None:
-            tails = endings[layer.shades[start:stop]].tolist()
-        limits = (first_run[start : stop + 1] - low).tolist()
-        yield b"".join(
-            b'<path d="' + b"".join(pieces[first:last]) + tail
-            for first, last, tail in zip(limits, limits[1:], tails, strict=False)
-        )
+        pieces = np.array(_subpaths(vertices.round(decimals), paths.run_sizes[low:high]), object)
+        shades = 0 if layer.shades is None else layer.shades[start:stop]
+        pieces = np.insert(pieces, first_run[start + 1 : stop + 1] - low, joints[shades])
+        yield b'<path d="' + b"".join(pieces.tolist()).removesuffix(b'<path d="')
 
 
-def _subpaths(vertices: np.ndarray, sizes: np.ndarray) -> list[bytes]:
-    """Path data for each run. A ring is closed by Z in place of its last vertex."""
+def _subpaths(vertices: Array, sizes: Array) -> list[bytes]:
+    """Path data for each run. Rings are closed by Z in place of their last vertex."""
     last = np.cumsum(sizes) - 1
-    closed = (sizes > 2) & (vertices[last] == vertices[last - sizes + 1]).all(axis=1)
-    numbers = runs(np.delete(vertices, last[closed], axis=0).ravel(), 2 * (sizes - closed))
-    forms = (b"M%b", b"M%bZ")
-    return [forms[ring] % run for ring, run in zip(closed.tolist(), numbers, strict=True)]
+    if (sizes > 2).all() and np.array_equal(vertices[last], vertices[last - sizes + 1]):
+        return runs(
+            np.delete(vertices.ravel(), [2 * last, 2 * last + 1]), 2 * sizes - 2, b"M", b"Z"
+        )
+    return runs(vertices.ravel(), 2 * sizes, b"M", b"")

@@ -2,13 +2,19 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from otsampling.formats.atomic import PathLike, check_outputs, extension, replacing
 
-_FORMATS = ("png", "pdf", "svg")
+_COMPRESSION = 2  # on a picture of dots, zlib's usual level takes four times as long
+_FORMATS: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": _COMPRESSION}},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "svg": {"metadata": {"Date": None}},
+}
 _DPI = 150  # text stays sharp on a dense screen
 
 
@@ -41,5 +47,6 @@ def save_figure(figure: Figure, path: PathLike) -> None:
 def write_figure(figure: Figure, path: Path) -> None:
     """Write a figure at its own size, with no date in it."""
     kind = extension(path, _FORMATS)
-    undated = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}[kind]
-    figure.savefig(path, format=kind, dpi="figure", bbox_inches=None, metadata=undated)
+    figure.savefig(
+        path, format=kind, dpi="figure", bbox_inches=figure.bbox_inches, **_FORMATS[kind]
+    )

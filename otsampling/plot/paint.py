@@ -1,6 +1,5 @@
 """Paint a scene with Matplotlib: on a user's axes, or as a whole PNG or PDF sheet."""
 
-import math
 import pathlib
 from typing import Any
 
@@ -18,7 +17,8 @@ from otsampling.plot.figures import write_figure
 
 _SHAPES_A_PATH = 500  # Matplotlib is slow on many small paths, and Agg overflows on a huge one
 _PIXELS = (1200, 4000)  # the range of a PNG's longer side
-_DOT_PIXELS = 1.5  # the radius under which a dot turns into a smudge
+_DOT_PIXELS = 3  # the diameter under which a dot turns into a smudge
+_SPECK = 1e-3  # of a dot's radius: a stroke this short is a disc
 
 
 def paint(scene: Scene, ax: Axes, view: Box) -> None:
@@ -38,14 +38,17 @@ def sheet_figure(scene: Scene, sheet: Sheet, pixels: float) -> Figure:
     figure = Figure(tuple(np.maximum(inches, 1.001 / dpi)), dpi, facecolor="white", layout="none")
     ax = figure.add_axes((0, 0, 1, 1))
     ax.set_axis_off()
-    paint(scene, ax, sheet.visible)
+    # The backends draw one long path far faster than many discs.
+    layers = [each.as_strokes(_SPECK) if isinstance(each, Dots) else each for each in scene.layers]
+    paint(scene._replace(layers=layers), ax, sheet.visible)
     return figure
 
 
 def write_picture(scene: Scene, sheet: Sheet, path: pathlib.Path) -> None:
     """Write a scene as PNG or PDF."""
-    radii = [each.radius if isinstance(each, Dots) else each.width for each in scene.layers[-1:]]
-    wanted = _DOT_PIXELS * max(sheet.view[2:]) / (radii[0] * sheet.scale or math.inf)
+    (sites,) = (layer for layer in scene.layers if layer.name == "sites")
+    diameter = 2 * sites.radius if isinstance(sites, Dots) else sites.width
+    wanted = _DOT_PIXELS * max(sheet.view[2:]) / (diameter * sheet.scale)
     write_figure(sheet_figure(scene, sheet, np.clip(wanted, *_PIXELS)), path)
 
 
@@ -80,7 +83,7 @@ def _shapes(layer: Shapes, ax: Axes) -> _Outlines:
             colors.append(layer.palette[shade])
             done = end
     artist = _Outlines(paths, facecolors=colors, edgecolors=layer.stroke, transform=ax.transData)
-    artist.set(capstyle="round", joinstyle="round", snap=False)
+    artist.set(capstyle="round", joinstyle="bevel", snap=False)
     artist.width = layer.width
     return artist
 
