@@ -10,7 +10,8 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from otsampling import _checks
 from otsampling._types import Array
-from otsampling.formats.source import PathLike, decoding, reading
+from otsampling.formats.atomic import PathLike
+from otsampling.formats.source import decoding, reading
 from otsampling.formats.tone import LUMINANCE, check_white, linear
 from otsampling.targets.base import Page, Target
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from otsampling import _checks
 from otsampling._types import Array
-from otsampling.formats.source import PathLike, decode, decoding, reading
+from otsampling.formats.atomic import PathLike
+from otsampling.formats.source import decode, decoding, reading
 from otsampling.formats.table.columns import Column, choose_columns
 from otsampling.formats.table.layout import TextTable
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from otsampling._types import Density
-from otsampling.formats.source import PathLike, reading
+from otsampling.formats.atomic import PathLike
+from otsampling.formats.source import reading
 from otsampling.targets.base import Target
 
 _EXTENSIONS = {

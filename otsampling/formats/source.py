@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeVar
 
 import webencodings
 
-PathLike: TypeAlias = str | os.PathLike[str]
+from otsampling.formats.atomic import PathLike
+
 Parsed = TypeVar("Parsed")
 
 MAX_FILE_BYTES = 2_000_000_000

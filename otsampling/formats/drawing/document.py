@@ -70,19 +70,23 @@ def filled_area(file: Path, white: float | None) -> tuple[shapely.Geometry, Page
 def _page(style: Style) -> tuple[Page | None, shapely.Geometry]:
     """The page, if the file gives it a size, and the area that a viewer shows."""
     box = view_box(style)
-    given = [style.get(side, "auto") for side in ("width", "height")]
-    printed = [None if side == "auto" or side.endswith("%") else side for side in given]
-    if None in printed:
-        if box is None:
-            return None, None
-        width, height = box[2:]
-    else:
-        width, height = (Space(np.eye(3), (0, 0)).length(style, s) for s in ("width", "height"))
-        if not min(width, height) > 0:
-            raise ValueError("its width and height must be positive")
-    x, y, across, down = box or (0, 0, width, height)
+    printed = {
+        side: style[side]
+        for side in ("width", "height")
+        if style.get(side, "auto") != "auto" and not style[side].endswith("%")
+    }
+    pixels = {side: Space(np.eye(3), _DEFAULT_SIZE).length(printed, side) for side in printed}
+    if min(pixels.values(), default=1) <= 0:
+        raise ValueError("its width and height must be positive")
+    if box is None and len(pixels) < 2:
+        return None, None
+    x, y, across, down = box or (0, 0, pixels["width"], pixels["height"])
+    zoom = pixels.get("width", 0) / across or pixels.get("height", 0) / down or 1
+    width, height = pixels.get("width", zoom * across), pixels.get("height", zoom * down)
+    if printed:
+        printed = {"width": f"{width:.12g}", "height": f"{height:.12g}"} | printed
     window = rectangle(Space(np.linalg.inv(fit(style, width, height)), (0, 0)), width, height)
-    return Page((x, y, x + across, y + down), *printed), window
+    return Page((x, y, x + across, y + down), **printed), window
 
 
 def _about_middle(matrix: Array, page: Page) -> Array:

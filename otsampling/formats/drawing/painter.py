@@ -158,11 +158,22 @@ class Painter:
             inner = inner.then(_unit_box(patches, space))
         style[CLIPPING] = "yes" if is_clip else ""
         cover = self.limited(self.children(limit, style, inner), style, space)
+        if not is_clip:
+            cover = cropped(cover, _mask_region(style, patches, space))
         if is_clip or style.get("mask-type") == "alpha":
             return merge([patch.shape for patch in cover])
         if np.isnan([patch.tone for patch in cover]).any():
             raise ValueError("a mask with a gradient has no outline; use a clip path instead")
         return overlay(cover, [patch.tone >= _MASK_THRESHOLD for patch in cover])
+
+
+def _mask_region(style: Style, patches: list[Patch], space: Space) -> shapely.Polygon:
+    """The rectangle outside which a mask hides everything."""
+    if style.get("maskUnits") != "userSpaceOnUse":
+        space = Space(space.matrix @ _unit_box(patches, space), (1, 1))
+    corner = translation(space.length(style, "x", "-10%"), space.length(style, "y", "-10%"))
+    width, height = (space.length(style, side, "120%") for side in ("width", "height"))
+    return rectangle(space.then(corner), width, height)
 
 
 def _unit_box(patches: list[Patch], space: Space) -> Array:

@@ -78,8 +78,9 @@ def _rules(rules: list[Any]) -> Iterator[tuple[Any, tuple[Style, Style]]]:
                 continue
             declarations = _declarations(rule.content)
             yield from ((selector, declarations) for selector in selectors)
-        elif rule.type == "at-rule" and rule.lower_at_keyword == "media" and rule.content:
-            if tinycss2.serialize(rule.prelude).strip().lower() in _SCREEN:
+        elif rule.type == "at-rule" and rule.lower_at_keyword == "media":
+            is_for_screen = tinycss2.serialize(rule.prelude).strip().lower() in _SCREEN
+            if is_for_screen and rule.content:
                 yield from _rules(tinycss2.parse_rule_list(rule.content, True, True))
 
 

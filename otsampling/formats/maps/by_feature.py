@@ -12,12 +12,13 @@ import shapely
 
 from otsampling import _checks
 from otsampling._types import Array, Function, Seed
+from otsampling.formats.atomic import PathLike
 from otsampling.formats.maps.equal_area import EqualArea, projection_for
 from otsampling.formats.maps.features import Features
 from otsampling.formats.maps.projection import OwnPlane
 from otsampling.formats.maps.read import read_map
 from otsampling.formats.polygons import polygons_in
-from otsampling.formats.source import PathLike, quoted, reading
+from otsampling.formats.source import quoted, reading
 from otsampling.samplers.sample import sample
 from otsampling.solvers.result import Transport
 

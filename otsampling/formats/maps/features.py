@@ -8,14 +8,17 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import shapely
 
+from otsampling import _checks
 from otsampling._types import Array, Density
-from otsampling.formats.maps.equal_area import projection_for
+from otsampling.formats.maps.equal_area import EqualArea, projection_for
 from otsampling.formats.maps.longitudes import untangle
 from otsampling.formats.maps.system import System, choose_system
 from otsampling.formats.polygons import check_coordinates, polygons_in, union
 from otsampling.formats.source import quoted
 from otsampling.targets.base import Target
+from otsampling.targets.region import Region
 
+_WARPED_SIDES = (768, 3072)  # pixels: sharp edges for a coarse raster, and seconds for a fine one
 _LISTED = 12  # names in a message, at most
 
 
@@ -85,11 +88,27 @@ class Features(NamedTuple):
 
     def target(self, outline: shapely.Geometry, density: Density) -> Target:
         """An outline in this system as a target, in a projection of its own."""
-        from otsampling.targets.region import Region
-
         if not outline.area > 0:
             raise ValueError("the polygons have no area")
-        return Region(outline, density, projection=projection_for(outline, self.system))
+        projection = projection_for(outline, self.system)
+        if isinstance(projection, EqualArea) and not (density is None or callable(density)):
+            density = _warped(_checks.density(density), outline, projection)
+        return Region(outline, density, projection=projection)
+
+
+def _warped(raster: Array, outline: shapely.Geometry, projection: EqualArea) -> Array:
+    """A raster over an outline's bounding box, redrawn over its bounding box in the plane."""
+    if raster.ndim != 2:
+        raise ValueError(f"density must be a function or a 2-D array; got shape {raster.shape}")
+    left, bottom, right, top = projection.forward_shape(outline).bounds
+    side = int(np.clip(2 * max(raster.shape), *_WARPED_SIDES))
+    steps = (np.arange(side) + 0.5) / side
+    x, y = np.meshgrid(left + steps * (right - left), top - steps * (top - bottom))
+    places = projection.inverse(np.column_stack([x.ravel(), y.ravel()]))
+    west, south, east, north = outline.bounds
+    shares = np.nan_to_num((places - (west, north)) / (east - west, south - north)).clip(0, 1)
+    row, column = np.minimum(shares[:, ::-1] * raster.shape, np.subtract(raster.shape, 1)).T
+    return raster[row.astype(int), column.astype(int)].reshape(side, side)
 
 
 def _same(value: Any, wanted: Any) -> bool:
