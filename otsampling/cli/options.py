@@ -100,19 +100,31 @@ class Domain(Tone):
 
     def target(self, path: Path | None, dimension: int = 2) -> "ots.Target":
         """The target in a file, or else the unit box."""
-        periodic = bool(self.periodic)
-        if path is not None:
-            options = self.selection() | self.tone()
-            return ots.read_target(path, density=self.density, periodic=periodic, **options)
+        if path is not None and not self.periodic:
+            return ots.read_target(path, density=self.density, **self.selection(), **self.tone())
         refuse("needs a map as TARGET", **self.selection())
-        density = None
-        if self.density is None:
-            refuse("needs an image, as TARGET or --density", **self.tone())
-        else:
-            from otsampling.formats.image import read_density
+        if path is None:
+            return self._box([1] * dimension, self._ink(self.density))
+        from otsampling.formats.read import kind_of
+        from otsampling.targets.base import Page
 
-            density = read_density(self.density, **self.tone())
-        return ots.Target.box([0] * dimension, [1] * dimension, density=density, periodic=periodic)
+        if kind_of(path) != "image" or self.density:
+            raise ValueError("--periodic takes an image as TARGET, or else the unit square")
+        ink = self._ink(path)
+        tile = self._box(ink.shape[::-1], ink)
+        tile.page = Page((0, 0, ink.shape[1], ink.shape[0]))
+        return tile
+
+    def _ink(self, image: Path | None) -> Any:
+        if image is None:
+            refuse("needs an image, as TARGET or --density", **self.tone())
+            return None
+        from otsampling.formats.image import read_density
+
+        return read_density(image, **self.tone())
+
+    def _box(self, size: Any, ink: Any) -> "ots.Target":
+        return ots.Target.box([0] * len(size), size, density=ink, periodic=bool(self.periodic))
 
 
 @Parameter(name="*", group=TABLE)
