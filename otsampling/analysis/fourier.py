@@ -68,8 +68,10 @@ class Spectrum(NamedTuple):
         """The mean and anisotropy of the power in rings one frequency step wide."""
         radius = self.radius
         chosen = (radius > 0) & (radius <= self.max_frequency * _RIM)
+        if not chosen.any():
+            return RadialSpectrum(*np.empty((3, 0)))
         radius, power = radius[chosen], self.power[chosen]
-        ring = np.rint(radius / radius.min(initial=np.inf)).astype(np.intp)
+        ring = np.rint(radius / radius.min()).astype(np.intp)
         members = np.bincount(ring)
 
         def mean(values: Array) -> Array:
@@ -77,7 +79,10 @@ class Spectrum(NamedTuple):
 
         level, distinct = mean(power), members[members > 0] / 2  # k and −k have one power
         with np.errstate(divide="ignore", invalid="ignore"):
-            spread = np.maximum(mean(power**2) / level**2 - 1, 0) * distinct / (distinct - 1)
+            # Power that climbs across the width of a ring is no anisotropy, so it is divided out.
+            relative = power / np.exp(np.interp(radius, mean(radius), np.log(level)))
+            variance = np.maximum(mean(relative**2) / mean(relative) ** 2 - 1, 0)
+            spread = variance * distinct / (distinct - 1)
             anisotropy = np.where(distinct > 1, 10 * np.log10(spread), np.nan)
         return RadialSpectrum(mean(radius), level, anisotropy)
 

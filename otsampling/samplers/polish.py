@@ -14,6 +14,7 @@ import numpy as np
 
 from otsampling._threads import Workers, spans
 from otsampling._types import Array
+from otsampling.power.cells import Edges
 
 BAND = 0.5
 """The highest frequency silenced, in units of √(n / area). It uses up 39% of the coordinates."""
@@ -23,10 +24,17 @@ _STEP_ACCURACY = 2e-2  # an error in a step is corrected by the next
 _STEP, _MOMENTUM = 1.04, 0.07  # the heavy ball for the Hessian's eigenvalues, 0.55 to 1.45
 _MAX_STEPS = 60  # ten are usual; a handful of points, or a thin torus, may take more
 _SPLIT_ABOVE = 6000  # from here on, two threads gain more than a second FFT costs
+_CLEARANCE = 0.85  # in units of √(area / n): δ = 0.79, which about one pair in a hundred is below
+_WATCHED = 1.1  # clearances: pairs further apart at first do not come within one
+_PARTING_STEPS = 2  # the steps after these are too small to crowd any pair
 
 
-def polish(points: Array, period: Array, workers: Workers) -> Array:
-    """Evenly spaced (n, 2) points on a torus with sides ``period``, moved to silence the band."""
+def polish(points: Array, period: Array, edges: Edges, workers: Workers) -> Array:
+    """Evenly spaced (n, 2) points on a torus with sides ``period``, moved to silence the band.
+
+    The descent alone would bring the closest pairs closer still, so its first steps also part
+    them. ``edges``, from a recent diagram of the points, tell which pairs to watch.
+    """
     count = len(points)
     waves = _band(count, period)
     band = waves != 0
@@ -38,7 +46,8 @@ def polish(points: Array, period: Array, workers: Workers) -> Array:
 
     best = sites = points[:, 0] + 1j * points[:, 1]
     lowest, step, velocity = np.inf, _STEP, np.zeros_like(sites)
-    for _ in range(_MAX_STEPS):
+    close = _ClosePairs(sites, period, edges)
+    for number in range(_MAX_STEPS):
         sums = np.sum(workers.map(methodcaller("sums", sites), parts), axis=0)
         power = np.square(sums[band].view(np.float64)).sum() / (band.sum() * count)
         if power > 2 * lowest:  # overshot, as a near-lattice of few points can
@@ -51,6 +60,9 @@ def polish(points: Array, period: Array, workers: Workers) -> Array:
         descent = workers.map(methodcaller("series", sums * to_step), parts)
         velocity = _MOMENTUM * velocity + step * np.concatenate(descent)
         sites = sites + velocity
+        if number < _PARTING_STEPS:
+            close.part(sites)
+            best, lowest = sites, np.inf
     return np.column_stack([best.real, best.imag])
 
 
@@ -62,6 +74,29 @@ def _band(count: int, period: Array) -> Array:
     across, up = (np.arange(-int(limit * side), int(limit * side) + 1) / side for side in period)
     frequencies = across[:, None] + 1j * up
     return np.where(np.abs(frequencies) <= limit, 2 * np.pi * frequencies, 0)
+
+
+class _ClosePairs:
+    """The neighbours that are nearly too close."""
+
+    def __init__(self, sites: Array, period: Array, edges: Edges) -> None:
+        self._period, self._clearance = period, _CLEARANCE * np.sqrt(period.prod() / len(sites))
+        self._first, self._second = edges.first, edges.second
+        watched = np.abs(self._gaps(sites)) < _WATCHED * self._clearance
+        self._first, self._second = edges.first[watched], edges.second[watched]
+
+    def _gaps(self, sites: Array) -> Array:
+        gaps = sites.take(self._second) - sites.take(self._first)
+        for along, side in zip((gaps.real, gaps.imag), self._period, strict=True):
+            along -= side * np.rint(along / side)
+        return gaps
+
+    def part(self, sites: Array) -> None:
+        """Move the points of each pair that is too close apart to the clearance, in place."""
+        gaps = self._gaps(sites)
+        push = np.sign(gaps) * np.maximum(self._clearance - np.abs(gaps), 0) / 2
+        np.add.at(sites, self._second, push)
+        np.subtract.at(sites, self._first, push)
 
 
 class _Transforms:

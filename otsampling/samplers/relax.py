@@ -62,7 +62,12 @@ class Relaxation:
             if last and polish:
                 from otsampling.samplers.polish import polish as polished
 
-                goals = polished(goals, dual.tessellation.target.period, dual.tessellation.workers)
+                goals = polished(
+                    goals,
+                    dual.tessellation.target.period,
+                    dual.tessellation.cells.edges,
+                    dual.tessellation.workers,
+                )
             settled = self._allowed(dual, goals, free)
             roaming = free if settled is goals else free & (settled == goals).all(axis=1)
             if last:
