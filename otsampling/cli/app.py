@@ -14,7 +14,7 @@ import otsampling
 from otsampling.cli import terminal
 from otsampling.formats.atomic import discard_unfinished
 
-COMMANDS = ("sample", "transport", "stipple", "analyze")
+COMMANDS = ("sample", "transport", "stipple", "analyze", "convergence")
 """Each is a function of that name, in a module of that name."""
 
 _NOT_CONVERGED = 1

@@ -22,8 +22,11 @@ _ROUND_OFF = 2.0**-52
 class IntervalTessellation(Tessellation):
     """Works on the sites in ascending order, within one period."""
 
-    def __init__(self, target: Interval, sites: Array, weights: Array) -> None:
-        self.target, self.sites, self.weights = target, sites, weights
+    target: Interval
+
+    def __init__(self, target: Interval, sites: Array, weights: Array, workers: Workers) -> None:
+        self.target, self.sites, self.weights, self.workers = target, sites, weights, workers
+        self._solved: Self | None = None
         self._lower, self._upper = target.knots[[0, -1]]
         self._length = self._upper - self._lower
         wrapped = sites[:, 0] - self._turns(sites[:, 0]) * self._length
@@ -33,15 +36,20 @@ class IntervalTessellation(Tessellation):
     @classmethod
     def build(cls, target: Interval, sites: Array, weights: Array, workers: Workers) -> Self:
         """The diagram of distinct sites. It takes too little work to share among threads."""
-        return cls(target, sites, weights)
+        return cls(target, sites, weights, workers)
 
     def update(self, weights: Array, sites: Array | None = None) -> Self:
-        return type(self)(self.target, self.sites if sites is None else sites, weights)
+        if sites is None and self._solved and np.array_equal(weights, self._solved.weights):
+            return self._solved
+        return type(self)(
+            self.target, self.sites if sites is None else sites, weights, self.workers
+        )
 
-    def solved(self, masses: Array) -> Self:
-        """The diagram whose cells have the given masses.
+    def exact_weights(self, masses: Array) -> Array:
+        """The weights that put the borders at the quantiles.
 
-        It keeps the quantiles as its borders: between close sites, weights cannot hold them.
+        Between close sites float64 weights cannot hold a border, so `update` is left the diagram
+        that has the quantiles themselves.
         """
         shares = np.append(0, np.cumsum(masses[self._order], dtype=np.longdouble))
         shares = (shares / shares[-1]).astype(np.float64)
@@ -49,13 +57,9 @@ class IntervalTessellation(Tessellation):
             borders = self._balanced_rotation(shares)
         else:
             borders = np.r_[self._lower, self.target.quantile(shares[1:-1]), self._upper]
-        diagram = self.update(self._weights_for(borders))
-        diagram._borders = borders
-        return diagram
-
-    def exact_weights(self, masses: Array) -> Array:
-        """The weights under which the cells have the given masses."""
-        return self.solved(masses).weights
+        self._solved = self.update(self._weights_for(borders), self.sites)
+        self._solved._borders = borders
+        return self._solved.weights
 
     def opening_weights(self) -> Array:
         if self.target.periodic:
@@ -180,6 +184,16 @@ class IntervalTessellation(Tessellation):
         kept = kept[np.argsort(place[owner[kept]], kind="stable")]
         drift = self._turns(self.sites[owner[kept]]) * self._length
         yield Fragments(owner[kept], (ends[kept] + drift)[:, :, None], density[kept])
+
+    def locate(self, points: Array, workers: Workers) -> Array:
+        x, borders = points[:, 0], self._borders
+        if self.target.periodic:
+            x = x - np.floor((x - borders[0]) / self._length) * self._length
+        owner = self._order[np.searchsorted(borders[1:-1], x, side="right")]
+        beyond = (x < borders[0]) | (x >= borders[-1])
+        if beyond.any() and not self.target.periodic:  # cells that miss the interval show there
+            owner[beyond] = super().locate(points[beyond], workers)
+        return owner
 
     def shapes(self) -> Array:
         """Segments of the x axis. A cell that crosses the seam of a circle has two."""

@@ -20,6 +20,7 @@ _HEADROOM = 2  # of the rejection bound over the largest weight seen
 class Box(Target):
     """A density must be a function."""
 
+    has_cells = False
     warp: Warp
     """From the unit cube to the working frame, following the density's marginals."""
 

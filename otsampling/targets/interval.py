@@ -94,14 +94,11 @@ class Interval(Target):
 
 def _bins(density: ArrayLike) -> Array:
     """The values at both ends of each bin."""
-    heights = _checks.numbers("density", density, _checks.MAX_VERTICES)
-    if heights.ndim != 1 or not heights.size:
+    heights = _checks.density(density)
+    if heights.ndim != 1:
         raise ValueError(
             "density on an interval must be a function or a flat array of bin heights; "
             f"got shape {heights.shape}"
         )
-    if heights.min() < 0:
-        raise ValueError(f"density must not be negative, but density[{heights.argmin()}] is")
-    if not heights.any():
-        raise ValueError("density is zero everywhere; some of it must be positive")
+    _checks.within_limit("density", len(heights), _checks.MAX_VERTICES)
     return np.column_stack([heights, heights])

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import shapely
 
+import otsampling as ots
 from otsampling._threads import Workers
 from otsampling.power.interval import IntervalTessellation
 from otsampling.targets.interval import Interval
@@ -17,11 +18,16 @@ def build(density, periodic, sites, weights=None):
     return IntervalTessellation.build(target, sites, weights, Workers(1))
 
 
+def solve(diagram, masses):
+    return diagram.update(diagram.exact_weights(masses))
+
+
 def brute_force(diagram):
     offsets = GRID[:, None] - diagram.sites[:, 0]
     if diagram.target.periodic:
         offsets -= np.round(offsets)
     owner = (offsets**2 - diagram.weights).argmin(axis=1)
+    assert (diagram.locate(GRID[:, None], diagram.workers) == owner).mean() > 0.9999
     offset = offsets[np.arange(len(GRID)), owner]
     mass = diagram.target.pdf(GRID) / len(GRID)
     return [np.bincount(owner, mass * offset**k, len(diagram.sites)) for k in range(3)]
@@ -48,7 +54,7 @@ def test_cells_and_transport_agree_with_brute_force(density, periodic, n):
     diagram = build(density, periodic, rng.uniform(-0.8, 0.8, n), rng.random(n) / 20)
     check(diagram)
     masses = rng.dirichlet(np.ones(n))
-    solved = diagram.solved(masses)
+    solved = solve(diagram, masses)
     assert solved.cells.mass == pytest.approx(masses, abs=1e-13)
     check(solved)
     assert diagram.update(diagram.opening_weights()).background.mass.min() > 0
@@ -58,7 +64,7 @@ def test_cells_and_transport_agree_with_brute_force(density, periodic, n):
 def test_masses_are_exact_between_sites_too_close_for_weights(periodic):
     sites = np.sort(np.random.default_rng(0).random(100_000)) ** 3 - 0.5
     sites = np.unique(sites)
-    solved = build([1, 0, 3], periodic, sites).solved(np.full(len(sites), 1 / len(sites)))
+    solved = solve(build([1, 0, 3], periodic, sites), np.full(len(sites), 1 / len(sites)))
     assert np.abs(solved.cells.mass * len(sites) - 1).max() < 1e-9
 
 
@@ -74,6 +80,27 @@ def test_conductances_are_derivatives_of_the_masses(periodic):
 
 
 def test_goals_in_a_gap_settle_in_their_own_cell():
-    diagram = build([1, 0, 1], False, [-0.4, 0, 0.4]).solved(np.array([0.3, 0.45, 0.25]))
+    diagram = solve(build([1, 0, 1], False, [-0.4, 0, 0.4]), np.array([0.3, 0.45, 0.25]))
     settled = diagram.settle(np.array([[-0.45], [0], [0.7]]))
     assert settled[:, 0] == pytest.approx([-0.45, 0.25, 5 / 12])
+
+
+@pytest.mark.parametrize("solver", ["newton", "gradient"])
+def test_transport_to_the_unit_interval_matches_the_closed_form(solver):
+    x = np.random.default_rng(0).random(2000)
+    result = ots.transport(x, ots.Target.box([0], [1]), solver=solver, tol=1e-9)
+    middles = (np.argsort(np.argsort(x)) + 0.5) / len(x)
+    assert result.barycenters[:, 0] == pytest.approx(middles, abs=1e-13)
+    assert result.wasserstein**2 == pytest.approx(
+        np.mean((x - middles) ** 2) + 1 / 12 / len(x) ** 2
+    )
+
+
+@pytest.mark.parametrize("density", DENSITIES)
+@pytest.mark.parametrize("periodic", [False, True])
+@pytest.mark.parametrize("n", [1, 2, 7, 300])
+def test_samples_are_inside_with_equal_masses(density, periodic, n):
+    target = ots.Target.box([3], [4], density=density, periodic=periodic)
+    result = ots.sample(n, target, rng=n)
+    assert result.masses == pytest.approx(1 / n, rel=1e-6)
+    assert (target.pdf(result.points) > 0).all()

@@ -1,0 +1,1 @@
+"""Unbiased Monte Carlo integration on transport cells, and the usual methods to compare."""

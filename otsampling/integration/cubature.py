@@ -1,0 +1,115 @@
+"""Nodes and weights from the cells of a power diagram."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from otsampling import _checks
+from otsampling._threads import Workers, spans
+from otsampling._types import Array, Seed
+from otsampling.integration.fit import MAX_DEGREE, fitted_masses
+from otsampling.integration.moments import Moments, moments_of
+from otsampling.integration.neighbors import graph_of
+from otsampling.integration.rule import Rule, over
+from otsampling.integration.sphere import is_sphere, solid_angle
+from otsampling.power.diagram import PowerDiagram
+from otsampling.samplers.strata import strata
+
+_NODES_AT_ONCE = 2**20  # replicates are drawn together, in one pass over the cells, up to this
+
+
+def cubature(
+    cells: PowerDiagram, *, degree: int | None = 3, rng: Seed = None, workers: int | None = None
+) -> tuple[Array, Array]:
+    """Random nodes and weights whose sum is an unbiased estimate of an integral.
+
+    ``weights @ f(*nodes.T)`` estimates the integral of f, by area, over the target's support.
+    A density only decides where the nodes go.
+
+    Parameters
+    ----------
+    cells : Transport or PowerDiagram
+        From `sample`, at best. Any cells will do, since their actual masses are used.
+    degree : {3, 2, 1, None}
+        Of the polynomials that serve as control variates. Without a density the rule is exact
+        for that degree, where a cell has neighbours enough. None is plain stratified sampling,
+        whose weights are all positive.
+    rng : int or Generator, optional
+        The seed.
+    workers : int, optional
+        Threads; all available cores by default. They do not change the result.
+
+    Returns
+    -------
+    nodes : (n, d) array
+        One inside each cell that has mass, in the order of ``cells.points``.
+    weights : (n,) array
+
+    Examples
+    --------
+    >>> from otsampling import sample
+    >>> nodes, weights = cubature(sample(200, rng=0), rng=1)
+    >>> round(float(weights @ nodes[:, 0] ** 3), 12)
+    0.25
+    """
+    if not isinstance(cells, PowerDiagram):
+        raise ValueError(
+            f"cells must be the result of sample or transport; got {type(cells).__name__}"
+        )
+    rules = cell_rules(cells, checked_degree(degree), 1, _checks.generator(rng), Workers(workers))
+    nodes, weights = next(rules)
+    # Where a density function jumps to zero, its approximation overhangs the support a little.
+    inside = cells.target.contains(nodes) & (weights != 0)
+    if not inside.any():
+        return nodes[:0], weights[:0]
+    nodes[~inside], weights[~inside] = nodes[inside.argmax()], 0
+    return nodes, weights
+
+
+def checked_degree(degree: int | None) -> int:
+    """Degree 0 is no fit at all: a constant corrects nothing."""
+    _checks.choice("degree", degree, (None, *range(MAX_DEGREE + 1)))
+    return int(degree or 0)
+
+
+def cell_rules(
+    cells: PowerDiagram, degree: int, replicates: int, rng: np.random.Generator, workers: Workers
+) -> Iterator[Rule]:
+    """Independent rules on the same cells."""
+    target, tessellation = cells.target, cells.tessellation
+    count, dimension = tessellation.sites.shape
+    period = np.zeros(dimension) if target.period is None else np.array(target.period)
+    unit = target.frame.scale ** min(dimension, 2)
+    first_row = np.empty(count, np.intp)
+    first_row[cells.site_of[::-1]] = np.arange(len(cells.site_of))[::-1]
+
+    for first, last in spans(replicates, max(1, _NODES_AT_ONCE // count)):
+        sites, points, density, moments = _draw(cells, last - first, rng)
+        graph = graph_of(tessellation.cells.edges, sites, count, moments.centre, period)
+        with workers:
+            weights = over(unit * fitted_masses(moments, graph, points, degree, workers), density)
+        order = np.argsort(first_row[sites])
+        for replicate in range(last - first):
+            nodes = target.wrap(target.frame.outward(points[replicate].take(order, axis=0)))
+            if is_sphere(target):
+                nodes /= np.linalg.norm(nodes, axis=1, keepdims=True)
+            yield Rule(nodes, weights[replicate, order])
+
+
+def _draw(
+    cells: PowerDiagram, replicates: int, rng: np.random.Generator
+) -> tuple[Array, Array, Array, Moments]:
+    """The sites whose cells have mass, points in them, the density there, and their moments."""
+    parts = []
+    for batch in strata(cells.tessellation.fragments()):
+        points, density, simplex = batch.draw(replicates, rng)
+        if is_sphere(cells.target):
+            density /= solid_angle(cells.target.frame, points, batch.corners[simplex])
+        parts.append((batch.sites, points, density, moments_of(batch)))
+    sites, all_points, densities, moments = zip(*parts, strict=True)
+    return (
+        np.concatenate(sites),
+        np.ascontiguousarray(np.concatenate(all_points, axis=1)),
+        np.concatenate(densities, axis=1),
+        Moments(*map(np.concatenate, zip(*moments, strict=True))),
+    )

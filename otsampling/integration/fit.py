@@ -1,0 +1,186 @@
+"""Control variates that cost no evaluations, folded into weights.
+
+Cell i, of mass mᵢ, holds one random point xᵢ. With g = f / ρ, its share of the integral is
+
+    mᵢ g(xᵢ) + ∫ Pᵢ ρ − mᵢ Pᵢ(xᵢ),
+
+where the polynomial Pᵢ is fitted to g at the points of nearby cells. Pᵢ does not depend on xᵢ, so
+the last two terms cancel on average, whatever g is. They are linear in the fitted values: with
+monomials φ, closeness weights cⱼ and G = Σ cⱼ φ(xⱼ) φ(xⱼ)ᵀ, point j gains the weight
+
+    cⱼ φ(xⱼ)ᵀ G⁻¹ (∫ φ ρ − mᵢ φ(xᵢ)).
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from otsampling._jit import inline, kernel, subroutine
+from otsampling._threads import Workers, spans
+from otsampling._types import Array
+from otsampling.integration.moments import TERMS, Moments, local_coordinates, monomials
+from otsampling.integration.neighbors import Graph, nearest, shortest
+
+MAX_DEGREE = 3
+_TERMS = {True: (1, 2, 3, 4), False: (1, 3, 6, 10)}  # by degree, on a line and off it
+_NEIGHBORS = {True: (0, 4, 6, 8), False: (0, 8, 16, 26)}  # fewer are noisy, and more are far
+_FALLOFF = 8.0  # a point as far as the last neighbour counts 1 / (1 + this)²
+_SINGULAR = 1e-10  # a pivot this small, against its diagonal entry, has lost too many digits
+_LEVERAGE = 1e4  # the most that a fit may amplify the variance of values no polynomial follows
+_CHUNK = 2048  # fits in one task
+_WAVE = 64  # tasks whose results are held at once
+
+
+class _Task(NamedTuple):
+    """A run of cells to fit."""
+
+    start: int
+    neighbors: Array
+    """(c, k)."""
+    distances: Array
+    """(c, k) squared."""
+    terms: Array
+    """The number of monomials for each degree that may be used."""
+    period: Array
+    gains: Array
+    """(r, c, k) out: what each neighbour's weight gains."""
+
+
+class _Scratch(NamedTuple):
+    design: Array
+    """(TERMS, k) the monomials at the neighbours' points, times √closeness."""
+    factor: Array
+    """(TERMS, TERMS) the Cholesky factor of G, with its diagonal inverted."""
+    vector: Array
+    leverage: Array
+    point: Array
+
+
+def fitted_masses(
+    moments: Moments, graph: Graph, points: Array, degree: int, workers: Workers
+) -> Array:
+    """The (r, n) weights of g, for r replicates of one point in each of n cells."""
+    replicates, count, dimension = points.shape
+    masses = np.tile(moments.integrals[:, 0], (replicates, 1))
+    k = min(_NEIGHBORS[dimension == 1][degree], count - 1)
+    terms = np.array([size for size in _TERMS[dimension == 1][: degree + 1] if size < k])
+    if len(terms) < 2:
+        return masses
+
+    def run(span: tuple[int, int]) -> _Task:
+        found, distances = nearest(graph, *span, k)
+        gains = np.zeros((replicates, *found.shape))
+        task = _Task(span[0], found, distances, terms, graph.period, gains)
+        shapes = (TERMS, k), (TERMS, TERMS), TERMS, TERMS, dimension
+        _fit(moments, points, task, _Scratch(*map(np.empty, shapes)))
+        return task
+
+    tasks = spans(count, max(1, _CHUNK // replicates))
+    offsets = count * np.arange(replicates)[:, None, None]
+    for first, last in spans(len(tasks), _WAVE):
+        for task in workers.map(run, tasks[first:last]):
+            np.add.at(masses.ravel(), (task.neighbors + offsets).ravel(), task.gains.ravel())
+    return masses
+
+
+@kernel
+def _fit(moments: Moments, points: Array, task: _Task, scratch: _Scratch) -> None:
+    on_line, vector = points.shape[2] == 1, scratch.vector
+    for row in range(len(task.neighbors)):
+        cell = task.start + row
+        for replicate in range(len(points)):
+            _fill_design(moments, points[replicate], task, row, scratch)
+            size = _factorise(scratch.design, scratch.factor, task.terms[-1])
+            size = _safe_size(moments.reach[cell], on_line, task.terms, size, scratch)
+
+            u, v = local_coordinates(moments, cell, points[replicate, cell])
+            own = monomials(u, v, on_line)
+            for term in range(size):
+                vector[term] = (
+                    moments.integrals[cell, term] - moments.integrals[cell, 0] * own[term]
+                )
+            _forward(scratch.factor, vector, size)
+            _backward(scratch.factor, vector, size)
+            gains = task.gains[replicate, row]
+            for term in range(size):
+                for j in range(len(gains)):
+                    gains[j] += vector[term] * scratch.design[term, j] * scratch.design[0, j]
+
+
+@inline
+def _fill_design(moments: Moments, points: Array, task: _Task, row: int, scratch: _Scratch) -> None:
+    cell, falloff = task.start + row, _FALLOFF / task.distances[row, -1]
+    for j, other in enumerate(task.neighbors[row]):
+        distance = 0.0
+        for c in range(len(task.period)):
+            offset = shortest(points[other, c] - moments.centre[cell, c], task.period[c])
+            scratch.point[c] = moments.centre[cell, c] + offset
+            distance += offset * offset
+        u, v = local_coordinates(moments, cell, scratch.point)
+        terms, root = monomials(u, v, len(task.period) == 1), 1 / (1 + falloff * distance)
+        for term in range(TERMS):
+            scratch.design[term, j] = root * terms[term]
+
+
+@inline
+def _factorise(design: Array, factor: Array, size: int) -> int:
+    """Factorise G row by row, and return how many rows were independent."""
+    for a in range(size):
+        for b in range(a + 1):
+            entry = 0.0
+            for j in range(design.shape[1]):
+                entry += design[a, j] * design[b, j]
+            factor[a, b] = entry
+    for a in range(size):
+        pivot = factor[a, a]
+        _forward(factor, factor[a], a)
+        for b in range(a):
+            pivot -= factor[a, b] ** 2
+        if not pivot > _SINGULAR * factor[a, a]:
+            return a
+        factor[a, a] = 1 / math.sqrt(pivot)
+    return size
+
+
+@inline
+def _safe_size(reach: Array, on_line: bool, terms: Array, size: int, scratch: _Scratch) -> int:
+    """The monomials of the highest degree that does not extrapolate wildly over the cell.
+
+    The test is φᵀG⁻¹φ at the cell's reach. Using the cell's own point would bias the estimate.
+    """
+    vector, leverage = scratch.vector, scratch.leverage
+    for term in range(size):
+        leverage[term] = 0
+    for corner in range(4):
+        probe = monomials(
+            reach[0] * (corner % 2 * 2 - 1), reach[1] * (corner // 2 * 2 - 1), on_line
+        )
+        for term in range(size):
+            vector[term] = probe[term]
+        _forward(scratch.factor, vector, size)
+        for term in range(size):
+            leverage[term] += vector[term] ** 2 / 4
+    total, safe, degree = 0.0, 0, 0
+    for term in range(size):
+        total += leverage[term]
+        if term + 1 == terms[degree] and total <= _LEVERAGE:
+            safe, degree = term + 1, degree + 1
+    return safe
+
+
+@subroutine
+def _forward(factor: Array, vector: Array, size: int) -> None:
+    for a in range(size):
+        entry = vector[a]
+        for b in range(a):
+            entry -= factor[a, b] * vector[b]
+        vector[a] = entry * factor[a, a]
+
+
+@inline
+def _backward(factor: Array, vector: Array, size: int) -> None:
+    for a in range(size - 1, -1, -1):
+        vector[a] *= factor[a, a]
+        for b in range(a):
+            vector[b] -= factor[a, b] * vector[a]

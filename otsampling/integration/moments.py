@@ -1,0 +1,135 @@
+"""Each cell's own coordinates (u, v), and the integrals of the monomials in them.
+
+The axes follow the cell: u points to its farthest corner, and v across, in the tangent plane on a
+surface. A fit is then as well conditioned in a thin, slanted strip as in a square.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from otsampling._jit import inline, kernel, subroutine
+from otsampling._types import Array
+from otsampling.samplers.strata import Strata
+from otsampling.targets.simplices import quadrature
+
+TERMS = 10
+"""The monomials of a cubic in two variables."""
+
+
+class Moments(NamedTuple):
+    """One row for each cell."""
+
+    centre: Array
+    """(n, d) the centre of mass."""
+    axes: Array
+    """(n, 2, d) unit vectors. On a line the second is 0."""
+    integrals: Array
+    """(n, TERMS) of the monomials, against the density. The first is the mass."""
+    reach: Array
+    """(n, 2) the sixth root of the mean of u⁶, and of v⁶: what the square of a cubic feels."""
+
+
+def moments_of(cells: Strata) -> Moments:
+    """The moments of a batch of cells."""
+    count, (_, k, d) = len(cells.sites), cells.corners.shape
+    moments = Moments(
+        np.zeros((count, d)),
+        np.zeros((count, 2, d)),
+        np.zeros((count, TERMS)),
+        np.zeros((count, 2)),
+    )
+    nodes, weights = quadrature(k, 4)  # a cubic times a linear density
+    _measure(cells._replace(sites=cells.starts), nodes, weights, moments, np.empty((k, 2)))
+    return moments
+
+
+@inline
+def monomials(u: float, v: float, on_line: bool) -> tuple[float, ...]:
+    """In order of degree, so that those of a lower degree are a prefix."""
+    uu, vv = u * u, v * v
+    if on_line:
+        return 1.0, u, uu, uu * u, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
+    return 1.0, u, v, uu, u * v, vv, uu * u, uu * v, u * vv, vv * v
+
+
+@kernel
+def _measure(cells: Strata, nodes: Array, weights: Array, moments: Moments, local: Array) -> None:
+    for cell in range(len(cells.starts) - 1):
+        centre, axes = moments.centre[cell], moments.axes[cell]
+        corners = cells.corners[cells.starts[cell] : cells.starts[cell + 1]]
+        _find_centre(cells, cell, centre)
+        for axis in range(corners.shape[1] - 1):
+            _find_axis(corners, centre, axes, axis)
+        _integrate(cells, cell, nodes, weights, moments, local)
+
+
+@inline
+def _find_centre(cells: Strata, cell: int, centre: Array) -> None:
+    total, k = 0.0, cells.density.shape[1]
+    for simplex in range(cells.starts[cell], cells.starts[cell + 1]):
+        summed = 0.0
+        for corner in range(k):
+            summed += cells.density[simplex, corner]
+        for corner in range(k):
+            pull = cells.size[simplex] * (summed + cells.density[simplex, corner])
+            total += pull
+            for c in range(len(centre)):
+                centre[c] += pull * cells.corners[simplex, corner, c]
+    for c in range(len(centre)):
+        centre[c] /= total
+
+
+@subroutine
+def _find_axis(corners: Array, centre: Array, axes: Array, axis: int) -> None:
+    """Toward the corner that is farthest from the centre, or from the first axis once it is set."""
+    farthest = 0.0
+    for simplex in range(len(corners)):
+        for point in corners[simplex]:
+            along = distance = 0.0
+            for c in range(len(centre) * axis):
+                along += (point[c] - centre[c]) * axes[0, c]
+            for c in range(len(centre)):
+                distance += (point[c] - centre[c] - along * axes[0, c]) ** 2
+            if distance > farthest:
+                farthest, length = distance, math.sqrt(distance)
+                for c in range(len(centre)):
+                    axes[axis, c] = (point[c] - centre[c] - along * axes[0, c]) / length
+
+
+@inline
+def local_coordinates(moments: Moments, cell: int, point: Array) -> tuple[float, float]:
+    """(u, v) of a point."""
+    u = v = 0.0
+    for c in range(len(point)):
+        offset = point[c] - moments.centre[cell, c]
+        u += offset * moments.axes[cell, 0, c]
+        v += offset * moments.axes[cell, 1, c]
+    return u, v
+
+
+@inline
+def _integrate(
+    cells: Strata, cell: int, nodes: Array, weights: Array, moments: Moments, local: Array
+) -> None:
+    k, integrals = len(local), moments.integrals[cell]
+    u6 = v6 = 0.0
+    for simplex in range(cells.starts[cell], cells.starts[cell + 1]):
+        for corner in range(k):
+            point = cells.corners[simplex, corner]
+            local[corner, 0], local[corner, 1] = local_coordinates(moments, cell, point)
+        for node in range(len(nodes)):
+            u = v = density = 0.0
+            for corner in range(k):
+                u += nodes[node, corner] * local[corner, 0]
+                v += nodes[node, corner] * local[corner, 1]
+                density += nodes[node, corner] * cells.density[simplex, corner]
+            mass = weights[node] * cells.size[simplex] * density
+            terms = monomials(u, v, k == 2)
+            for term in range(TERMS):
+                integrals[term] += mass * terms[term]
+            u6 += mass * u**6
+            v6 += mass * v**6
+    moments.reach[cell, 0] = (u6 / integrals[0]) ** (1 / 6)
+    moments.reach[cell, 1] = (v6 / integrals[0]) ** (1 / 6)
