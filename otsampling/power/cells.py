@@ -85,9 +85,25 @@ class Tessellation(ABC):
     def opening_weights(self) -> Array:
         """Weights under which every cell holds some of the background."""
 
+    def blurred(self, width: float) -> Cells:
+        """A `background` that is, where possible, the target blurred over ``width`` half cells."""
+        return self.background
+
+    def opened(self) -> Self:
+        """A diagram of the same sites in which every cell holds some background."""
+        return self.update(self.opening_weights())
+
     def exact_weights(self, masses: Array) -> Array | None:
         """The weights that give the cells these masses, where a formula knows them."""
         return None
+
+    def along(self, offsets: Array) -> Array:
+        """The part of each site's offset that the support lets it follow."""
+        return offsets
+
+    def strayed(self, goals: Array, settled: Array) -> Array:
+        """Which sites `settle` sent somewhere else altogether."""
+        return np.einsum("ij->i", settled != goals)
 
     @abstractmethod
     def settle(self, goals: Array) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 
 from otsampling._threads import Workers, spans
 from otsampling._types import Array
+from otsampling.power.blur import Blur
 from otsampling.power.builder import Layout
 from otsampling.power.cells import Cells, Fragments, Tessellation
 from otsampling.power.fragments import cut_into_fragments
@@ -32,15 +33,17 @@ class PlanarTessellation(Tessellation):
         sites: Array,
         weights: Array,
         workers: Workers,
-        earlier: Layout | None = None,
+        earlier: Self | None = None,
     ) -> None:
         self.target, self.sites, self.weights, self.workers = target, sites, weights, workers
         self._tree = build_tree(sites, weights, target.box, workers)
-        self._layout = Layout(self._tree, workers, earlier)
+        self._layout = Layout(self._tree, workers, earlier._layout if earlier else None)
+        self._blur: Blur = earlier._blur if earlier else Blur(target, len(sites))
+        self._blurred: dict[float, Cells] = {}
 
     def update(self, weights: Array, sites: Array | None = None) -> Self:
         sites = self.sites if sites is None else sites
-        return type(self)(self.target, sites, weights, self.workers, self._layout)
+        return type(self)(self.target, sites, weights, self.workers, self)
 
     def _integrate(self, measure: Measure) -> Cells:
         return integrate_cells(self._tree, self._layout.rings, measure, self.workers)
@@ -53,6 +56,11 @@ class PlanarTessellation(Tessellation):
     def background(self) -> Cells:
         same = self.target.measure.triangles is None
         return self.cells if same else self._integrate(self.target.background)
+
+    def blurred(self, width: float) -> Cells:
+        if width not in self._blurred:
+            self._blurred = {width: self._integrate(self._blur.measure(width))}
+        return self._blurred[width]
 
     def opening_weights(self) -> Array:
         return spreading_weights(self.target, self.sites)

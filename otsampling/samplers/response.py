@@ -14,10 +14,10 @@ def mass_gain(edges: Edges, move: Array) -> Array:
     return gain
 
 
-def barycenter_offsets(cells: Cells, change: Array) -> Array:
+def barycenter_offsets(cells: Cells, edges: Edges, change: Array) -> Array:
     """The vector from each site to the barycenter that its cell has once the weights change."""
     offsets, mass = cells.moment.copy(), cells.mass.copy()
-    _divide_changed_moments(cells.edges, change, mass, offsets)
+    _divide_changed_moments(edges, change, mass, offsets)
     return offsets
 
 
@@ -25,10 +25,11 @@ def barycenter_offsets(cells: Cells, change: Array) -> Array:
 def _add_mass_gain(edges: Edges, move: Array, gain: Array) -> None:
     for edge in range(len(edges.first)):
         i, j, midpoint = edges.first[edge], edges.second[edge], edges.midpoint[edge]
-        lead = 0.0  # a site that moves toward a border acts there like a larger weight
+        lead = 0.0  # a site that comes nearer to a border acts there like a larger weight
         for axis in range(move.shape[1]):
-            lead += midpoint[0, axis] * move[i, axis] - midpoint[1, axis] * move[j, axis]
-        flow = 2 * lead * edges.conductance[edge]
+            lead += (2 * midpoint[0, axis] - move[i, axis]) * move[i, axis]
+            lead -= (2 * midpoint[1, axis] - move[j, axis]) * move[j, axis]
+        flow = lead * edges.conductance[edge]
         gain[i] += flow
         gain[j] -= flow
 

@@ -7,6 +7,7 @@ from otsampling import _checks
 from otsampling._threads import Workers
 from otsampling._types import Array, Seed
 from otsampling.power.sites import arrange, require_cells
+from otsampling.samplers.moves import Accelerated, Lloyd
 from otsampling.samplers.relax import Relaxation
 from otsampling.samplers.start import parted, random_points, stratified_points
 from otsampling.solvers.result import Callback, Recorder, Transport
@@ -14,7 +15,7 @@ from otsampling.solvers.solve import SOLVERS
 from otsampling.solvers.transport import first_dual
 from otsampling.targets.base import Target, TargetLike, as_target
 
-METHODS = ("accelerated", "lloyd")
+METHODS = {"accelerated": Accelerated, "lloyd": Lloyd}
 
 
 def sample(
@@ -95,7 +96,7 @@ def sample(
         if len(sites.row) < n and iterations != 0:
             points = parted(target, points, sites, pinned, generator)
             sites = arrange(target, points, pool)
-        relaxation = Relaxation(points, sites, pinned, method == "lloyd", solver, tol, recorder)
+        relaxation = Relaxation(target, points, pinned, sites, METHODS[method](solver, tol), recorder)
         outcome, points = relaxation.run(
             first_dual(target, sites, masses, np.zeros(n), pool), iterations, polish
         )

@@ -15,6 +15,9 @@ from otsampling._types import Array
 from otsampling.power.cells import Cells, Edges, Tessellation
 from otsampling.solvers.laplacian import Laplacian
 
+_NOISE = 1e-12  # of the terms that make up the dual
+_EVEN_MIX = 6  # a haze of 2 is half of the mix, and one of 16 leaves little that is sharp
+
 
 def dot(a: Array, b: Array) -> float:
     """A dot product whose bits do not depend on how many threads BLAS has."""
@@ -22,32 +25,42 @@ def dot(a: Array, b: Array) -> float:
 
 
 class Dual:
-    """D and its derivatives at one diagram, for the target with a share of background mixed in."""
+    """D and its derivatives at one diagram.
 
-    def __init__(self, tessellation: Tessellation, wanted: Array, blend: float = 0.0) -> None:
-        self.tessellation, self.wanted, self.blend = tessellation, wanted, blend
+    With some ``haze``, they are those of an easier target. Below 1, a little of a slightly blurred
+    copy is mixed in. Above 1, more and more of it is, blurred over that many half cells.
+    """
+
+    def __init__(self, tessellation: Tessellation, wanted: Array, haze: float = 0.0) -> None:
+        self.tessellation, self.wanted, self.haze = tessellation, wanted, haze
         self.mass = self._mix(lambda cells: cells.mass)
         self.gradient = wanted - self.mass
 
     def _mix(self, field: Callable[[Cells], Array]) -> Array:
         own = field(self.tessellation.cells)
-        if not self.blend:
+        if not self.haze:
             return own
-        return (1 - self.blend) * own + self.blend * field(self.tessellation.background)
+        share = self.haze * (1 + self.haze) / (self.haze * (1 + self.haze) + _EVEN_MIX)
+        return (1 - share) * own + share * field(self.tessellation.blurred(max(self.haze, 1)))
 
     def at(self, weights: Array, sites: Array | None = None) -> "Dual":
         """The same problem at other weights, or with the sites moved."""
-        return Dual(self.tessellation.update(weights, sites), self.wanted, self.blend)
+        return Dual(self.tessellation.update(weights, sites), self.wanted, self.haze)
 
-    def blended(self, blend: float) -> "Dual":
-        """The same diagram with another share of background."""
-        return self if blend == self.blend else Dual(self.tessellation, self.wanted, blend)
+    def hazed(self, haze: float) -> "Dual":
+        """The same diagram under another haze."""
+        return self if haze == self.haze else Dual(self.tessellation, self.wanted, haze)
 
     @cached_property
     def value(self) -> float:
         """D(w)."""
         cost = float(self._mix(lambda cells: cells.cost.sum()))
         return cost + dot(self.tessellation.weights, self.gradient)
+
+    @cached_property
+    def noise(self) -> float:
+        """A change of `value` that round-off could account for."""
+        return _NOISE * (abs(self.value) + float(np.abs(self.tessellation.weights).max()))
 
     @cached_property
     def _shortfall(self) -> tuple[float, float]:

@@ -7,7 +7,6 @@ from otsampling.solvers.dual import Dual, dot
 
 _MOST_HALVINGS = 60
 _FLOOR = 0.1  # of the leanest cell at the start: an empty cell has no scale for its step
-_NOISE = 1e-14  # of the dual's terms; a smaller change of its value says nothing
 
 
 class Gradient:
@@ -19,11 +18,12 @@ class Gradient:
     """
 
     default_iterations = 200_000
+    length = 1.0
     patience = 200
     """Steps without progress after which round-off is suspected."""
 
     def __init__(self, start: Dual, tol: float) -> None:
-        self._floor = _FLOOR * start.leanest
+        self._floor, self.haze = _FLOOR * start.leanest, start.haze
         self._last: tuple[Array, float, Array] | None = None
 
     def step(self, dual: Dual) -> Dual | None:
@@ -60,7 +60,6 @@ class Gradient:
 
 def _rises(dual: Dual, trial: Dual, direction: Array, promised: float) -> bool:
     """Whether the dual rose: by its value where that is above round-off, else by its slope."""
-    noise = _NOISE * (abs(dual.value) + float(np.abs(dual.tessellation.weights).max()))
-    if promised > 100 * noise:
+    if promised > dual.noise:
         return trial.value - dual.value >= promised / 10
     return dot(trial.gradient + 0.8 * dual.gradient, direction) >= 0

@@ -15,6 +15,7 @@ class Laplacian:
 
     def __init__(self, edges: Edges, wanted: Array) -> None:
         self._graph, self._wanted = build_hierarchy(edges, len(wanted)), wanted
+        self.edges = edges
         labels = np.empty(len(self._graph.parent), np.intp)
         self.components = label_components(self._graph, labels)
         self.component = labels[: len(wanted)]

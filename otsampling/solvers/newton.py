@@ -1,8 +1,13 @@
 """Damped Newton steps, after Kitagawa, Mérigot and Thibert (2019)."""
 
+import numpy as np
+
+from otsampling._types import Array
 from otsampling.solvers.dual import Dual, dot
 
 _SHORTEST_STEP = 2.0**-30
+_GROWTH = 2  # of a step over the one before
+_ROUT = 30  # cells emptied by a step that is far too long, not just too long
 _FLOOR = 0.1  # of the leanest cell at the start: a cell that empties leaves the Hessian singular
 
 
@@ -14,22 +19,31 @@ class Newton:
     """Steps without progress after which round-off is suspected."""
 
     def __init__(self, start: Dual, tol: float) -> None:
-        self._tol, self._floor, self._length = tol, _FLOOR * start.leanest, 1.0
+        self._tol, self._floor, self.length = tol, _FLOOR * start.leanest, 1.0
+        self.haze = start.haze
 
     def step(self, dual: Dual) -> Dual | None:
         """The next iterate, or None if no step helps."""
         # Far from the answer a rough direction serves; near it, the error squares at each step.
         error = min(dual.error, 1)
         direction = dual.laplacian.solve(dual.gradient, max(0.1 * error**2, 0.3 * self._tol))
-        residual = _norm(dual)
-        length = min(2 * self._length, 1)
+        length = min(_GROWTH * self.length, 1)
         while length >= _SHORTEST_STEP:
             trial = dual.at(dual.tessellation.weights + length * direction)
-            if trial.leanest >= self._floor and _norm(trial) <= (1 - length / 10) * residual:
-                self._length = length
+            if trial.leanest >= self._floor and _improves(dual, trial, direction, length):
+                self.length = length
                 return trial
-            length /= 2
+            emptied = np.count_nonzero(trial.mass < self._floor * trial.wanted)
+            length /= 2 if emptied < _ROUT else 4
         return None
+
+
+def _improves(dual: Dual, trial: Dual, direction: Array, length: float) -> bool:
+    """Whether the residual fell or, since it can jump as a border reaches land, the dual rose."""
+    if _norm(trial) <= (1 - length / 10) * _norm(dual):
+        return True
+    promised = length * dot(direction, dual.gradient)
+    return promised > dual.noise and trial.value - dual.value >= promised / 10
 
 
 def _norm(dual: Dual) -> float:

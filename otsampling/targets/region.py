@@ -84,11 +84,10 @@ class Region(Target):
     @cached_property
     def _triangles(self) -> Triangles:
         if self.fills_box:
-            corners = _UNIT_TRIANGLES * self.size
-        else:
-            center, scale = self.frame.center, self.frame.scale
-            shape = shapely.transform(self.plane, lambda xy: (xy - center) / scale)
-            corners = triangulate(shape if shape.is_valid else shapely.make_valid(shape))
+            return box_triangles(self.size)
+        center, scale = self.frame.center, self.frame.scale
+        shape = shapely.transform(self.plane, lambda xy: (xy - center) / scale)
+        corners = triangulate(shape if shape.is_valid else shapely.make_valid(shape))
         return Triangles.indexed(corners, np.ones((len(corners), 3)))
 
     @cached_property
@@ -201,6 +200,11 @@ class Region(Target):
             kept.append(points[(depth >= 0) & (density > bar)])
             missing -= len(kept[-1])
         return np.concatenate(kept)[: None if even else count]
+
+
+def box_triangles(size: Array) -> Triangles:
+    """A centred box as two triangles."""
+    return Triangles.indexed(_UNIT_TRIANGLES * size, np.ones((2, 3)))
 
 
 def _linear_measure(triangles: Triangles) -> Measure:

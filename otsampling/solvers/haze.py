@@ -1,0 +1,76 @@
+"""The continuation that lets both solvers converge from any start.
+
+A step can only move mass across borders that carry some. Cells that are empty, or cut off by a
+sea, have none. So the solvers work on a hazy copy of the target, which reaches every cell, and the
+haze lifts as they go.
+"""
+
+import numpy as np
+
+from otsampling.solvers.dual import Dual
+
+STARVED = 1e-2
+"""A cell with less than this share of its mass is as good as empty."""
+_FAR = 0.7  # an L1 error above this is worth trying other weights for; random sites have 0.4
+_LIGHT = 0.25  # enough haze to carry a border across a sea, and too little to disturb the rest
+_FAINTEST = 1e-30
+_ROUGHLY_SOLVED = 0.7  # the mass error at which a hazy problem has served its purpose
+
+
+def opening(dual: Dual) -> Dual:
+    """A start at which every cell holds some background: this one, or a better one."""
+    tessellation = dual.tessellation
+    if (exact := tessellation.exact_weights(dual.wanted)) is not None:
+        return dual.at(exact)
+    viable = dual.leanest > STARVED or _thinnest(dual) > 0
+    if dual.leanest > 0 and dual.l1_error < _FAR:
+        return dual
+    if viable and dual.l1_error < _FAR and _thinnest(dual) > STARVED / 100:
+        return dual
+    opened = Dual(tessellation.opened(), dual.wanted)
+    better = opened.l1_error < dual.l1_error or _thinnest(opened) > 100 * _thinnest(dual)
+    return opened if better or not viable else dual
+
+
+def _thinnest(dual: Dual) -> float:
+    return float((dual.tessellation.background.mass / dual.wanted).min())
+
+
+def thickest(dual: Dual) -> float:
+    """The haze that blurs the whole target flat."""
+    return max(8 * len(dual.wanted) ** 0.5, 128)
+
+
+def thickened(dual: Dual, least: float = 0.0) -> Dual:
+    """The problem under enough haze to feed every cell, and to carry what is stranded."""
+    lost = dual.wanted[dual.mass < STARVED * dual.wanted].sum() + _stranded(dual).sum()
+    haze = max(2 * len(dual.wanted) ** 0.5 * float(lost), _LIGHT, least)
+    while True:
+        hazy = dual.hazed(min(haze, thickest(dual)))
+        if hazy.leanest > min(STARVED, _thinnest(dual) / 10) or haze >= thickest(dual):
+            return hazy
+        haze *= 4
+
+
+def adjusted(dual: Dual, hazy: Dual, tol: float) -> Dual:
+    """The problem to work on next, given the true one and the one worked on so far."""
+    if not hazy.haze:
+        return thickened(dual) if dual.leanest == 0 or _cut_off(dual, tol, 0.5) else hazy
+    while hazy.error < _ROUGHLY_SOLVED and hazy.haze > 1:
+        hazy = dual.hazed(max(hazy.haze / 2, 1))
+    if hazy.error < _ROUGHLY_SOLVED and hazy.l1_error <= dual.l1_error / 2:
+        clear = dual.error < 0.1 and not _cut_off(dual, tol, 0)
+        return dual if clear else dual.hazed(max(hazy.haze / 4, _FAINTEST))
+    return hazy
+
+
+def _stranded(dual: Dual) -> np.ndarray:
+    return np.abs(dual.laplacian.stranded(dual.gradient))
+
+
+def _cut_off(dual: Dual, tol: float, share: float) -> bool:
+    """Whether this share of the error is between groups of cells that have no common border."""
+    if dual.laplacian.components == 1:
+        return False
+    stranded = _stranded(dual)
+    return (stranded > tol / 2 * dual.wanted).any() and stranded.sum() > share * dual.l1_error
