@@ -88,3 +88,9 @@ class Scene(NamedTuple):
     layers: Sequence[Shapes | Dots]
     page: Page | None = None
     """The canvas to overlay, if the target came from an image or a drawing."""
+
+    @property
+    def dot_size(self) -> float:
+        """The diameter of a site: the finest thing that a file must resolve."""
+        sites = next(layer for layer in self.layers if layer.name == "sites")
+        return 2 * sites.radius if isinstance(sites, Dots) else sites.width

@@ -57,9 +57,8 @@ def notebook_svg(result: "PowerDiagram") -> str | None:
 
 
 def _decimals(scene: Scene, sheet: Sheet) -> int:
-    """Enough to resolve 10⁻⁵ of the sheet, and a fiftieth of the smallest dot's radius."""
-    radii = [layer.radius * sheet.scale for layer in scene.layers if isinstance(layer, Dots)]
-    step = min([max(sheet.view[2:]) / 1e5] + [radius / 50 for radius in radii])
+    """Enough to resolve 10⁻⁵ of the sheet, and a hundredth of a dot."""
+    step = min(max(sheet.view[2:]) / 1e5, scene.dot_size * sheet.scale / 100)
     return math.ceil(-math.log10(step))
 
 

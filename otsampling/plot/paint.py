@@ -46,9 +46,7 @@ def sheet_figure(scene: Scene, sheet: Sheet, pixels: float) -> Figure:
 
 def write_picture(scene: Scene, sheet: Sheet, path: pathlib.Path) -> None:
     """Write a scene as PNG or PDF."""
-    (sites,) = (layer for layer in scene.layers if layer.name == "sites")
-    diameter = 2 * sites.radius if isinstance(sites, Dots) else sites.width
-    wanted = _DOT_PIXELS * max(sheet.view[2:]) / (diameter * sheet.scale)
+    wanted = _DOT_PIXELS * max(sheet.view[2:]) / (scene.dot_size * sheet.scale)
     write_figure(sheet_figure(scene, sheet, np.clip(wanted, *_PIXELS)), path)
 
 
