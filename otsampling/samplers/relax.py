@@ -68,7 +68,7 @@ class Relaxation:
         if polish and period is not None:
             from otsampling.samplers.polish import polish as polished
 
-            goals = polished(goals, period, dual.tessellation.workers)
+            goals = polished(goals, period, dual.edges, dual.tessellation.workers)
         goals = _allowed(dual.tessellation, goals, free)
         points = self._points(goals)
         exact = self.target.frame.inward(points.take(self.sites.row, axis=0))
