@@ -1,5 +1,35 @@
 """The command line. Its modules import NumPy and all else only once a command runs."""
 
-from otsampling.cli.app import main
+import gc
+import os
+import signal
+import sys
+from types import FrameType
+from typing import NoReturn
 
-__all__ = ["main"]
+from otsampling.cli import terminal
+from otsampling.formats.atomic import discard_unfinished
+
+_SIGNALLED = 128  # plus the number of the signal, as shells report it
+_SIGPIPE = 13
+
+
+def main() -> NoReturn:
+    """Run the command in ``sys.argv``, and end the process."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _stop)
+    from otsampling.cli.app import run
+
+    try:
+        status = run(sys.argv[1:])
+    except BrokenPipeError:
+        os._exit(_SIGNALLED + _SIGPIPE)  # a normal exit would flush the rest, and complain
+    gc.freeze()  # or the exit spends a fifth of a second collecting Numba's objects
+    sys.exit(status)
+
+
+def _stop(number: int, frame: FrameType | None) -> NoReturn:
+    """End at once, since an exception would wait for every thread and can get lost in LLVM."""
+    discard_unfinished()
+    terminal.abandon()
+    os._exit(_SIGNALLED + number)

@@ -1,36 +1,19 @@
 """The commands, and how each way of ending becomes an exit code."""
 
-import os
-import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from types import FrameType
-from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
 
 import otsampling
 from otsampling.cli import terminal
-from otsampling.formats.atomic import discard_unfinished
 
 COMMANDS = ("sample", "transport", "stipple", "analyze", "convergence")
 """Each is a function of that name, in a module of that name."""
 
 _NOT_CONVERGED = 1
 _BAD_INPUT = 2
-_SIGNALLED = 128  # plus the number of the signal, as shells report it
-_BROKEN_PIPE = _SIGNALLED + 13
-
-
-def main() -> NoReturn:
-    """Run the command in ``sys.argv``, and end the process."""
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _stop)
-    status = run(sys.argv[1:])
-    if status == _BROKEN_PIPE:
-        os._exit(status)  # a normal exit would try to flush the rest, and complain
-    sys.exit(status)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -39,7 +22,7 @@ def run(arguments: Sequence[str]) -> int:
         _app()(arguments, print_error=False, exit_on_error=False, result_action="return_none")
         sys.stdout.flush()
     except BrokenPipeError:
-        return _BROKEN_PIPE
+        raise
     except CycloptsError as error:
         return _fail(f"{error} See --help.", _BAD_INPUT)
     except MemoryError:
@@ -69,10 +52,3 @@ def _app() -> App:
 def _fail(message: str, status: int) -> int:
     terminal.say(f"otsampling: error: {message}")
     return status
-
-
-def _stop(number: int, frame: FrameType | None) -> NoReturn:
-    """End at once, since an exception would wait for every thread and can get lost in LLVM."""
-    discard_unfinished()
-    terminal.abandon()
-    os._exit(_SIGNALLED + number)
