@@ -92,7 +92,7 @@ def _domain(
     name = "the {} [{:g}, {:g}] × [{:g}, {:g}]".format(
         "torus" if domain.periodic else "box", *box[::2], *box[1::2]
     )
-    return domain._box(box[:2], box[2:], domain.density), name
+    return domain.box(box[:2], box[2:]), name
 
 
 def _bounding_box(points: "Array") -> Box | None:

@@ -104,27 +104,28 @@ class Domain(Tone):
             return ots.read_target(path, density=self.density, **self.selection(), **self.tone())
         refuse("needs a map as TARGET", **self.selection())
         if path is None:
-            return self._box([1] * dimension, self._ink(self.density))
+            return self.box([0] * dimension, [1] * dimension)
         from otsampling.formats.read import kind_of
         from otsampling.targets.base import Page
 
         if kind_of(path) != "image" or self.density:
             raise ValueError("--periodic takes an image as TARGET, or else the unit square")
         ink = self._ink(path)
-        tile = self._box(ink.shape[::-1], ink)
+        tile = ots.Target.box((0, 0), ink.shape[::-1], density=ink, periodic=True)
         tile.page = Page((0, 0, ink.shape[1], ink.shape[0]))
         return tile
 
-    def _ink(self, image: Path | None) -> Any:
-        if image is None:
+    def box(self, lower: Any, upper: Any) -> "ots.Target":
+        """The box between two corners, with the density and the gluing asked for."""
+        if self.density is None:
             refuse("needs an image, as TARGET or --density", **self.tone())
-            return None
+        ink = self._ink(self.density) if self.density else None
+        return ots.Target.box(lower, upper, density=ink, periodic=bool(self.periodic))
+
+    def _ink(self, image: Path) -> Any:
         from otsampling.formats.image import read_density
 
         return read_density(image, **self.tone())
-
-    def _box(self, size: Any, ink: Any) -> "ots.Target":
-        return ots.Target.box([0] * len(size), size, density=ink, periodic=bool(self.periodic))
 
 
 @Parameter(name="*", group=TABLE)

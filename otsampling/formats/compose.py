@@ -18,9 +18,10 @@ ACCENT = "#e4572e"
 _PAPER = "#eef3fa"
 _BORDER = "#ffffff"
 _FINE_BORDER = "#9db8da"  # of cells that are not filled
+_SHADED_BORDER = "#4673b0"  # darker than any shade
 _TINTS = ("#c9ddf2", "#bcd5ee", "#d6e5f5", "#b1cdea", "#c6e2ec", "#cfd9f0", "#b9dbe8")
 """Cells take these in turn, so that the pieces of one cell can be seen to belong together."""
-_SHADE_ENDS = ((226, 236, 248), (84, 134, 196))  # RGB of the thinnest and the densest cells
+_SHADE_ENDS = ((240, 246, 253), (104, 154, 214))  # RGB of the thinnest and the densest cells
 _SHADE_COUNT = 32  # more steps than the eye tells apart behind the dots
 _MAX_TINTED = 5000  # smaller cells than these look like noise when tinted
 _GRAPH_HEIGHT = 0.3  # of an interval's length
@@ -186,7 +187,7 @@ def _cell_layer(subject: Subject, paths: Paths, radius: float, style: Style) -> 
     ramp = np.linspace(*_SHADE_ENDS, _SHADE_COUNT).round().astype(np.uint8)
     palette = [f"#{color.tobytes().hex()}" for color in ramp]
     shades = np.rint(level * (_SHADE_COUNT - 1)).astype(int)
-    return Shapes("cells", paths, _BORDER, radius / 4, palette, shades)
+    return Shapes("cells", paths, _SHADED_BORDER, radius / 5, palette, shades)
 
 
 def _arrow_layer(subject: Subject, ground: _Ground, sites: Array, radius: float) -> Shapes:
