@@ -1,0 +1,91 @@
+"""Directions as a target: the unit sphere, or its upper half.
+
+Cells are cut on a fine inscribed mesh, each face of which has the mass of the solid angle that it
+covers. Points are lifted from it along their radius.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from otsampling._types import Array, Density
+from otsampling.targets.parts import position_keys
+from otsampling.targets.shell import Patches, quartered
+from otsampling.targets.simplices import sizes
+from otsampling.targets.surface import THICKNESS, Surface
+
+_LEVELS = 5  # quarterings of an icosahedron: 20,480 faces, at most 3e-4 inside the sphere
+_SAG = 4e-4  # bounds that depth
+
+
+class Sphere(Surface):
+    """Unit vectors. `vertices` and `faces` are those of the inscribed mesh.
+
+    Attributes
+    ----------
+    hemisphere : bool
+        Whether they are only those with z ≥ 0.
+    """
+
+    def __init__(self, hemisphere: bool = False, density: Density = None) -> None:
+        if not (density is None or callable(density)):
+            raise ValueError("density on a sphere must be a function of x, y and z")
+        self.hemisphere = hemisphere
+        points, triangles, self._stretch = _inscribed(hemisphere)
+        super().__init__(points, triangles, density)
+        self.bounds = (-1.0, -1.0, 0.0 if hemisphere else -1.0, 1.0, 1.0, 1.0)
+        self.area = (2 if hemisphere else 4) * np.pi
+
+    def _weigh(self, corners: Array, face: Array, density: Density) -> Patches:
+        patches = super()._weigh(corners, face, density)
+        return patches._replace(density=patches.density * self._stretch[patches.face, None])
+
+    def lift(self, points: Array) -> Array:
+        rays = self.frame.outward(points)
+        rays[_lengths(rays) < 1e-100] = (0, 0, 1)  # the centre is as near to one point as to any
+        return self.frame.inward(rays / _lengths(rays)[:, None])
+
+    def normals(self, points: Array, face: Array) -> Array:
+        return self.frame.outward(self.lift(self.frame.inward(points)))
+
+    def _pdf(self, points: Array) -> Array:
+        on = np.abs(_lengths(points) - 1) <= THICKNESS
+        if self.hemisphere:
+            on &= points[:, 2] >= 0
+        if self.uniform:
+            return on / self.area
+        density, face = self._look_up(points, _SAG)
+        return on * density / self._stretch[face]
+
+
+def _lengths(vectors: Array) -> Array:
+    return np.sqrt(np.einsum("...d,...d->...", vectors, vectors))
+
+
+@cache
+def _inscribed(hemisphere: bool) -> tuple[Array, Array, Array]:
+    """Vertices, faces, and each face's solid angle over its area. The equator runs along sides."""
+    corners = _icosahedron()
+    for _ in range(_LEVELS):
+        corners = quartered(corners)
+        corners /= np.sqrt(np.square(corners).sum(axis=2, keepdims=True))
+    if hemisphere:
+        corners = corners[corners[..., 2].sum(axis=1) > 0]
+    a, b, c = corners.transpose(1, 0, 2)
+    volume = (a * np.cross(b - a, c - a)).sum(axis=1)
+    solid_angle = 2 * np.arctan2(volume, 1 + (a * b + b * c + c * a).sum(axis=1))
+    points = corners.reshape(-1, 3)
+    _, first, index = np.unique(position_keys(points), return_index=True, return_inverse=True)
+    return points[first], index.reshape(-1, 3), solid_angle / sizes(corners)
+
+
+def _icosahedron() -> Array:
+    """(20, 3, 3) faces, anticlockwise from outside, with vertices at the poles."""
+    k = np.arange(10)
+    belt = np.column_stack([2 * np.cos(k * np.pi / 5), 2 * np.sin(k * np.pi / 5), (-1) ** k])
+    points = np.vstack([belt / 5**0.5, [[0, 0, 1], [0, 0, -1]]])
+    caps = np.column_stack([k, (k + 2) % 10, 10 + k % 2])
+    band = np.column_stack([k, (k + 1) % 10, (k + 2) % 10])
+    faces = np.vstack([caps, band])
+    faces[1::2] = faces[1::2, ::-1]
+    return points[faces]

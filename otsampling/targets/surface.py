@@ -1,0 +1,121 @@
+"""A triangle mesh in space as a target."""
+
+from functools import cached_property
+
+import numpy as np
+
+from otsampling import _checks
+from otsampling._types import Array, Density
+from otsampling.geometry.facets import barycentric
+from otsampling.geometry.nearest import NOWHERE, nearest
+from otsampling.geometry.order import corners as box_corners
+from otsampling.targets.base import Target
+from otsampling.targets.draw import draw_from_triangles, uniform_pairs
+from otsampling.targets.frame import Frame
+from otsampling.targets.function import approximate, evaluate
+from otsampling.targets.parts import distinct, position_keys, ribbons
+from otsampling.targets.shell import Patches, Shell, has_plane
+from otsampling.targets.simplices import sizes
+
+THICKNESS = 1e-6
+"""In the working frame: a point this near lies on the surface, as one saved in float32 does."""
+_ROUND_OFF = 1e-14  # of a coordinate, in units of its size
+_RIBBON_MASS = 0.1  # of the background on the surface
+
+
+class Surface(Target):
+    """Triangles in space: open or closed, in any number of parts, wound either way.
+
+    Faces without area, and repeats of a face, count for nothing.
+
+    Attributes
+    ----------
+    vertices : (k, 3) ndarray
+    faces : (m, 3) ndarray
+        As triangulated, in the order given.
+    """
+
+    dimension = 3
+
+    def __init__(self, points: Array, triangles: Array, density: Density = None) -> None:
+        self.vertices, self.faces = _checks.frozen(points), _checks.frozen(triangles)
+        lower, upper = box_corners(points[np.bincount(triangles.ravel(), None, len(points)) > 0])
+        self.bounds = (*lower.tolist(), *upper.tolist())
+        self.frame, self.uniform = Frame.around(lower, upper), density is None
+        self.function = density if callable(density) else None
+
+        keys = position_keys(points)[triangles]
+        face = distinct(keys)
+        corners = self.frame.inward(points).take(triangles.take(face, axis=0), axis=0)
+        if not (real := has_plane(corners)).all():
+            face, corners = face[real], corners[real]
+        if not len(face):
+            raise ValueError("the mesh has zero area: its faces' vertices lie on lines")
+        area = float(sizes(corners).sum())
+        self.area = area * self.frame.scale**2
+        bridges = Patches.scaffold(ribbons(corners, keys.take(face, axis=0)), _RIBBON_MASS * area)
+        self.shell = Shell(self._weigh(corners, face, density).refined().plus(bridges))
+
+    def _weigh(self, corners: Array, face: Array, density: Density) -> Patches:
+        if density is None:
+            values = np.ones((len(face), 3))
+        elif callable(density):
+            corners, values, parent = approximate(
+                lambda points: evaluate(density, self.frame.outward(self.lift(points))), corners
+            )
+            real = has_plane(corners)
+            corners, values, face = corners[real], values[real], face[parent[real]]
+        else:
+            values = _checks.per_vertex(_checks.density(density), len(self.vertices))
+            values = values[self.faces[face]]
+        return Patches(corners, _checks.density(values), face, np.ones(len(face)))
+
+    def lift(self, points: Array) -> Array:
+        """The points of the target that points of its faces stand for, in the working frame."""
+        return points
+
+    def attach(self, points: Array) -> tuple[Array, Array]:
+        """The face nearest to each of (n, 3) points, and the barycentric coordinates there."""
+        shell = self.shell
+        facet, feet = nearest(shell.facets, shell.domain, self.frame.inward(points), np.inf)
+        face = shell.patches.face[facet]
+        return face, barycentric(self.frame.inward(self.vertices[self.faces[face]]), feet)
+
+    def normals(self, points: Array, face: Array) -> Array:
+        """Unit normals at points on these faces, toward the side that sees them anticlockwise."""
+        a, b, c = self.frame.inward(self.vertices[self.faces[face]]).transpose(1, 0, 2)
+        normals = np.cross(b - a, c - a)
+        return normals / np.linalg.norm(normals, axis=1, keepdims=True)
+
+    def _look_up(self, points: Array, reach: float) -> tuple[Array, Array]:
+        """The density, in the user's units, within reach of the faces; and the face there."""
+        shell = self.shell
+        facet, feet = nearest(shell.facets, shell.domain, self.frame.inward(points), reach)
+        on, density = facet != NOWHERE, np.zeros(len(points))
+        values = shell.measure.density[facet[on]]
+        if not self.uniform:
+            values = 3 * values * barycentric(shell.facets.corners[facet[on]], feet[on])
+        density[on] = (values[:, 0] + values[:, 1] + values[:, 2]) / (3 * self.frame.scale**2)
+        return density, shell.patches.face[facet]
+
+    def _pdf(self, points: Array) -> Array:
+        blur = _ROUND_OFF * float(np.abs(self.frame.center).max()) / self.frame.scale
+        return self._look_up(points, THICKNESS + blur)[0]
+
+    def given_density(self, points: Array) -> Array:
+        return evaluate(self.function, points) if self.function else self._pdf(points)
+
+    def contains(self, points: Array) -> Array:
+        inside = self._pdf(points) > 0
+        if self.function and inside.any():
+            inside[inside] = evaluate(self.function, points[inside]) > 0
+        return inside
+
+    @cached_property
+    def _areas(self) -> Array:
+        return sizes(self.shell.facets.corners)
+
+    def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Array:
+        corners, density = self.shell.facets.corners, self.shell.measure.density
+        u, v = uniform_pairs(count, rng, even)
+        return self.lift(draw_from_triangles(corners, density, self._areas, u, v))
