@@ -7,7 +7,8 @@ Each takes ``points``, ``target`` and ``periodic``:
 - ``periodic=True`` makes that default the unit torus.
 
 Frequencies are in units of √(n / area). Distances are in units of √(2 area / (√3 n)), the spacing
-of a hexagonal lattice. So sets of any size, on any domain, can be compared.
+of a hexagonal lattice. So sets of any size, on any domain, can be compared. Under a density
+ρ, the area is 1 / ∫ρ², which suits the points' typical spacing.
 """
 
 from otsampling.analysis.fourier import RadialSpectrum, Spectrum, radial_spectrum, spectrum

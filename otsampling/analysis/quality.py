@@ -16,6 +16,7 @@ LOW_BAND, MIDDLE_BAND = (0.0, 0.25), (0.25, 0.5)
 MAX_DISCREPANCY_POINTS = 20_000
 """SciPy's discrepancy visits every pair of points, which takes a second or two at this size."""
 _RIM = 2.0  # spacings from the edge, within which a cell may be cut and so is not counted
+_BETWEEN = np.linspace(0, 1, 5)  # along a gap, so that one odd pixel does not set the spacing
 _CORNER = 1e-6  # of the mean conductance: below it, two cells only touch at a corner
 
 _LINES = {
@@ -51,7 +52,7 @@ class Summary(NamedTuple):
     middle_power: float
     """The mean power at frequencies in (0.25, 0.5]."""
     energy: float
-    """n·W₂² / area, with equal masses. A hexagonal lattice has 0.160375."""
+    """n·W₂² over the support's area, with equal masses. A hexagonal lattice has 0.160375."""
     discrepancy: float
     """`scipy.stats.qmc.discrepancy`, on a uniform box and for up to 20,000 points."""
 
@@ -97,36 +98,40 @@ def summary(
 def summarize(survey: Survey, workers: Workers) -> Summary:
     """Every figure of a survey."""
     power = periodogram(survey, MIDDLE_BAND[1], workers)
-    per_set = []
-    for given, points in zip(survey.given, survey.sets, strict=True):
-        spacing = _local_spacing(survey, points)
-        cost = transport(given, survey.target, workers=workers.count).wasserstein ** 2
-        per_set.append(
-            [
-                *_nearest(survey, points, spacing, workers),
-                *_regularity(survey, points, spacing, workers),
-                len(points) * cost / survey.target.area,
-                _discrepancy(survey, points),
-            ]
-        )
+    per_set = [
+        _measure(survey, *pair, workers) for pair in zip(survey.given, survey.sets, strict=True)
+    ]
     *shape, energy, discrepancy = np.mean(per_set, axis=0).tolist()
     bands = power.band(*LOW_BAND), power.band(*MIDDLE_BAND)
     count = int(survey.count) if survey.count.is_integer() else survey.count
     return Summary._make([count, len(survey.sets), *shape, *bands, energy, discrepancy])
 
 
-def _local_spacing(survey: Survey, points: Array) -> Array:
-    """The hexagonal spacing that the density calls for at each point; infinite where it is 0."""
-    density = np.full(len(points), 1 / survey.area) if survey.target.uniform else survey.pdf(points)
-    with np.errstate(divide="ignore"):
-        return HEXAGONAL / np.sqrt(len(points) * density)
-
-
-def _nearest(survey: Survey, points: Array, spacing: Array, workers: Workers) -> tuple[float, ...]:
-    """The smallest and the mean distance to a nearest neighbour."""
-    distance = survey.tree(points).query(points, [2], workers=workers.count)[0][:, 0]
+def _measure(survey: Survey, given: Array, points: Array, workers: Workers) -> list[float]:
+    """The figures of one set, but for its spectrum."""
+    distance, spacing = _nearest(survey, points, workers)
     relative = (distance / spacing)[np.isfinite(spacing)]
-    return (relative.min(), relative.mean()) if relative.size else (np.nan, np.nan)
+    distances = (relative.min(), relative.mean()) if relative.size else (np.nan, np.nan)
+    cost = transport(given, survey.target, workers=workers.count).wasserstein ** 2
+    energy = len(points) * cost / survey.target.frame.scale**2 / survey.support
+    regularity = _regularity(survey, points, spacing, workers)
+    return [*distances, *regularity, energy, _discrepancy(survey, points)]
+
+
+def _nearest(survey: Survey, points: Array, workers: Workers) -> tuple[Array, Array]:
+    """Each point's distance to its nearest neighbour, and the hexagonal spacing there.
+
+    The spacing follows the mean density between the two, and is infinite where that is 0.
+    """
+    distance, other = survey.tree(points).query(points, [2], workers=workers.count)
+    density = np.full(len(points), 1 / survey.area)
+    if not survey.target.uniform:
+        gap = points[other[:, 0]] - points
+        if survey.target.periodic:
+            gap -= survey.size * np.rint(gap / survey.size)
+        density = np.mean([survey.pdf(points + share * gap) for share in _BETWEEN], axis=0)
+    with np.errstate(divide="ignore"):
+        return distance[:, 0], HEXAGONAL / np.sqrt(len(points) * density)
 
 
 def _regularity(

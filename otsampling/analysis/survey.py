@@ -22,6 +22,7 @@ HEXAGONAL = math.sqrt(2 / math.sqrt(3))
 """The spacing of a hexagonal lattice with one point per unit of area."""
 _PIXELS_A_POINT = 9  # the raster then holds frequencies up to 1.5, past the first peak
 _PIXELS = (1 << 16, 1 << 24)  # enough for an outline when points are few; at most about 1 GB
+_PROBES = 4096  # even draws, which give ∫ρ² to a fraction of a percent
 _OVERHANG = 1e-3  # of the domain's size: how far rounding in a file may put a point outside
 _UNWRAPPED = 0.25  # of the period: how much wider than the torus points that drifted may spread
 
@@ -38,7 +39,8 @@ class Survey:
     size : (2,) array
         The sides of that box.
     area, count, spacing : float
-        The domain's area, the mean number of points in a set, and √(area / count).
+        The area that the points fill, which under a density ρ is 1 / ∫ρ²; the mean number of points
+        in a set; and √(area / count).
     """
 
     def __init__(self, points: PointSets, target: TargetLike, periodic: bool) -> None:
@@ -51,6 +53,9 @@ class Survey:
         self.size = self.target.size
         self.sets = [self._placed(one) for one in self.given]
         self.area = self.target.area / self.target.frame.scale**2
+        if not self.target.uniform:
+            probes = self.target.draw(_PROBES, np.random.default_rng(0), even=True)
+            self.area = 1 / float(self.pdf(probes + self.size / 2).mean())
         self.count = float(np.mean([len(one) for one in self.sets]))
         self.spacing = math.sqrt(self.area / self.count)
 
@@ -109,6 +114,11 @@ class Survey:
         if not density.any():
             raise ValueError("target fills too little of its bounding box; analyse a part of it")
         return density
+
+    @property
+    def support(self) -> float:
+        """The area where the density is positive."""
+        return self.area if self.target.uniform else (self.raster > 0).mean() * self.size.prod()
 
     @property
     def pixel(self) -> Array:
