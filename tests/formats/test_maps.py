@@ -77,7 +77,7 @@ def land(request, tmp_path):
 def test_features_are_merged_or_selected(land):
     assert ots.read_target(land).outline.equals(shapely.union_all(SHAPES))
     assert ots.read_target(land, where={"KIND": "town"}).area == 300
-    assert ots.read_target(land, where={"name": RECORDS[0]["name"]}).area == 100
+    assert ots.read_target(land, where={"name": 'A\u030a "1", %b'}).area == 100
     assert ots.read_target(land, where={"people": ["40", 460], "kind": "town"}).area == 200
     with pytest.raises(ValueError, match="no feature has kind = 'fram'; there are 'farm'"):
         ots.read_target(land, where={"kind": ["town", "fram"]})

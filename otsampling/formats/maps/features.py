@@ -1,6 +1,7 @@
 """Features: polygons with attributes, in one coordinate system."""
 
 import difflib
+import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, Self
@@ -118,7 +119,8 @@ def _same(value: Any, wanted: Any) -> bool:
     if isinstance(wanted, str) and isinstance(value, int | float):
         with suppress(ValueError):
             return value == (int(wanted) if wanted.isdecimal() else float(wanted))
-    return bool(value == wanted) or (value is not None and str(value) == str(wanted))
+    texts = {unicodedata.normalize("NFC", str(each)).strip() for each in (value, wanted)}
+    return bool(value == wanted) or (value is not None and len(texts) == 1)
 
 
 def _nearest(wanted: str, names: list[str]) -> str:

@@ -28,6 +28,8 @@ _SET_SEPARATOR = "#"  # as UTK writes it, alone on a line
 _SAMPLE_ROWS = 200  # enough for the data to outnumber the lines of any title
 _REMARK = re.compile(r'(?<=\d)\s+#(?:\s[^"]*|[^",;\t]*)$')
 _UNIT = re.compile(r"[(\[].*[)\]]")
+_FRACTION = re.compile(r"\W*\d+[.,]\d")
+_TOTAL = re.compile(r"\W*(?:grand )?(?:totals?|sum|mean|average)\W*", re.IGNORECASE)
 _WORD = re.compile(r"(?<![\w.])[^\W\d]")
 
 
@@ -106,14 +108,21 @@ class TextTable:
                 block += self._lines[line - 1].strip() == _SET_SEPARATOR
             elif row != self.header:
                 if not fewest <= len(row) <= self._width:
-                    everything = Lines(self._lines, range(1, len(self._lines) + 1))
-                    raise everything.fault(line - 1, f"{self._width} columns")
+                    raise self._fault(line, f"{self._width} columns")
                 cells += [row[column] for column in wanted]
                 lines.append(line)
                 labels.append(block if columns.set is None else row[columns.set].strip())
+                last_row = row
+        if not lines:
+            raise ValueError("there are no rows of numbers here")
+        if _TOTAL.fullmatch(last_row[0]):
+            raise self._fault(lines[-1], "a point, not a summary of the others")
         numbered = Lines(cells, np.repeat(lines, len(wanted)).tolist())
         values = read_numbers(numbered, decimal, self._delimiter)
         return values.reshape(len(lines), -1), np.array(labels, dtype=object)
+
+    def _fault(self, line: int, expected: str) -> ValueError:
+        return Lines([self._lines[line - 1]], [line]).fault(0, expected)
 
     def _sample(self, delimiter: str) -> list[Row]:
         """The first rows, as far as they can be split at this delimiter."""
@@ -131,7 +140,7 @@ def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, l
     """For each row that is not empty: its line number, its cells, and whether it is a comment."""
     body: Iterable[str] = islice(lines, start, None)
     if delimiter == _SPACES:
-        body = (line.replace("\t", " ").strip() for line in body)
+        body = (line.replace("\t", " ").strip().rstrip(",;") for line in body)
     reader = csv.reader(map(_without_remark, body), delimiter=delimiter, skipinitialspace=True)
     line = start + 1
     try:
@@ -214,6 +223,14 @@ def _other_header(above: list[Row], typical: Row, delimiter: str) -> Row | None:
 
 
 def _numeric_columns(data: list[Row], typical: Row) -> list[int]:
-    """Those of a typical row and any that most rows fill, so that gaps in them are noticed."""
-    filled = Counter(column for row in data for column in row.numeric)
+    """Those of a typical row, and any that mostly hold a number, or something close to one.
+
+    A gap or a stray character in such a column is then an error, and no reason to leave it out.
+    """
+    filled = Counter(
+        column
+        for row in data
+        for column, cell in enumerate(row.cells)
+        if column in row.numeric or _FRACTION.match(cell)
+    )
     return sorted({*typical.numeric, *(key for key in filled if 2 * filled[key] >= len(data))})
