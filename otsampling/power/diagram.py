@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +17,8 @@ from otsampling.targets.base import Target, TargetLike, as_target
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+    from otsampling.targets.surface import Surface
 
 _SHORTEST_BORDER = 1e-11  # of a cell's total conductance; less is four cells meeting at a point
 
@@ -106,6 +108,34 @@ class PowerDiagram:
         neighbors = member @ (pairs + pairs.T) @ member.T
         neighbors.sort_indices()
         return neighbors
+
+    @property
+    def face_index(self) -> Array:
+        """(n,) on a surface: the row of ``target.faces`` that each point lies on, or is nearest."""
+        return frozen(self._attachment[0])
+
+    @property
+    def barycentric(self) -> Array:
+        """(n, 3) on a surface: the weights of that face's vertices, which are ≥ 0 and sum to 1."""
+        return frozen(self._attachment[1])
+
+    @cached_property
+    def normals(self) -> Array:
+        """(n, 3) on a surface: that face's unit normal. On the sphere, the point's direction."""
+        return frozen(self._surface.normals(self.points, self.face_index))
+
+    @cached_property
+    def _attachment(self) -> tuple[Array, Array]:
+        return self._surface.attach(self.points)
+
+    @property
+    def _surface(self) -> "Surface":
+        if self.target.dimension != 3:
+            raise AttributeError(
+                "face_index, barycentric and normals exist only on a surface in space; "
+                "a mesh that is flat along an axis is a planar target"
+            )
+        return cast("Surface", self.target)
 
     def locate(self, xy: ArrayLike) -> Array:
         """The transport map: the row of the cell that each of (m, d) points lies in.

@@ -1,6 +1,6 @@
 """From the user's points to sites: distinct, in the working frame and in spatial order."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from otsampling.geometry.order import INDEX_BITS, KEY_BITS, sort_words, spatial_
 from otsampling.power.cells import Tessellation
 from otsampling.targets.base import Target
 from otsampling.targets.region import Region
+
+if TYPE_CHECKING:
+    from otsampling.targets.surface import Surface
 
 COINCIDENT = 1e-10
 """Points closer than this, in the working frame, are always one site."""
@@ -64,6 +67,10 @@ def tessellate(target: Target, sites: Array, weights: Array, workers: Workers) -
         from otsampling.power.planar import PlanarTessellation
 
         return PlanarTessellation(target, sites, weights, workers)
+    if target.dimension == 3:
+        from otsampling.power.surface.tessellation import SurfaceTessellation
+
+        return SurfaceTessellation(cast("Surface", target), sites, weights, workers)
     from otsampling.power.interval import IntervalTessellation
 
     return IntervalTessellation.build(target, sites, weights, workers)

@@ -45,6 +45,17 @@ class Sphere(Surface):
         rays[_lengths(rays) < 1e-100] = (0, 0, 1)  # the centre is as near to one point as to any
         return self.frame.inward(rays / _lengths(rays)[:, None])
 
+    def attach(self, points: Array) -> tuple[Array, Array]:
+        """The face that each point's radius crosses, and the barycentric coordinates there."""
+        for _ in range(2):  # near a side, the face nearest to the sphere may be the wrong one
+            face = super().attach(points)[0]
+            corners = self.vertices[self.faces[face]]
+            rays = self.normals(points, face)[..., None]
+            shares = np.linalg.solve(corners.transpose(0, 2, 1), rays)[..., 0]
+            points = rays[..., 0] / shares.sum(axis=1, keepdims=True)
+        shares = np.maximum(shares, 0)
+        return face, shares / shares.sum(axis=1, keepdims=True)
+
     def normals(self, points: Array, face: Array) -> Array:
         return self.frame.outward(self.lift(self.frame.inward(points)))
 
