@@ -225,6 +225,10 @@ class Picture(Paper):
         Add an arrow from each site to its barycenter.
     radius
         The radius of a site, in the target's units.
+    view
+        X Y Z: the direction from a surface toward its viewer.
+    up
+        The axis of a surface that points up.
     """
 
     cells: Annotated[bool | None, Parameter(negative="--no-cells")] = None
@@ -232,6 +236,8 @@ class Picture(Paper):
     barycenters: bool | None = None
     arrows: bool | None = None
     radius: float | None = None
+    view: tuple[float, float, float] | None = None
+    up: Literal["x", "y", "z"] | None = None
 
 
 @Parameter(name="*", group=OUTPUT)

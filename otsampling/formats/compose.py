@@ -41,9 +41,13 @@ class _Ground(NamedTuple):
 
 def compose(subject: Subject, style: Style, *, project: bool = True) -> Scene:
     """The picture of a subject. With ``project``, a map lies in its equal-area plane."""
+    if subject.on_surface:
+        from otsampling.formats.shaded.picture import compose_surface
+
+        return compose_surface(subject, style)
     ground = _graph(subject) if subject.dimension == 1 else _plane(subject, project)
     sites = ground.place(np.concatenate(subject.sets))
-    bounds = _view(sites, ground.outlines)
+    bounds = view_box(sites, ground.outlines)
     extent = max(bounds[2] - bounds[0], bounds[3] - bounds[1])
     radius = site_radius(_spacing(subject, ground.outlines, extent), extent)
     outline = Paths.of_polygons(ground.outlines)
@@ -131,7 +135,7 @@ def _graph(subject: Subject) -> _Ground:
     return _Ground(place, np.array([shapely.Polygon(graph) for graph in graphs], object), cells)
 
 
-def _view(sites: Array, outlines: Array) -> Box:
+def view_box(sites: Array, outlines: Array) -> Box:
     """The box round the domain and the sites, but for those so far that it would vanish."""
     if len(outlines):
         corners = shapely.total_bounds(outlines).reshape(2, 2)
@@ -148,14 +152,18 @@ def _view(sites: Array, outlines: Array) -> Box:
 def _spacing(subject: Subject, outlines: Array, extent: float) -> float:
     """The distance between neighbours where sites are crowded."""
     count = sum(map(len, subject.sets)) if subject.results else len(subject.sets[0])
-    crowding = 1.0
-    if subject.targets and not subject.targets[0].uniform:
-        target, some = subject.targets[0], subject.sets[0][:1000]
-        crowding = max(1.0, float(np.quantile(target.pdf(some), 0.8)) * target.area)
     if subject.dimension == 1:
-        return 1.5 * extent / (count * crowding)
+        return 1.5 * extent / (count * crowding(subject))
     area = shapely.area(outlines).sum() if len(outlines) else extent**2
-    return math.sqrt(area / (count * crowding))
+    return math.sqrt(area / (count * crowding(subject)))
+
+
+def crowding(subject: Subject) -> float:
+    """How many times denser than on average the sites are where they crowd."""
+    if not subject.targets or subject.targets[0].uniform:
+        return 1.0
+    target, some = subject.targets[0], subject.sets[0][:1000]
+    return max(1.0, float(np.quantile(target.pdf(some), 0.8)) * target.area)
 
 
 def _tiled(sites: Array, outline: Paths, bounds: Box, count: int) -> tuple[Array, Paths, Box]:
@@ -199,8 +207,12 @@ def _arrow_layer(subject: Subject, ground: _Ground, sites: Array, radius: float)
             period = np.ptp(np.reshape(result.target.bounds, (2, -1)), axis=0)
             move -= period * np.rint(move / period)
         goals.append(result.points + move)
-    # As complex numbers, a turn is a product.
-    tail, tip = sites @ (1, 1j), ground.place(np.concatenate(goals)) @ (1, 1j)
+    return arrows(sites, ground.place(np.concatenate(goals)), radius)
+
+
+def arrows(tails: Array, tips: Array, radius: float) -> Shapes:
+    """Arrows between points of the picture, for sites of this radius."""
+    tail, tip = tails @ (1, 1j), tips @ (1, 1j)  # as complex numbers, a turn is a product
     tail, tip = tail[tail != tip], tip[tail != tip]
     back = (tail - tip) * np.minimum(0.4, 2 * radius / abs(tail - tip))
     barb = np.exp(0.45j)

@@ -10,6 +10,7 @@ from otsampling.formats import tables
 from otsampling.formats.atomic import PathLike, extension, replacing
 from otsampling.formats.compose import compose
 from otsampling.formats.plotter import in_ink
+from otsampling.formats.ply_output import write_ply
 from otsampling.formats.scene import Scene
 from otsampling.formats.sheet import Sheet, lay_out
 from otsampling.formats.style import Style, style_of
@@ -35,8 +36,8 @@ def save(
     result : PowerDiagram, FeatureSamples or array_like
         A result, those for a map's features, (n, d) points, or a (count, n, d) stack of sets.
     path : path
-        A picture (``.svg``, ``.png``, ``.pdf``), a table (``.csv``, ``.txt``, ``.npy``), or a map
-        (``.geojson``, ``.gpkg``).
+        A picture (``.svg``, ``.png``, ``.pdf``), a table (``.csv``, ``.txt``, ``.npy``), a map
+        (``.geojson``, ``.gpkg``), or a point cloud (``.ply``).
     target : Target, optional
         The domain to draw round bare points.
     cells, outline : bool, optional
@@ -56,6 +57,10 @@ def save(
         Make a stipple: black dots of this diameter, in an order that keeps pen travel short.
     marks : {"circles", "strokes"}, optional
         The form of a stipple's dots. A stroke is a touch of the pen.
+    view : (3,) array_like, optional
+        The direction from a surface toward its viewer. By default a three-quarter view.
+    up : {"x", "y", "z"}, optional
+        The axis of a surface that points up: by default y, and z on the sphere.
 
     Examples
     --------
@@ -76,6 +81,8 @@ def check_format(path: PathLike, dimension: int | None = None, *, stacked: bool 
     kind = extension(path, _WRITERS)
     if _WRITERS[kind] is _map and (stacked or dimension not in (None, 2)):
         raise ValueError(f"cannot write {path}: a map holds one set of planar points; use .csv")
+    if kind == "ply" and dimension not in (None, 1, 2, 3):
+        raise ValueError(f"cannot write {path}: PLY holds three coordinates at most; use .csv")
     if kind == "gpkg":
         from otsampling.formats.source import extra
 
@@ -104,6 +111,11 @@ def _csv(subject: Subject, path: Path, style: Style) -> None:
         tables.write_csv(tables.point_columns(subject, barycenters=style.barycenters), stream)
 
 
+def _ply(subject: Subject, path: Path, style: Style) -> None:
+    with path.open("wb") as stream:
+        write_ply(tables.point_columns(subject, barycenters=style.barycenters), stream)
+
+
 def _txt(subject: Subject, path: Path, style: Style) -> None:
     with path.open("wb") as stream:
         tables.write_utk(
@@ -130,6 +142,7 @@ _WRITERS: dict[str, Callable[[Subject, Path, Style], None]] = {
     "csv": _csv,
     "txt": _txt,
     "npy": _npy,
+    "ply": _ply,
     "geojson": _map,
     "gpkg": _map,
 }

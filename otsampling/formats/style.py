@@ -1,6 +1,7 @@
 """The options of a picture, checked before any work is done."""
 
 import math
+from collections.abc import Sequence
 from numbers import Real
 from typing import NamedTuple
 
@@ -27,6 +28,9 @@ class Style(NamedTuple):
     pen: float | None = None
     marks: str | None = None
     """"circles" or "strokes" in a stipple: a drawing in black ink, ordered for a plotter."""
+    view: tuple[float, ...] | None = None
+    """The direction from a surface toward its viewer."""
+    up: str | None = None
 
     def paper_margin(self, page: tuple[float, float] | None) -> float:
         """The blank border on a page, or on a sheet that is cut to fit the drawing."""
@@ -47,8 +51,11 @@ def style_of(
     margin: str | float | None = None,
     pen: str | float | None = None,
     marks: str | None = None,
+    view: Sequence[float] | None = None,
+    up: str | None = None,
 ) -> Style:
     """Check the picture options of `save`."""
+    _checks.choice("up", up, (None, "x", "y", "z"))
     if marks is not None:
         _checks.choice("marks", marks, ("circles", "strokes"))
     elif pen is not None:
@@ -74,8 +81,17 @@ def style_of(
         margin=None if margin is None else units.length("margin", margin, allow_zero=True),
         pen=None if pen is None else units.length("pen", pen),
         marks=marks,
+        view=None if view is None else _direction(view),
+        up=up,
     )
     room = min(style.page) if style.page else style.width or math.inf
     if 2 * style.paper_margin(style.page) + (style.pen or 0) >= room:
         raise ValueError(f"margin and pen leave no room on a sheet {room:g}mm across")
     return style
+
+
+def _direction(view: Sequence[float]) -> tuple[float, ...]:
+    direction = _checks.numbers("view", view)
+    if direction.shape != (3,) or not direction.any():
+        raise ValueError(f"view must be a direction of three numbers, not all 0; got {view!r}")
+    return tuple(direction.tolist())

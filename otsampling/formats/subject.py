@@ -38,6 +38,11 @@ class Subject(NamedTuple):
         return self.sets[0].shape[1]
 
     @property
+    def on_surface(self) -> bool:
+        """Whether this is one set of points on a known surface in space."""
+        return not self.stacked and any(t.dimension == 3 and t.has_cells for t in self.targets)
+
+    @property
     def stacked(self) -> bool:
         """Whether this is a (count, n, d) stack of independent sets."""
         return not self.results and self.source.ndim == 3

@@ -22,6 +22,8 @@ def point_columns(subject: Subject, *, barycenters: bool = False) -> dict[str, A
     points, results = np.concatenate(subject.sets), subject.results
     names = _axis_names(points.shape[1])
     columns = dict(zip(names, points.T, strict=True))
+    if subject.on_surface:
+        columns |= _surface_columns(subject.targets[0], points)
     if results:
         columns["mass"] = np.concatenate([result.masses for result in results])
         columns["power_weight"] = np.concatenate([result.power_weights for result in results])
@@ -40,6 +42,12 @@ def point_columns(subject: Subject, *, barycenters: bool = False) -> dict[str, A
         fields = [_field(record.get(key)) for record in subject.attributes]
         columns[name] = np.array(fields, dtype=object)[set_of]
     return columns
+
+
+def _surface_columns(surface: Any, points: Array) -> dict[str, Array]:
+    face, shares = surface.attach(points)
+    normals = dict(zip(("nx", "ny", "nz"), surface.normals(points, face).T, strict=True))
+    return normals | {"face_index": face} | {f"barycentric_{k}": shares[:, k] for k in range(3)}
 
 
 def log_columns(history: "History") -> dict[str, Array]:

@@ -129,6 +129,8 @@ def _draw(subject: Subject, style: Style, ax: Axes | None) -> Axes:
     paint(scene, ax, (left - room, bottom - room, right + room, top + room))
     if subject.dimension == 1:
         ax.set_yticks([])
+    if subject.on_surface:
+        ax.set_axis_off()  # the picture's axes are the camera's
     return ax
 
 

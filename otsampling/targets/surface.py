@@ -33,6 +33,8 @@ class Surface(Target):
     vertices : (k, 3) ndarray
     faces : (m, 3) ndarray
         As triangulated, in the order given.
+    solid_faces : ndarray
+        The rows of `faces` that count.
     """
 
     dimension = 3
@@ -51,6 +53,7 @@ class Surface(Target):
             face, corners = face[real], corners[real]
         if not len(face):
             raise ValueError("the mesh has zero area: its faces' vertices lie on lines")
+        self.solid_faces = face
         area = float(sizes(corners).sum())
         self.area = area * self.frame.scale**2
         bridges = Patches.scaffold(ribbons(corners, keys.take(face, axis=0)), _RIBBON_MASS * area)

@@ -1,0 +1,23 @@
+"""PLY out: a binary point cloud, with the same fields as a CSV file."""
+
+from collections.abc import Mapping
+from typing import BinaryIO
+
+import numpy as np
+
+from otsampling._types import Array
+
+_TYPES = {"f": ("double", "<f8"), "i": ("int", "<i4")}
+
+
+def write_ply(columns: Mapping[str, Array], stream: BinaryIO) -> None:
+    """Write one vertex a row. Viewers need all of x, y and z, so those missing are 0."""
+    count = len(columns["x"])
+    fields = dict.fromkeys("xyz", np.zeros(count)) | {
+        name: column for name, column in columns.items() if column.dtype.kind in _TYPES
+    }
+    header = ["ply", "format binary_little_endian 1.0", f"element vertex {count}"]
+    header += [f"property {_TYPES[each.dtype.kind][0]} {name}" for name, each in fields.items()]
+    stream.write("\n".join([*header, "end_header\n"]).encode())
+    layout = [(name, _TYPES[each.dtype.kind][1]) for name, each in fields.items()]
+    stream.write(np.rec.fromarrays(list(fields.values()), dtype=layout).tobytes())

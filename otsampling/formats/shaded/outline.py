@@ -1,0 +1,21 @@
+"""The lines that a draughtsman would draw of a surface: rims, creases and silhouettes."""
+
+import numpy as np
+
+from otsampling._types import Array
+from otsampling.targets.parts import shared_sides
+
+_CREASE = np.cos(np.radians(60))  # a coarse mesh of something round bends by less
+
+
+def outline(triangles: Array, normals: Array, keys: Array) -> Array:
+    """(l, 2, 3) such sides of triangles in the camera's axes, with their corners' welding keys."""
+    one, other = shared_sides(keys).T
+    a, b = normals.take(one // 3, axis=0), normals.take(other // 3, axis=0)
+    b[keys.take(one) == keys.take(other)] *= -1  # wound alike, they would run it in opposite ways
+    lengths = np.sqrt(np.einsum("ij,ij->i", a, a) * np.einsum("ij,ij->i", b, b))
+    drawn = np.ones(keys.size, np.bool_)
+    drawn[other] = False
+    drawn[one] = (np.einsum("ij,ij->i", a, b) < _CREASE * lengths) | (a[:, 2] * b[:, 2] <= 0)
+    triangle, corner = np.divmod(np.flatnonzero(drawn), 3)
+    return triangles[triangle[:, None], (corner[:, None] + (0, 1)) % 3]
