@@ -27,6 +27,11 @@ _SPLIT_ABOVE = 6000  # from here on, two threads gain more than a second FFT cos
 _CLEARANCE = 0.85  # in units of √(area / n): δ = 0.79, which about one pair in a hundred is below
 _WATCHED = 1.1  # clearances: pairs further apart at first do not come within one
 _PARTING_STEPS = 2  # the steps after these are too small to crowd any pair
+_PLAN = {
+    "nthreads": 1,  # OpenMP would make the sums' order vary, and does not survive a fork
+    "upsampfac": 1.25,  # the FFT costs more than spreading the points does
+    "spread_sort": 0,  # sites come in spatial order
+}
 
 
 def polish(points: Array, period: Array, edges: Edges, workers: Workers) -> Array:
@@ -108,9 +113,8 @@ class _Transforms:
         self._rows = rows
         self._to_angle = 2 * np.pi / period
         self._ones = np.ones(rows.stop - rows.start, np.complex128)
-        # One thread a plan: OpenMP would make the sums' order vary, and does not survive a fork.
-        self._forward = Plan(1, shape, eps=_SUM_ACCURACY, isign=-1, nthreads=1, upsampfac=2.0)
-        self._backward = Plan(2, shape, eps=_STEP_ACCURACY, isign=1, nthreads=1, upsampfac=1.25)
+        self._forward = Plan(1, shape, eps=_SUM_ACCURACY, isign=-1, **_PLAN)
+        self._backward = Plan(2, shape, eps=_STEP_ACCURACY, isign=1, **_PLAN)
 
     def sums(self, sites: Array) -> Array:
         """These rows' share of F."""
