@@ -3,17 +3,9 @@ import pytest
 from scipy import stats
 
 import otsampling as ots
+from benchmarks.sliced import ball_energy
 from otsampling.samplers import sliced
 from otsampling.samplers.slices import make_slices
-
-
-def ball_energy(points):
-    """The mean squared gap between sorted projections and the ball's quantiles."""
-    count, dimension = points.shape
-    directions = stats.uniform_direction(dimension).rvs(2000, random_state=1)
-    exponent = (dimension + 1) / 2
-    quantiles = stats.beta(exponent, exponent, -1, 2).ppf((np.arange(count) + 0.5) / count)
-    return np.mean((np.sort(directions @ points.T) - quantiles) ** 2)
 
 
 @pytest.mark.parametrize(("d", "reference"), [(2, 7.37e-6), (4, 3.02e-5), (8, 4.72e-5)])
@@ -80,3 +72,8 @@ def test_workers_do_not_change_the_bits_of_a_large_set(monkeypatch):
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         ots.sample_sliced(**{"n": 10, "d": 3, **arguments})
+
+
+def test_sample_points_to_slices_for_a_box_in_space():
+    with pytest.raises(ValueError, match="sample_sliced"):
+        ots.sample(10, ots.Target.box((0, 0, 0), (1, 1, 1)))
