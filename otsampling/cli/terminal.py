@@ -4,12 +4,13 @@ import contextlib
 import os
 import sys
 from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_NOTICE = "Compiling the kernels for this machine. It takes some seconds, on the first run only."
+_NOTICE = "Compiling kernels: some seconds, the first time that a kind of job is run."
 _CLEAR_LINE = b"\r\x1b[2K"
 _SHOW_CURSOR = b"\x1b[?25h"
 
@@ -56,13 +57,16 @@ def abandon() -> None:
         os.write(2, (_CLEAR_LINE + _SHOW_CURSOR) * os.isatty(2) + b"otsampling: interrupted\n")
 
 
+_say_once = cache(say)
+
+
 def _display() -> "Progress":
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
     return Progress(
         TextColumn("{task.description}"),
-        BarColumn(bar_width=24),
+        BarColumn(bar_width=14),
         TimeElapsedColumn(),
         TextColumn("{task.fields[text]}", markup=False),
         console=Console(stderr=True),
@@ -75,12 +79,8 @@ def _compile_notice() -> contextlib.AbstractContextManager[Any]:
     from numba.core import event
 
     class Notice(event.Listener):
-        due = True
-
         def on_start(self, started: event.Event) -> None:
-            if self.due:
-                self.due = False
-                say(_NOTICE)
+            _say_once(_NOTICE)
 
         def on_end(self, ended: event.Event) -> None:
             pass

@@ -12,7 +12,7 @@ import numba
 import pytest
 
 import otsampling
-from otsampling.cli.terminal import progress
+from otsampling.cli import terminal
 
 HOME = Path(otsampling.__file__).parent.parent
 
@@ -54,11 +54,9 @@ def test_a_closed_pipe_ends_the_command_quietly():
 def test_ctrl_c_clears_the_bar_and_keeps_the_old_file(tmp_path):
     output = tmp_path / "a.svg"
     output.write_text("old")
-    screen, terminal = pty.openpty()
-    with start(
-        "sample", "-n", 2000, "--iterations", 10**5, "-o", output, stderr=terminal
-    ) as process:
-        os.close(terminal)
+    screen, tty = pty.openpty()
+    with start("sample", "-n", 2000, "--iterations", 10**5, "-o", output, stderr=tty) as process:
+        os.close(tty)
         shown = b""
         while b"iteration" not in shown:
             shown += os.read(screen, 4096)
@@ -83,7 +81,8 @@ def test_a_signal_while_writing_leaves_no_draft(tmp_path, number):
 @pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing compiles")
 def test_compiling_is_announced_once(capsys):
     double = numba.njit(lambda x: 2 * x)
-    for expected in (1, 0):
-        with progress("Working"):
-            double(1), double(1.0)
+    terminal._say_once.cache_clear()
+    for value, expected in [(None, 0), (1, 1), (1.0, 0)]:
+        with terminal.progress("Working"):
+            assert value is None or double(value) == 2
         assert capsys.readouterr().err.count("Compiling") == expected
