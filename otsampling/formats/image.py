@@ -18,6 +18,7 @@ from otsampling.targets.base import Page, Target
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM")
 """Pillow would try any format it knows, whatever the extension, and some start other programs."""
 _DEEP_GRAY = ("I", "F")  # how the names of Pillow's modes beyond 8 bits begin
+_PHOTOMETRIC, _WHITE_IS_ZERO = 262, 0  # a TIFF tag and its value, which Pillow heeds up to 8 bits
 
 
 def read_density(
@@ -105,4 +106,6 @@ def _deep_gray(image: Image.Image, invert: bool) -> tuple[Array, Array | None]:
     lightest = float(values.max(where=opaque, initial=0))
     ranges = (1, 255, 65535) if image.mode == "F" else (255, 65535)
     top = next((top for top in ranges if lightest <= top), lightest)
-    return _ink(np.where(opaque, values, 0).clip(0) / np.float32(top), invert), opaque
+    tone = np.where(opaque, values, 0).clip(0) / np.float32(top)
+    is_negative = getattr(image, "tag_v2", {}).get(_PHOTOMETRIC) == _WHITE_IS_ZERO
+    return _ink(1 - tone if is_negative else tone, invert), opaque

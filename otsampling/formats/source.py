@@ -59,7 +59,8 @@ def decoding(kind: str) -> Iterator[None]:
     except PermissionError:
         raise
     except Exception as error:
-        reason = f" ({str(error)[: 2 * _QUOTED_LENGTH].strip()})" if str(error) else ""
+        words = " ".join(str(error)[: 2 * _QUOTED_LENGTH].split())
+        reason = f" ({''.join(filter(str.isprintable, words))})" if words else ""
         raise ValueError(f"this is not {kind}, or it is damaged or cut short{reason}") from error
 
 

@@ -193,6 +193,26 @@ def test_white_is_filled_unless_it_is_the_paper(drawing):
     assert ots.read_target(drawing(spot)).area == 100
 
 
+def test_white_and_black_erase_and_ink_in_order(drawing):
+    squares = (
+        f'<rect width="{side}" height="{side}" fill="{"black" if side % 20 else "white"}"/>'
+        for side in range(70, 0, -10)
+    )
+    area = 70**2 - 60**2 + 50**2 - 40**2 + 30**2 - 20**2 + 10**2
+    assert ots.read_target(drawing("".join(squares)), white=1).area == area
+
+
+def test_a_scribble_is_refused_but_a_long_outline_that_crosses_once_is_not(drawing):
+    def polygon(points):
+        return drawing(f'<polygon points="{" ".join(map(str, points.ravel()))}"/>')
+
+    with pytest.raises(ValueError, match="crosses itself more than 200,000 times"):
+        ots.read_target(polygon(100 * np.random.default_rng(0).random((2000, 2))))
+    angles = np.linspace(0, 2 * pi, 2000)
+    eight = 50 + 30 * np.column_stack([np.cos(angles), np.sin(2 * angles)])
+    assert ots.read_target(polygon(eight)).area == pytest.approx(8 / 3 * 30**2, rel=1e-4)
+
+
 def test_entities_of_an_illustrator_doctype(drawing):
     prolog = (
         '<?xml version="1.0"?><!DOCTYPE svg PUBLIC "-//W3C//DTD SVG 1.1//EN" "svg11.dtd" '

@@ -52,6 +52,11 @@ def test_eight_bit_values_in_a_sixteen_bit_file(saved):
     assert_allclose(read_density(saved(RAMP.astype(np.uint16), "a.tif")), INK, atol=1e-6)
 
 
+def test_a_sixteen_bit_scan_in_which_zero_is_white(saved):
+    path = saved(65535 - 257 * RAMP.astype(np.uint16), "a.tif", tiffinfo={262: 0})
+    assert_allclose(read_density(path), INK, atol=1e-6)
+
+
 def test_transparency(saved):
     black = np.zeros((1, 3, 4), np.uint8)
     black[..., 3] = [255, 51, 0]

@@ -77,7 +77,7 @@ def land(request, tmp_path):
 def test_features_are_merged_or_selected(land):
     assert ots.read_target(land).outline.equals(shapely.union_all(SHAPES))
     assert ots.read_target(land, where={"KIND": "town"}).area == 300
-    assert ots.read_target(land, where={"name": 'A\u030a "1", %b'}).area == 100
+    assert ots.read_target(land, where={"name": 'A\u030a\xa0"1", %b'}).area == 100
     assert ots.read_target(land, where={"people": ["40", 460], "kind": "town"}).area == 200
     with pytest.raises(ValueError, match="no feature has kind = 'fram'; there are 'farm'"):
         ots.read_target(land, where={"kind": ["town", "fram"]})
@@ -128,13 +128,15 @@ def test_geojson_with_heights_gaps_and_overlaps(tmp_path):
         ('{"type":"Polygon","coordinates":[[[0,0],[NaN,2],[2,0]]]}', "NaN"),
         ('{"type":"Point","coordinates":[0,0]}', "no polygon"),
         ('{"type":"FeatureCollection","features":[]}', "no polygon"),
+        ('{"type":"polygon","coordinates":[]}', "the type 'polygon' is unknown"),
+        ('{"type":"Feature",\n"id":"Ås"}', "line 2 is not UTF-8"),
         ('{"type":"Topology"}', "TopoJSON"),
         ('{"type":"Polygon","coordinates":[],"crs":{"type":"link"}}', "type link' is unknown"),
         ('{"type":"Polygon","coordinates":[[[0,0]', "cut short"),
     ],
 )
 def test_bad_geojson(tmp_path, text, message):
-    (tmp_path / "a.geojson").write_text(text)
+    (tmp_path / "a.geojson").write_text(text, encoding="cp1252")
     with pytest.raises(ValueError, match=message):
         ots.read_target(tmp_path / "a.geojson")
 

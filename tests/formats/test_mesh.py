@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import shapely
 from numpy.testing import assert_allclose
+from scipy.spatial import Delaunay
 
 import otsampling as ots
 
@@ -162,6 +163,20 @@ def test_gmsh_with_mixed_repeated_and_curved_elements(read):
     for end in (-20, -150):
         with pytest.raises(ValueError, match="cut short"):
             read("a.msh", SQUARE_MSH[:end])
+
+
+def test_second_order_elements_with_straight_sides_leave_no_cracks(tmp_path):
+    meshio = pytest.importorskip("meshio")
+    corners = np.random.default_rng(0).random((200, 2))
+    triangles = Delaunay(corners).simplices
+    sides = np.sort(np.stack([triangles, np.roll(triangles, -1, axis=1)], axis=2), axis=2)
+    edges, side_edge = np.unique(sides.reshape(-1, 2), axis=0, return_inverse=True)
+    nodes = np.vstack([corners, corners[edges].mean(axis=1).round(12)])
+    elements = np.hstack([triangles, len(corners) + side_edge.reshape(-1, 3)])
+    meshio.gmsh.write(tmp_path / "a.msh", meshio.Mesh(nodes, [("triangle6", elements)]))
+    target = ots.read_target(tmp_path / "a.msh")
+    assert len(target.faces) == len(triangles)
+    assert target.outline.equals(shapely.multipoints(corners).convex_hull)
 
 
 def test_gmsh_without_its_extra(read, monkeypatch):

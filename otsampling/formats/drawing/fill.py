@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from otsampling._types import Array
-from otsampling.formats.polygons import merge
+from otsampling.formats.polygons import check_crossings, merge
 
 _FACES_AT_ONCE = 256  # bounds the table of faces against edges
 
@@ -14,7 +14,9 @@ def filled(rings: list[Array], rule: str) -> shapely.Geometry:
     closed = [np.vstack([ring, ring[:1]]) for ring in rings if len(ring) > 2]
     if len(closed) == 1 and (simple := shapely.polygons(closed[0])).is_valid:
         return simple
-    noded = shapely.union_all([shapely.linestrings(ring) for ring in closed])
+    lines = np.array([shapely.linestrings(ring) for ring in closed], dtype=object)
+    check_crossings(lines)
+    noded = shapely.union_all(lines)
     faces = shapely.get_parts(shapely.polygonize(shapely.get_parts(noded)))
     if not len(faces):
         return shapely.Polygon()

@@ -1,6 +1,6 @@
 """Walks a drawing as a viewer would, and lists the areas that it fills, in order."""
 
-from itertools import groupby
+from itertools import compress
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -42,11 +42,12 @@ class Patch(NamedTuple):
 
 def overlay(patches: list[Patch], is_ink: list[bool]) -> shapely.Geometry:
     """What is left inked when patches are laid in order, and those that are not ink erase."""
-    inked = shapely.Polygon()
-    for adds, run in groupby(zip(is_ink, patches, strict=True), key=lambda pair: pair[0]):
-        shapes = [patch.shape for _, patch in run]
-        inked = merge([inked, *shapes] if adds else [inked - merge(shapes)])
-    return inked
+    if all(is_ink) or not any(is_ink):
+        return merge([patch.shape for patch in compress(patches, is_ink)])
+    half = len(patches) // 2  # one by one, each patch would be set against all before it
+    below, above = overlay(patches[:half], is_ink[:half]), overlay(patches[half:], is_ink[half:])
+    erased = merge([patches[i].shape for i in range(half, len(patches)) if not is_ink[i]])
+    return merge([below - erased, above])
 
 
 def cropped(patches: list[Patch], window: shapely.Geometry) -> list[Patch]:

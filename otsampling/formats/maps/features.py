@@ -119,7 +119,7 @@ def _same(value: Any, wanted: Any) -> bool:
     if isinstance(wanted, str) and isinstance(value, int | float):
         with suppress(ValueError):
             return value == (int(wanted) if wanted.isdecimal() else float(wanted))
-    texts = {unicodedata.normalize("NFC", str(each)).strip() for each in (value, wanted)}
+    texts = {tuple(unicodedata.normalize("NFC", str(each)).split()) for each in (value, wanted)}
     return bool(value == wanted) or (value is not None and len(texts) == 1)
 
 

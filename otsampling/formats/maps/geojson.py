@@ -9,17 +9,21 @@ import shapely
 
 from otsampling.formats.maps.features import Layer
 from otsampling.formats.polygons import check_coordinates
-from otsampling.formats.source import decode, quoted
+from otsampling.formats.source import quoted
 
+_WITH_AREA = ("Polygon", "MultiPolygon", "GeometryCollection")
 _WITHOUT_AREA = ("Point", "MultiPoint", "LineString", "MultiLineString")
 
 
 def read_layer(file: Path) -> Layer:
     """The polygons and properties of every feature."""
     try:
-        document = json.loads(decode(file.read_bytes()))
+        document = json.loads(file.read_bytes())
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"line {line} is not UTF-8, as GeoJSON must be; save it so") from None
     except json.JSONDecodeError as error:
-        raise ValueError(f"this is not JSON, or it is cut short ({error})") from None
+        raise ValueError(f"this is not JSON, or it is damaged or cut short ({error})") from None
     match document:
         case {"type": "FeatureCollection", "features": list(features)} | list(features):
             pass
@@ -60,6 +64,11 @@ def _polygons(geometry: Any) -> list[shapely.Polygon]:
             pass
         case {"type": kind} if kind in _WITHOUT_AREA:
             return []
+        case {"type": kind} if kind not in _WITH_AREA:
+            raise ValueError(
+                f"the type {quoted(str(kind))} is unknown here; GeoJSON spells its types exactly "
+                "as in 'Feature', 'Polygon' and 'MultiPolygon'"
+            )
         case _:
             raise ValueError(f"{quoted(str(geometry))} is not a GeoJSON geometry")
     return [polygon for member in members for polygon in _polygons(member)]
@@ -71,7 +80,9 @@ def _ring(positions: Any) -> shapely.LinearRing:
     except (TypeError, ValueError, KeyError, OverflowError):
         points = np.empty(0)
     if points.shape[1:] != (2,) or len(points) < 3:
-        raise ValueError(f"a ring must list three or more [x, y]; got {quoted(str(positions))}")
+        raise ValueError(
+            f"a ring must list three or more [x, y] of numbers; got {quoted(str(positions))}"
+        )
     check_coordinates(points)
     return shapely.linearrings(points)
 

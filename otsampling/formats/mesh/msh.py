@@ -16,6 +16,7 @@ _ELEMENTS = {
     **{"triangle21": (3, 4), "triangle28": (3, 5), "quad": (4, 0), "quad8": (4, 1)},
     **{"quad9": (4, 1), "quad16": (4, 2), "quad25": (4, 3), "quad36": (4, 4), "quad49": (4, 5)},
 }
+_STRAIGHT = 1e-6  # of a side's length: a node this near its chord is off it only by rounding
 
 
 def read(file: Path) -> records.Mesh:
@@ -32,21 +33,44 @@ def read(file: Path) -> records.Mesh:
             "there are no triangles or quadrangles here; in Gmsh, mesh the surfaces and put them "
             "in a physical group"
         )
-    rings = [_boundary(block.type, block.data) for block in blocks]
+    sides = [_sides(block.type, block.data, len(mesh.points)) for block in blocks]
+    # Nodes on a straight side would add only slivers, and rounding opens cracks along those.
+    is_kept = np.zeros(len(mesh.points), dtype=bool)
+    for side in sides:
+        is_kept[side[..., 0]] = True
+        if side.shape[2] > 1:
+            is_kept[side[_is_curved(mesh.points[side])]] = True
     corners = records.Ragged(
-        np.concatenate([ring.ravel() for ring in rings]),
-        np.concatenate([np.full(len(ring), ring.shape[1]) for ring in rings]),
+        np.concatenate([side[is_kept[side]] for side in sides]),
+        np.concatenate([is_kept[side].sum(axis=(1, 2)) for side in sides]),
     )
     return mesh.points, records.faces_of(corners, len(mesh.points))
 
 
-def _boundary(kind: str, nodes: Array) -> Array:
-    """Gmsh lists the corners, then the nodes of each side in turn, then those inside."""
+def _is_curved(sides: Array) -> Array:
+    """For (elements, sides, nodes, 3) positions: whether a side leaves its chord."""
+    start = sides[:, :, :1]
+    chord = np.roll(start, -1, axis=1) - start
+    with np.errstate(all="ignore"):  # absurd coordinates are refused with the whole mesh
+        bulge = np.abs(np.cross(sides - start, chord)).max(axis=(2, 3))
+        return bulge > _STRAIGHT * (chord**2).sum(axis=(2, 3))
+
+
+def _sides(kind: str, nodes: Array, node_count: int) -> Array:
+    """For each side of each element, its first corner and the nodes along it.
+
+    Gmsh lists the corners, then the nodes of each side in turn, then those inside.
+    """
     if kind not in _ELEMENTS:
         raise ValueError(f"{kind} elements cannot be read; save the mesh at a lower order")
     corners, per_side = _ELEMENTS[kind]
     sides = corners + np.arange(corners * per_side).reshape(corners, per_side)
-    ring = np.column_stack([np.arange(corners), sides]).ravel()
-    if nodes.ndim != 2 or nodes.shape[1] < len(ring):
+    ring = np.column_stack([np.arange(corners), sides])
+    if (
+        nodes.ndim != 2
+        or nodes.shape[1] < ring.size
+        or nodes.min() < 0
+        or nodes.max() >= node_count
+    ):
         raise ValueError(f"a {kind} element lacks some of its nodes")
     return nodes[:, ring]

@@ -17,6 +17,8 @@ _TYPES = dict(
     zip((*_OLD_NAMES, *_NEW_NAMES, "int64", "uint64"), 2 * "bBhHiIfd" + "qQ", strict=True)
 )
 _BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
+_BINARY_HEADER = rb"(?s)(?>.*?format binary).*?end_header[ \t]*(?:\r\n|\n|\r)"
+_MAX_HEADER_BYTES = 100_000  # room for a thousand comments
 _CUT_SHORT = "the file is cut short: it holds less than its header lists"
 
 
@@ -46,7 +48,7 @@ class Element(NamedTuple):
 def read(file: Path) -> records.Mesh:
     """The vertices and faces."""
     data = file.read_bytes()
-    binary = re.match(rb"(?s).*?format binary.*?end_header[ \t]*(?:\r\n|\n|\r)", data[:100_000])
+    binary = re.match(_BINARY_HEADER, data[:_MAX_HEADER_BYTES])
     lines = records.filled_lines(decode(binary[0] if binary else data))
     order, elements, header_length = _header(lines)
     for name, plural in (("vertex", "vertices"), ("face", "faces")):

@@ -26,7 +26,9 @@ _DELIMITERS = ("\t", ";", "|", ",", _SPACES)  # in order of preference, where tw
 _COMMENT = re.compile(r"\s*(?:%|//|#(?!N/A|[A-Z/0]+[!?]|\d*[,;]|\d+\t|#+[,;\t]))")
 _SET_SEPARATOR = "#"  # as UTK writes it, alone on a line
 _SAMPLE_ROWS = 200  # enough for the data to outnumber the lines of any title
-_REMARK = re.compile(r'(?<=\d)\s+#(?:\s[^"]*|[^",;\t]*)$')
+_SAMPLE_CELLS = 20_000  # or fewer rows, if they are long, as when a table is transposed
+# A remark after a number. Its length is bounded, or a line of many # would take quadratic time.
+_REMARK = re.compile(r'(?<=\d)\s+#(?:\s[^"]{0,200}|[^",;\t]{0,200})$')
 _UNIT = re.compile(r"[(\[].*[)\]]")
 _FRACTION = re.compile(r"\W*\d+[.,]\d")
 _TOTAL = re.compile(r"\W*(?:grand )?(?:totals?|sum|mean|average)\W*", re.IGNORECASE)
@@ -126,12 +128,13 @@ class TextTable:
 
     def _sample(self, delimiter: str) -> list[Row]:
         """The first rows, as far as they can be split at this delimiter."""
-        sample, remaining = [], _SAMPLE_ROWS
+        sample, rows_left, cells_left = [], _SAMPLE_ROWS, _SAMPLE_CELLS
         with suppress(ValueError):
             for line, cells, is_comment in _rows(self._lines, 0, delimiter):
                 numeric = () if is_comment else tuple(compress(count(), map(is_number, cells)))
                 sample.append(Row(line, cells, is_comment, numeric))
-                if not (remaining := remaining - (not is_comment)):
+                rows_left, cells_left = rows_left - (not is_comment), cells_left - len(numeric)
+                if min(rows_left, cells_left) <= 0:
                     break
         return sample
 
@@ -230,7 +233,6 @@ def _numeric_columns(data: list[Row], typical: Row) -> list[int]:
     filled = Counter(
         column
         for row in data
-        for column, cell in enumerate(row.cells)
-        if column in row.numeric or _FRACTION.match(cell)
+        for column in {*row.numeric, *compress(count(), map(_FRACTION.match, row.cells))}
     )
     return sorted({*typical.numeric, *(key for key in filled if 2 * filled[key] >= len(data))})
