@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Box = tuple[float, float, float, float]
 
 _FILLED = 0.5  # points that span this much of each side of the unit square are taken to lie on it
-_MISFIT = 2.0  # an energy that random points stay below, at any size
+_MISFIT = 2.0  # an energy that even random points on a square seldom reach
 
 
 def analyze(
@@ -89,7 +89,7 @@ def _domain(
         box = _bounding_box(points)
     if box is None:
         return domain.target(None), "the unit torus" if domain.periodic else "the unit square"
-    name = "the {} [{:g}, {:g}] × [{:g}, {:g}]".format(
+    name = "the {} [{:.7g}, {:.7g}] × [{:.7g}, {:.7g}]".format(
         "torus" if domain.periodic else "box", *box[::2], *box[1::2]
     )
     return domain.box(box[:2], box[2:]), name
