@@ -14,8 +14,8 @@ from otsampling.geometry.facets import Coat, Facets
 from otsampling.geometry.order import spatial_order
 from otsampling.targets.simplices import sizes
 
-SCAFFOLD = -1
-"""The face of a facet that is no part of the surface."""
+RIBBON, STAGE = -1, -2
+"""The faces of facets that are no part of the surface."""
 _FLATTEST = 1e-15  # area over the squared sides, below which a triangle's plane is round-off
 _LARGEST = 1 / 128  # of the area: larger facets are quartered, so that threads can share them
 
@@ -41,16 +41,12 @@ class Patches(NamedTuple):
     """(m, 3) at the corners, of any scale."""
     face: Array
     """(m,) the mesh's face that each is part of."""
-    background: Array
-    """(m,) the background's density, which is 1 on the surface."""
 
     @classmethod
-    def scaffold(cls, corners: Array, mass: float) -> Self:
-        """Triangles that have only background, each an equal share of this mass."""
+    def scaffold(cls, corners: Array, kind: int) -> Self:
+        """Triangles of a `RIBBON` or the `STAGE`."""
         corners = corners[has_plane(corners)]
-        count = len(corners)
-        background = mass / (count * sizes(corners))
-        return cls(corners, np.zeros((count, 3)), np.full(count, SCAFFOLD), background)
+        return cls(corners, np.zeros((len(corners), 3)), np.full(len(corners), kind))
 
     def take(self, rows: Array) -> Self:
         """Some of the triangles."""
@@ -67,10 +63,8 @@ class Patches(NamedTuple):
         patches, areas = self, sizes(self.corners)
         limit = _LARGEST * areas.sum()
         while areas.max() > limit:
-            corners, density, face, background = patches.take(np.flatnonzero(areas > limit))
-            quarters = type(self)(
-                quartered(corners), quartered(density), face.repeat(4), background.repeat(4)
-            )
+            corners, density, face = patches.take(np.flatnonzero(areas > limit))
+            quarters = type(self)(quartered(corners), quartered(density), face.repeat(4))
             patches = patches.take(np.flatnonzero(areas <= limit)).plus(quarters)
             areas = sizes(patches.corners)
         return patches
@@ -84,16 +78,30 @@ class Shell:
         self.patches = patches.take(spatial_order(corners[:, 0] + corners[:, 1] + corners[:, 2]))
         self.facets = Facets.indexed(self.patches.corners)
         self.measure = Coat.on(self.facets, self.patches.density)
+        self._background: tuple[int, Coat] | None = None
 
     @cached_property
     def domain(self) -> Coat:
         """The uniform measure on the surface."""
-        return self._stepped(self.patches.face != SCAFFOLD)
+        return self._stepped(self.patches.face >= 0)
 
-    @cached_property
-    def background(self) -> Coat:
-        """The uniform measure on the surface, with the scaffolding."""
-        return self._stepped(self.patches.background)
+    def background(self, count: int) -> Coat:
+        """The uniform measure on the surface, with the scaffolding, for this many cells.
+
+        Each triangle of a ribbon weighs as much as a cell: enough to lead a border across, and too
+        little to draw a crowd. The stage weighs as much as the surface.
+        """
+        face = self.patches.face
+        if face.min() >= 0:
+            return self.domain
+        last = self._background
+        if last is None or last[0] != count:
+            areas, values = sizes(self.patches.corners), np.ones(len(face))
+            area, ribbon, stage = areas[face >= 0].sum(), face == RIBBON, face == STAGE
+            values[ribbon] = area / (max(count, ribbon.sum()) * areas[ribbon])
+            values[stage] = area / (stage.sum() * areas[stage])
+            last = self._background = count, self._stepped(values)
+        return last[1]
 
     def _stepped(self, values: Array) -> Coat:
         same = (self.patches.density == values[:, None]).all()

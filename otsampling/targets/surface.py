@@ -14,13 +14,12 @@ from otsampling.targets.draw import draw_from_triangles, uniform_pairs
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import approximate, evaluate
 from otsampling.targets.parts import distinct, position_keys, ribbons
-from otsampling.targets.shell import Patches, Shell, has_plane
+from otsampling.targets.shell import RIBBON, Patches, Shell, has_plane
 from otsampling.targets.simplices import sizes
 
 THICKNESS = 1e-6
 """In the working frame: a point this near lies on the surface, as one saved in float32 does."""
 _ROUND_OFF = 1e-14  # of a coordinate, in units of its size
-_RIBBON_MASS = 0.1  # of the background on the surface
 
 
 class Surface(Target):
@@ -54,9 +53,8 @@ class Surface(Target):
         if not len(face):
             raise ValueError("the mesh has zero area: its faces' vertices lie on lines")
         self.solid_faces = face
-        area = float(sizes(corners).sum())
-        self.area = area * self.frame.scale**2
-        bridges = Patches.scaffold(ribbons(corners, keys.take(face, axis=0)), _RIBBON_MASS * area)
+        self.area = float(sizes(corners).sum()) * self.frame.scale**2
+        bridges = Patches.scaffold(ribbons(corners, keys.take(face, axis=0)), RIBBON)
         self.shell = Shell(self._weigh(corners, face, density).refined().plus(bridges))
 
     def _weigh(self, corners: Array, face: Array, density: Density) -> Patches:
@@ -71,7 +69,7 @@ class Surface(Target):
         else:
             values = _checks.per_vertex(_checks.density(density), len(self.vertices))
             values = values[self.faces[face]]
-        return Patches(corners, _checks.density(values), face, np.ones(len(face)))
+        return Patches(corners, _checks.density(values), face)
 
     def lift(self, points: Array) -> Array:
         """The points of the target that points of its faces stand for, in the working frame."""

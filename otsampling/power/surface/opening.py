@@ -7,13 +7,11 @@ from otsampling._types import Array
 from otsampling.geometry.nearest import nearest
 from otsampling.power.opening import spreading_weights
 from otsampling.targets.region import Region
-from otsampling.targets.shell import Patches, Shell
-from otsampling.targets.simplices import sizes
+from otsampling.targets.shell import STAGE, Patches, Shell
 
 _STAGE_SIDE = 1.5  # about the size of a target in its working frame, and its own frame's scale is 1
 _STAGE_AXES = np.linalg.qr([[0.75, 0.21, 0.59], [-0.31, 0.83, 0.37], [0.43, -0.47, 0.71]])[0]
 """Two directions along the stage and one across, that no grid or face is likely to share."""
-_STAGE_MASS = 1.0
 _SQUARE = np.array([[[-1, -1], [1, -1], [1, 1]], [[-1, -1], [1, 1], [-1, 1]]]) / 2
 
 
@@ -26,13 +24,28 @@ def touching_weights(shell: Shell, sites: Array) -> Array:
     return np.einsum("ij,ij->i", gaps, gaps)
 
 
+def fitted_weights(shell: Shell, sites: Array, size: float) -> Array:
+    """The touching weights of the sites once moved and scaled to ``size`` times the target's spread.
+
+    Up to their weights, the sites q = c + s p have the same diagram as the sites p.
+    """
+    total = shell.measure.totals[1]
+    mean = np.array([total["x"], total["y"], total["z"]])
+    middle = np.median(sites, axis=0)
+    spread = np.median(np.square(sites - middle).sum(axis=1))
+    scale = size * ((total["square"] - mean @ mean) / spread) ** 0.5
+    moved = shell.facets.lower[1] + mean + scale * (sites - middle)
+    levels = (np.square(moved).sum(axis=1) - touching_weights(shell, moved)) / scale
+    weights = np.square(sites).sum(axis=1) - levels
+    return weights - np.median(weights)
+
+
 def staged(shell: Shell, sites: Array) -> tuple[Shell, Array]:
     """The shell with a square stage through its middle, and weights that spread cells over that."""
     facet = nearest(shell.facets, shell.domain, np.zeros((1, 3)), np.inf)[0]
     center = shell.facets.corners[facet[0]].mean(axis=0)
     corners = center + _STAGE_SIDE * _SQUARE @ _STAGE_AXES[:2]
-    mass = _STAGE_MASS * (sizes(shell.patches.corners) * shell.patches.background).sum()
     seen = np.einsum("id,kd->ik", sites - center, _STAGE_AXES)
     square = Region(shapely.box(*np.array([-1, -1, 1, 1]) * _STAGE_SIDE / 2))
     weights = spreading_weights(square, seen[:, :2]) + seen[:, 2] ** 2
-    return Shell(shell.patches.plus(Patches.scaffold(corners, mass).refined())), weights
+    return Shell(shell.patches.plus(Patches.scaffold(corners, STAGE).refined())), weights

@@ -13,13 +13,15 @@ from otsampling.power.cells import Cells, Fragments, Tessellation
 from otsampling.power.surface.candidates import WeightedSites
 from otsampling.power.surface.fragments import border_lines, cut_into_fragments, multipolygons
 from otsampling.power.surface.integrals import integrate_cells
-from otsampling.power.surface.opening import staged, touching_weights
+from otsampling.power.surface.opening import fitted_weights, staged, touching_weights
 from otsampling.power.surface.settle import nearest_in_cells
 from otsampling.power.surface.tiling import Tiling, tile
 from otsampling.targets.shell import Shell
 from otsampling.targets.surface import Surface
 
 _DETOUR = 1 / 3  # of a move: a curved surface bends it by less
+_SIZES = (1.0, 0.7, 0.5, 0.25, 0.1)  # of the sites' spread over the target's, in the order tried
+_OPEN = 1e-9  # of an equal share: a cell with less is round-off
 
 
 class SurfaceTessellation(Tessellation):
@@ -55,17 +57,23 @@ class SurfaceTessellation(Tessellation):
 
     @cached_property
     def background(self) -> Cells:
-        coat = self._shell.background
+        coat = self._shell.background(len(self.sites))
         return self.cells if coat is self._shell.measure else self._integrate(coat)
 
     def opening_weights(self) -> Array:
         return touching_weights(self.target.shell, self.sites)
 
     def opened(self) -> Self:
-        touching = self.update(self.opening_weights())
-        if touching.background.mass.min() > 1e-9 / len(self.sites):
-            return touching
-        shell, weights = staged(self.target.shell, self.sites)
+        """The sites as they are or, if that is more even, fitted to the target. Failing that they
+        are shrunk away from its corners, and at last spread over a stage."""
+        shell, count = self.target.shell, len(self.sites)
+        trials = [self.update(self.opening_weights())]
+        for size in _SIZES:
+            trials.append(self.update(fitted_weights(shell, self.sites, size)))
+            trials = [each for each in trials if each.background.mass.min() > _OPEN / count]
+            if trials:
+                return min(trials, key=lambda each: np.abs(each.cells.mass - 1 / count).sum())
+        shell, weights = staged(shell, self.sites)
         return type(self)(self.target, self.sites, weights, self.workers, shell)
 
     def along(self, offsets: Array) -> Array:
