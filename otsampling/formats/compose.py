@@ -152,10 +152,11 @@ def view_box(sites: Array, outlines: Array) -> Box:
 def _spacing(subject: Subject, outlines: Array, extent: float) -> float:
     """The distance between neighbours where sites are crowded."""
     count = sum(map(len, subject.sets)) if subject.results else len(subject.sets[0])
+    share = 1 / (count * crowding(subject))
     if subject.dimension == 1:
-        return 1.5 * extent / (count * crowding(subject))
+        return 1.5 * extent * share
     area = shapely.area(outlines).sum() if len(outlines) else extent**2
-    return math.sqrt(area / (count * crowding(subject)))
+    return max(math.sqrt(area * share), extent * share)  # in single file, on a thin domain
 
 
 def crowding(subject: Subject) -> float:

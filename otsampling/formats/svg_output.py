@@ -1,28 +1,17 @@
 """SVG out: one named group for each layer, one element for each site or cell."""
 
 import html
-import io
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
 from otsampling._threads import spans
 from otsampling._types import Array
-from otsampling.formats.compose import compose
 from otsampling.formats.digits import ROWS_AT_ONCE, runs, texts
 from otsampling.formats.scene import Dots, Scene, Shapes
-from otsampling.formats.sheet import Sheet, lay_out
-from otsampling.formats.style import Style
-from otsampling.formats.subject import as_subject
-
-if TYPE_CHECKING:
-    from otsampling.power.diagram import PowerDiagram
-
-_NOTEBOOK_PIXELS = 480  # along the longer side
-_NOTEBOOK_CELLS = 5000  # any more are under 7 pixels wide, and only weigh the notebook down
-_NOTEBOOK_SITES = 100_000  # 4 MB of text, past which a notebook stalls
+from otsampling.formats.sheet import Sheet
 
 
 def write_svg(scene: Scene, sheet: Sheet, stream: BinaryIO) -> None:
@@ -40,20 +29,6 @@ def write_svg(scene: Scene, sheet: Sheet, stream: BinaryIO) -> None:
             stream.writelines(_shapes(layer, sheet, decimals))
         stream.write(b"</g>\n")
     stream.write(b"</svg>\n")
-
-
-def notebook_svg(result: "PowerDiagram") -> str | None:
-    """A small picture of a result, or None if it has too many points for a notebook to hold."""
-    count = len(result.points)
-    if count > _NOTEBOOK_SITES:
-        return None
-    style = Style(cells=count <= _NOTEBOOK_CELLS)
-    scene = compose(as_subject(result), style)._replace(page=None)
-    sheet = lay_out(scene, style)
-    width, height = (f"{_NOTEBOOK_PIXELS * side / max(sheet.view):.0f}" for side in sheet.view[2:])
-    stream = io.BytesIO()
-    write_svg(scene, sheet._replace(width=width, height=height), stream)
-    return stream.getvalue().decode()
 
 
 def _decimals(scene: Scene, sheet: Sheet) -> int:

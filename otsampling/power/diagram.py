@@ -156,8 +156,8 @@ class PowerDiagram:
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self.points):,} points on {self.target}>"
 
-    def _repr_svg_(self) -> str | None:
-        from otsampling.formats.svg_output import notebook_svg  # the one import that runs upward
+    def _repr_svg_(self) -> str:
+        from otsampling.formats.notebook import notebook_svg  # the one import that runs upward
 
         return notebook_svg(self)
 

@@ -6,7 +6,6 @@ import pytest
 import shapely
 
 import otsampling as ots
-from otsampling.formats.svg_output import notebook_svg
 from otsampling.targets.base import Page
 
 HOLED = shapely.Polygon([(0, 0), (4, 0), (4, 1), (2, 1), (2, 3), (0, 3)]).difference(
@@ -150,8 +149,6 @@ def test_rows_keep_their_order_across_batches(drawn):
         assert cell.distance(shapely.Point(sites[row])) < 0.02
 
 
-def test_a_result_shows_itself_in_a_notebook():
-    result = ots.sample(20, rng=0)
-    assert result._repr_svg_() == notebook_svg(result)
-    root = ElementTree.fromstring(result._repr_svg_())
-    assert (len(root.findall(".//{*}circle")), root.get("width")) == (20, "480")
+def test_dots_stay_visible_on_a_domain_thinner_than_a_cell(tmp_path):
+    ots.save(ots.sample(40, shapely.box(0, 0, 1000, 0.01), rng=0), tmp_path / "a.svg")
+    assert float(ElementTree.parse(tmp_path / "a.svg").find(".//{*}circle").get("r")) > 2

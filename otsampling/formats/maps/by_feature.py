@@ -17,6 +17,7 @@ from otsampling.formats.maps.equal_area import EqualArea, projection_for
 from otsampling.formats.maps.features import Features
 from otsampling.formats.maps.projection import OwnPlane
 from otsampling.formats.maps.read import read_map
+from otsampling.formats.notebook import notebook_svg
 from otsampling.formats.polygons import polygons_in
 from otsampling.formats.source import quoted, reading
 from otsampling.samplers.sample import sample
@@ -56,6 +57,9 @@ class FeatureSamples:
 
     def __repr__(self) -> str:
         return f"<FeatureSamples: {len(self.points):,} points in {len(self.results):,} features>"
+
+    def _repr_svg_(self) -> str:
+        return notebook_svg(self)
 
 
 def sample_features(
