@@ -51,22 +51,23 @@ class Job:
             self._animation = ots.plot.Animation(target)
         with progress(title) as bar:
             try:
-                result = work(callback=self._callback(bar, gauge))
+                return work(callback=self._callback(bar, gauge))
             except ots.ConvergenceError as error:
                 self._write_records(error.result)
                 raise
-            self._write_records(result, bar)
-        return result
 
     def deliver(self, result: Any, *notes: str | None) -> None:
-        """Write the result, then the summary."""
+        """Write the result, the records of its run and the summary. The slow film comes last."""
         subject = as_subject(result)
-        if self.files.output:
-            with progress("Writing") as bar:
-                for path in self.files.output:
-                    bar.show(None, path.name)
-                    ots.save(result, path, **self.picture)
-        else:
+        with progress("Writing") as bar:
+            for path in self.files.output:
+                bar.show(None, path.name)
+                ots.save(result, path, **self.picture)
+            self._write_records(result)
+            if self.files.animate:
+                bar.show(None, self.files.animate.name)
+                self._animation.save(self.files.animate, **self.picture)
+        if not self.files.output:
             columns = tables.point_columns(subject, barycenters="barycenters" in self.picture)
             tables.write_csv(columns, sys.stdout.buffer)
             sys.stdout.flush()
@@ -84,15 +85,12 @@ class Job:
 
         return watch if bar.visible or self._animation else None
 
-    def _write_records(self, result: "ots.Transport", bar: Bar | None = None) -> None:
+    def _write_records(self, result: "ots.Transport") -> None:
         if self.files.log:
             with replacing(self.files.log) as draft, draft.open("wb") as stream:
                 tables.write_csv(tables.log_columns(result.history), stream)
         if self.files.plot:
             _write_plot(result, self.files.plot)
-        if self.files.animate and bar:
-            bar.show(None, f"drawing {self.files.animate.name}")
-            self._animation.save(self.files.animate, **self.picture)
 
 
 def by_moves(total: int | None) -> Gauge:
@@ -107,21 +105,26 @@ def by_digits(tol: float) -> Gauge:
 
 def _describe(subject: Subject) -> Sequence[str | None]:
     sets, results = subject.sets, subject.results
-    count = f"{sum(map(len, sets)):,} points"
+    count = _counted(sum(map(len, sets)), "point")
     if not results:
-        return [f"{len(sets):,} sets of {len(sets[0]):,} points" if subject.stacked else count]
-    error = f"mass error {max(each.history.mass_error[-1] for each in results):.1e}"
+        stack = f"{_counted(len(sets), 'set')} of {_counted(len(sets[0]), 'point')}"
+        return [stack if subject.stacked else count]
+    error = f"mass error {max(abs(each.history.mass_error[-1]) for each in results):.1e}"
     if subject.attributes:
-        return [f"{count} in {len(sets):,} features", error]
+        return [f"{count} in {_counted(len(sets), 'feature')}", error]
     (result,) = results
     steps = len(result.history.wasserstein) - 1
     distance = f"Wasserstein distance {result.wasserstein:.6g}"
-    parts = [f"{count}, {steps:,} iterations", f"{distance}, {error}"]
+    parts = [f"{count}, {_counted(steps, 'iteration')}", f"{distance}, {error}"]
     if result.target.frame.projection:
         from otsampling.formats.maps.projection import crs_note
 
         return [*parts, crs_note(result.target)]
     return parts
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _write_plot(result: "ots.Transport", path: Path) -> None:
@@ -131,5 +134,5 @@ def _write_plot(result: "ots.Transport", path: Path) -> None:
     left, right = figure.subplots(1, 2)
     ots.plot.history(result, left, curve="wasserstein")
     ots.plot.history(result, right, curve="mass_error")
-    figure.suptitle(f"{len(result.points):,} sites, $W_2$ = {result.wasserstein:.6g}")
+    figure.suptitle(f"{_counted(len(result.points), 'site')}, $W_2$ = {result.wasserstein:.6g}")
     save_figure(figure, path)

@@ -1,11 +1,14 @@
 """Groups of options that several commands share."""
 
+import re
 import secrets
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from cyclopts import Group, Parameter, validators
+from cyclopts import Group, Parameter, Token, validators
 
 import otsampling as ots
 
@@ -17,10 +20,21 @@ DOMAIN, METHOD, TABLE, OUTPUT, PICTURE = (
     for rank, name in enumerate(["Domain", "Method", "Point table", "Output", "Picture"], 1)
 )
 
-Count = Annotated[
-    int | None, Parameter(name=["-n", "--number"], validator=validators.Number(gte=1))
-]
-Seed = Annotated[int | None, Parameter(validator=validators.Number(gte=0))]
+
+def _whole(kind: object, tokens: Sequence[Token]) -> int:
+    """Cyclopts would round 2.7 to 3, and read 10.000 as ten."""
+    text = tokens[-1].value
+    if re.fullmatch(r"[+-]?\d+(_\d+)*((\.\d+)?e\+?\d\d?)?", text.lower()):
+        value = Fraction(text)
+        if value.denominator == 1:
+            return int(value)
+    raise ValueError(f"it must be a whole number, such as 20000 or 2e4; got {text!r}.")
+
+
+Whole = Annotated[int | None, Parameter(converter=_whole)]
+Positive = Annotated[Whole, Parameter(validator=validators.Number(gte=1))]
+Count = Annotated[Positive, Parameter(name=["-n", "--number"])]
+Seed = Annotated[Whole, Parameter(validator=validators.Number(gte=0))]
 Outputs = Annotated[tuple[Path, ...], Parameter(name=["--output", "-o"], show_default=False)]
 
 
@@ -173,7 +187,7 @@ class Solve:
 
     solver: Literal["newton", "gradient"] | None = None
     tol: float | None = None
-    workers: int | None = None
+    workers: Whole = None
 
     def options(self) -> dict[str, Any]:
         return given(**asdict(self))
@@ -195,7 +209,7 @@ class Paper:
     pen
         Draw black dots of this diameter, such as 0.3mm, ordered for a plotter.
     marks
-        The form of a plotter's dots. A stroke is one touch of the pen.
+        Filled circles, for screen and print; or strokes, each one touch of a plotter's pen.
     """
 
     page: str | None = None
@@ -248,7 +262,8 @@ class Files:
     Parameters
     ----------
     output
-        Files to write: svg png pdf csv txt npy geojson gpkg ply. By default, CSV is printed.
+        A file to write: svg png pdf csv txt npy geojson gpkg ply. Repeat -o for more. With none,
+        CSV is printed.
     log
         A CSV file of the distance and the mass error at each iteration.
     plot

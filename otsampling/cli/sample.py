@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 
 import otsampling as ots
 from otsampling.cli.options import (
@@ -15,9 +15,11 @@ from otsampling.cli.options import (
     Domain,
     Files,
     Picture,
+    Positive,
     Seed,
     Solve,
     Table,
+    Whole,
     chosen_seed,
     given,
     refuse,
@@ -26,8 +28,6 @@ from otsampling.cli.terminal import progress
 
 if TYPE_CHECKING:
     from otsampling.cli.job import Job
-
-_POSITIVE = validators.Number(gte=1)
 
 
 @Parameter(name="*", group=METHOD)
@@ -48,7 +48,7 @@ class Relax(Solve):
     """
 
     method: Literal["accelerated", "lloyd", "sliced"] | None = None
-    iterations: int | None = None
+    iterations: Whole = None
     polish: Annotated[bool | None, Parameter(negative="--no-polish")] = None
     init: Annotated[str | None, Parameter(metavar="random|box|FILE")] = None
 
@@ -63,14 +63,12 @@ def sample(
     *,
     n: Count = None,
     seed: Seed = None,
-    sets: Annotated[int | None, Parameter(validator=_POSITIVE)] = None,
+    sets: Positive = None,
     domain: Domain = Domain(),
     shape: Annotated[
         Literal["cube", "ball", "sphere", "hemisphere"] | None, Parameter(group=DOMAIN)
     ] = None,
-    dimension: Annotated[
-        int | None, Parameter(name=["--dimension", "-d"], group=DOMAIN, validator=_POSITIVE)
-    ] = None,
+    dimension: Annotated[Positive, Parameter(name=["--dimension", "-d"], group=DOMAIN)] = None,
     counts: Annotated[str | None, Parameter(group=DOMAIN, metavar="COLUMN|N")] = None,
     per_point: Annotated[float | None, Parameter(group=DOMAIN)] = None,
     relax: Relax = Relax(),

@@ -15,6 +15,7 @@ from otsampling.cli.options import (
     Paper,
     Seed,
     Tone,
+    Whole,
     chosen_seed,
     given,
 )
@@ -27,8 +28,8 @@ def stipple(
     n: Count = None,
     seed: Seed = None,
     tone: Tone = Tone(),
-    iterations: Annotated[int | None, Parameter(group=METHOD)] = None,
-    workers: Annotated[int | None, Parameter(group=METHOD)] = None,
+    iterations: Annotated[Whole, Parameter(group=METHOD)] = None,
+    workers: Annotated[Whole, Parameter(group=METHOD)] = None,
     files: Files = Files(),
     paper: Paper = Paper(),
 ) -> None:
@@ -49,6 +50,7 @@ def stipple(
     workers
         Threads; by default one a core.
     """
+    from otsampling._checks import MAX_POINTS
     from otsampling.cli.job import Job, by_moves
     from otsampling.formats.image import image_target, read_density
 
@@ -63,9 +65,15 @@ def stipple(
         job.picture["radius"] = math.sqrt(ink / (n * math.pi))
     else:
         true_count = max(1, round(ink / (math.pi * _pen_radius(target, job.picture) ** 2)))
+        if n is None and true_count > MAX_POINTS:
+            raise ValueError(
+                f"this pen needs {true_count:,} dots, past the limit of {MAX_POINTS:,}; "
+                "use a wider pen or a smaller page, or give -n"
+            )
         n = n or true_count
         note = f"ink is {n / true_count:.0%} of the picture's tone"
         note += f", which needs -n {true_count}" * (n != true_count)
+        note += "; a plotter needs --marks strokes to keep dots this small" * (not paper.marks)
 
     seed = chosen_seed(seed)
     work = partial(ots.sample, n, target, rng=seed, **given(iterations=iterations, workers=workers))

@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import otsampling as ots
-from otsampling.cli.options import METHOD, Domain, Files, Picture, Solve, Table, given
+from otsampling.cli.options import METHOD, Domain, Files, Picture, Solve, Table, Whole, given
 
 
 def transport(
@@ -18,7 +18,7 @@ def transport(
     domain: Domain = Domain(),
     table: Table = Table(),
     solve: Solve = Solve(),
-    max_iterations: Annotated[int | None, Parameter(group=METHOD)] = None,
+    max_iterations: Annotated[Whole, Parameter(group=METHOD)] = None,
     files: Files = Files(),
     picture: Picture = Picture(),
 ) -> None:

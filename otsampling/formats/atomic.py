@@ -48,10 +48,13 @@ def replacing(path: PathLike) -> Iterator[Path]:
     final = _destination(path)
     with _workspace(path, final) as folder:
         draft = folder / Path(path).name
-        yield draft
-        if final.exists():
-            shutil.copymode(final, draft)
-        draft.replace(final)
+        try:
+            yield draft
+            if final.exists():
+                shutil.copymode(final, draft)
+            draft.replace(final)
+        except OSError as error:
+            raise OSError(f"cannot write {path}: {error.strerror or error}") from error
 
 
 def discard_unfinished() -> None:

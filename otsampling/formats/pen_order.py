@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from otsampling._jit import inline, kernel
 from otsampling._threads import spans
 from otsampling._types import Array

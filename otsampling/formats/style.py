@@ -9,6 +9,7 @@ from otsampling import _checks
 from otsampling.formats import units
 
 _PAGE_MARGIN = 15.0  # millimetres: clear of the clips and rollers of printers and plotters
+_SMALLEST_DRAWING = 1.0  # millimetres: any less is a slip of the unit
 PEN_PAGE = "a4"
 """The paper under a pen, if nothing else gives the drawing a real size."""
 
@@ -85,8 +86,11 @@ def style_of(
         up=up,
     )
     room = min(style.page) if style.page else style.width or math.inf
-    if 2 * style.paper_margin(style.page) + (style.pen or 0) >= room:
-        raise ValueError(f"margin and pen leave no room on a sheet {room:g}mm across")
+    if room - 2 * style.paper_margin(style.page) - (style.pen or 0) < _SMALLEST_DRAWING:
+        raise ValueError(
+            f"a sheet {room:g}mm across, less its margin and the pen, leaves no room to draw; "
+            "make page or width larger"
+        )
     return style
 
 

@@ -10,8 +10,8 @@ from otsampling.formats.atomic import PathLike, extension, replacing
 from otsampling.formats.compose import INK, compose
 from otsampling.formats.plotter import in_ink
 from otsampling.formats.sheet import lay_out
-from otsampling.formats.style import style_of
-from otsampling.formats.subject import as_subject
+from otsampling.formats.style import Style, style_of
+from otsampling.formats.subject import Subject, as_subject
 from otsampling.plot.paint import sheet_figure
 from otsampling.targets.base import TargetLike, as_target
 
@@ -67,18 +67,25 @@ class Animation:
             )
 
     def _frames(self, options: dict[str, Any]) -> list[Image.Image]:
-        from otsampling.power.diagram import power_diagram
-
-        crowded = len(self._steps[0].points) > _MAX_CELLS
-        style = style_of(**({"cells": False} if crowded else {}) | options)
+        first, last = self._steps[0].points, self._steps[-1].points
+        # Where the sites stand still, the cells are all that there is to watch.
+        if len(first) > _MAX_CELLS and not np.array_equal(first, last):
+            options = {"cells": False} | options
+        style = style_of(**options)
         frames, sheet = [], None
         for step in self._steps:
-            diagram = power_diagram(step.points, step.power_weights, self._target)
-            scene = compose(as_subject(diagram), style)
+            scene = compose(self._subject(step, style), style)
             sheet = sheet or lay_out(scene, style)  # the camera stands still
             figure = sheet_figure(in_ink(scene, sheet, style), sheet, _PIXELS)
             frames.append(_captioned(figure, step))
         return frames
+
+    def _subject(self, step: "Iteration", style: Style) -> Subject:
+        from otsampling.power.diagram import power_diagram
+
+        if style.cells or style.barycenters or style.arrows:
+            return as_subject(power_diagram(step.points, step.power_weights, self._target))
+        return as_subject(step.points, self._target)
 
 
 def _captioned(figure: Any, step: "Iteration") -> Image.Image:

@@ -50,6 +50,11 @@ def test_sample_prints_the_librarys_points(command):
     assert summary.startswith("50 points")
 
 
+@pytest.mark.parametrize(("text", "summary"), [("1", "1 point,"), ("2.5e1", "25 points,")])
+def test_counts_are_read_and_told_as_people_write_them(command, text, summary):
+    assert command(f"sample -n {text}")[1].startswith(summary)
+
+
 def test_the_summary_gives_the_seed_that_repeats_a_run(command):
     out, summary = command("sample -n 10")
     seed = re.search(r"seed (\d+)", summary)[1]
@@ -130,6 +135,7 @@ def test_features_keep_their_attributes(command):
     Path("map.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
     out, _ = command("sample map.geojson --counts people --per-point 100")
     assert (out.count("West"), out.count("East")) == (3, 5)
+    assert ots.sample_features("map.geojson", 4)._repr_svg_().count("<circle") == 8
     command("sample map.geojson --where name=East -n 4 -o a.csv -o a.geojson -o a.svg")
     assert table("a.csv")["x"].min() > 12
 
@@ -159,6 +165,11 @@ def test_a_stipple_tells_how_many_dots_its_pen_needs(command):
         ("sample", "-n"),
         ("sample -n 0", "-n"),
         ("sample -n many", "many"),
+        ("sample -n 2.7", "whole number"),
+        ("sample -n 10.000", "whole number"),
+        ("sample -n 5 --iterations 1.55e1", "whole number"),
+        ("sample -n 5 --width 0.01mm -o a.png", "no room"),
+        ("stipple steps.png --pen 0.001mm -o a.svg", "wider pen"),
         ("sample -n 99999999999", "limit"),
         ("sample -n 99999999999 --init box", "limit"),
         ("sample -n 5 --seed -1", "--seed"),

@@ -1,3 +1,4 @@
+import errno
 import os
 import stat
 
@@ -65,3 +66,10 @@ def test_outputs_that_cannot_be_written_are_refused(tmp_path, names, message):
     with pytest.raises(ValueError, match=message):
         check_outputs([tmp_path / name for name in names])
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_failed_write_names_the_file_and_leaves_nothing(tmp_path):
+    path = tmp_path / "a.svg"
+    with pytest.raises(OSError, match=r"cannot write .*a\.svg: No space left"), replacing(path):
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert not list(tmp_path.iterdir())
