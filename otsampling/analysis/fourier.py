@@ -18,6 +18,7 @@ from otsampling import _checks
 from otsampling._threads import Workers, spans
 from otsampling._types import Array
 from otsampling.analysis.survey import PointSets, Survey, reach
+from otsampling.samplers.polish import BAND
 from otsampling.targets.base import TargetLike
 
 MAX_FREQUENCY = 2.5
@@ -27,6 +28,7 @@ MAX_MODES = 64_000_000
 _ACCURACY = 1e-12  # powers down to about its square are true
 _FADE = 6.0  # spacings from the edge to the middle of the taper, which then leaks under 1e-9
 _SIGMAS = 4.0  # of the taper's blur within that distance, which leaves 3e-5 of it at the edge
+_FEWEST = 6  # distinct frequencies in a ring, for its variance to mean anything
 _RIM = 1 + 1e-12  # a frequency on the rim of a band is inside it, however it rounds
 
 
@@ -38,7 +40,10 @@ class RadialSpectrum(NamedTuple):
     power: Array
     """(r,) the mean power, which is 1 for independent points."""
     anisotropy: Array
-    """(r,) its variance over its squared mean, in dB: −10 log₁₀(sets) if isotropic."""
+    """(r,) its variance over its squared mean, in dB: −10 log₁₀(sets) if isotropic.
+
+    It is NaN in the innermost rings, which hold too few frequencies.
+    """
 
 
 class Spectrum(NamedTuple):
@@ -65,26 +70,36 @@ class Spectrum(NamedTuple):
         return float(chosen.mean()) if chosen.size else np.nan
 
     def radial(self) -> RadialSpectrum:
-        """The mean and anisotropy of the power in rings one frequency step wide."""
+        """The mean and anisotropy of the power in rings about one frequency step wide."""
         radius = self.radius
         chosen = (radius > 0) & (radius <= self.max_frequency * _RIM)
         if not chosen.any():
             return RadialSpectrum(*np.empty((3, 0)))
         radius, power = radius[chosen], self.power[chosen]
-        ring = np.rint(radius / radius.min()).astype(np.intp)
+        # One ring ends where the polish does, so that none straddles that cliff.
+        width = BAND / max(round(BAND / radius.min()), 1)
+        ring = np.ceil(radius / (width * _RIM)).astype(np.intp)
+        ring = (np.cumsum(np.bincount(ring) > 0) - 1)[ring]  # leave out those that are empty
         members = np.bincount(ring)
 
         def mean(values: Array) -> Array:
-            return np.bincount(ring, values)[members > 0] / members[members > 0]
+            return np.bincount(ring, values) / members
 
-        level, distinct = mean(power), members[members > 0] / 2  # k and −k have one power
+        frequency, level, distinct = mean(radius), mean(power), members / 2  # k and −k are alike
         with np.errstate(divide="ignore", invalid="ignore"):
             # Power that climbs across the width of a ring is no anisotropy, so it is divided out.
-            relative = power / np.exp(np.interp(radius, mean(radius), np.log(level)))
+            slope = _gentler_slope(frequency, np.log(level))
+            relative = power / np.exp(slope[ring] * (radius - frequency[ring]))
             variance = np.maximum(mean(relative**2) / mean(relative) ** 2 - 1, 0)
             spread = variance * distinct / (distinct - 1)
-            anisotropy = np.where(distinct > 1, 10 * np.log10(spread), np.nan)
-        return RadialSpectrum(mean(radius), level, anisotropy)
+            anisotropy = np.where(distinct >= _FEWEST, 10 * np.log10(spread), np.nan)
+        return RadialSpectrum(frequency, level, anisotropy)
+
+
+def _gentler_slope(x: Array, y: Array) -> Array:
+    """Of the slopes on either side of each point, the one nearer 0; and 0 at a peak or an end."""
+    slopes = np.pad(np.diff(y) / np.diff(x), 1)
+    return np.median([slopes[:-1], slopes[1:], np.zeros(len(x))], axis=0)
 
 
 def spectrum(

@@ -15,8 +15,8 @@ from otsampling.targets.base import Target, TargetLike, as_target
 
 MAX_SETS = 1_000_000
 """Sets in one call: each has a generator, and on an executor a future, of a kilobyte or two."""
-MAX_TOTAL = 250_000_000
-"""Points in all sets together: 4 GB in the plane."""
+MAX_TOTAL = 500_000_000
+"""Coordinates in all sets together: 4 GB."""
 # A larger set keeps the threads busy by itself. Ctrl-C waits for the sets that other threads hold.
 _SIDE_BY_SIDE_UP_TO = 30_000
 
@@ -57,12 +57,10 @@ def sample_many(
     -------
     (count, n, d) array
     """
-    count = _checks.integer("count", count, 1, MAX_SETS)
-    n = _checks.integer("n", n, 1, _checks.MAX_POINTS)
-    _checks.within_limit("count × n", count * n, MAX_TOTAL)
     if executor is not None and not hasattr(executor, "submit"):
         raise ValueError(f"executor must be a concurrent.futures.Executor; got {executor!r}")
     region, pool = as_target(target), Workers(workers)
+    count, n = check_sets(count, n, region.dimension)
     # Spawning counts the children on the parent, which a caller's SeedSequence must not notice.
     seeds = _checks.generator(copy.copy(rng) if isinstance(rng, np.random.SeedSequence) else rng)
     one_set = partial(_points, n, region, options)
@@ -89,6 +87,14 @@ def sample_many(
     with Workers(side_by_side) as outer:
         outer.map(fill, range(count))
     return sets
+
+
+def check_sets(count: int, n: int, dimension: int) -> tuple[int, int]:
+    """The number of sets and of points in each, if they fit in memory together."""
+    count = _checks.integer("count", count, 1, MAX_SETS)
+    n = _checks.integer("n", n, 1, _checks.MAX_POINTS)
+    _checks.within_limit("count × n × d", count * n * dimension, MAX_TOTAL)
+    return count, n
 
 
 def _points(n: int, target: Target, options: dict[str, Any], rng: Seed, workers: int) -> Array:

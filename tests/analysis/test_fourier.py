@@ -26,8 +26,8 @@ def test_a_grid_is_silent_but_for_its_own_harmonics():
     spectrum = analysis.spectrum(grid, periodic=True, max_frequency=1)
     assert spectrum.band(0, 0.99) < 1e-20
     assert spectrum.power[::10, ::10].sum() == pytest.approx(8 * 100)
-    # The last ring has its power in 2 of 12 distinct frequencies.
-    assert spectrum.radial().anisotropy[-1] == pytest.approx(10 * np.log10((12 / 2 - 1) * 12 / 11))
+    # The last ring has its power in 2 of 32 distinct frequencies.
+    assert spectrum.radial().anisotropy[-1] == pytest.approx(10 * np.log10((32 / 2 - 1) * 32 / 31))
 
 
 def test_a_band_holds_its_upper_rim_only():
@@ -58,7 +58,7 @@ def test_independent_points_are_white_and_uncorrelated_on_any_target(kind):
     assert spectrum.band(0, 0.25) == pytest.approx(1, abs=0.15)
     assert spectrum.band(0.25, 2.5) == pytest.approx(1, abs=0.03)
     rings = spectrum.radial()
-    assert np.median(rings.anisotropy) == pytest.approx(-10 * np.log10(len(sets)), abs=1)
+    assert np.nanmedian(rings.anisotropy) == pytest.approx(-10 * np.log10(len(sets)), abs=1)
     pairs = analysis.pair_correlation(sets, target, bins=5)
     np.testing.assert_allclose(pairs.correlation, 1, atol=0.03)
 
@@ -70,6 +70,14 @@ def test_a_boundary_does_not_pass_for_low_frequency_noise():
     assert analysis.spectrum(points).band(0, 0.25) < 1e-7
     assert analysis.spectrum(cut, disc).band(0, 0.25) < 1e-5
     assert analysis.spectrum(cut, periodic=True).band(0, 0.25) > 0.1  # the outline's own
+
+
+@pytest.mark.parametrize("n", [256, 300])
+def test_the_cliff_at_the_end_of_the_polished_band_is_not_anisotropy(n):
+    sets = ots.sample_many(16, n, ots.Target.box((0, 0), (1, 1), periodic=True), rng=0)
+    frequency, power, anisotropy = analysis.radial_spectrum(sets, periodic=True)
+    assert power[frequency < 0.5].max() < 1e-12 < 1e-3 < power[frequency > 0.5].min()
+    assert np.nanmax(anisotropy) < -10 * np.log10(16) + 4
 
 
 def test_workers_do_not_change_the_bits():

@@ -79,7 +79,7 @@ def test_an_error_in_a_set_comes_back_from_the_executor():
     ("arguments", "message"),
     [
         ({"count": 0}, "count must"),
-        ({"count": 10**6, "n": 10**6}, "count × n is too large"),
+        ({"count": 10**6, "n": 10**6}, "count × n × d is too large"),
         ({"executor": 4}, "executor must"),
         ({"workers": 0}, "workers must"),
         ({"target": ots.Target.box((0, 0, 0), (1, 1, 1))}, "sample_sliced"),
