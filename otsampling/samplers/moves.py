@@ -3,26 +3,28 @@
 import numpy as np
 
 from otsampling._types import Array
-from otsampling.power.cells import Edges
-from otsampling.samplers.response import barycenter_offsets, mass_gain
+from otsampling.samplers.response import Response, stride
 from otsampling.solvers.dual import Dual
-from otsampling.solvers.laplacian import Laplacian
+from otsampling.solvers.haze import STARVED
 from otsampling.solvers.solve import Outcome, solve
 
-_MOMENTUM, _GAIN = 0.5, 1.7  # halve the moves that Lloyd needs; more empties cells
-_ROUGH = 0.8  # the mass error up to which first-order corrections hold
-_MISPLACED = 0.02  # share of the mass on the wrong islands that is worth a solve before the end
+_FIRST_GAIN = 1.5  # the first offsets are the longest
+_MOMENTUM, _GAIN = 0.4, 2.6  # of all pairs tried, these reach a given energy in the fewest moves
+_DISORDER = 0.3  # the L1 error up to which first-order corrections hold
+_ROUGH = 0.3  # the tolerance of the solve that restores order
+_FEW = 500  # sites; with fewer, one on the wrong island shows, and a solve costs little
 _PREDICTION = 0.05  # the tolerance of linear solves that only predict
 _FINEST_PREDICTION = 1e-3  # below this, what is left is second order
-_STARVED = 0.2  # a move should not leave a cell with less than this share of its mass
-_WEAK = 0.01  # of a cell's conductance: a border that cannot be trusted to carry a correction
+_MOST_REVIVALS = 2
 
 
 class Lloyd:
     """The textbook: solve the weights, then move each site to its barycenter."""
 
-    def __init__(self, solver: str, tol: float) -> None:
-        self.solver, self.tol = solver, tol
+    def __init__(self, solver: str, tol: float, even_start: bool) -> None:
+        self.solver, self.tol, self._trusted = solver, tol, even_start
+        self.most_moves = 40
+        """Where to stop if the sites never calm down, as along a coast."""
 
     def balance(self, dual: Dual) -> Outcome:
         """Get the masses right enough for a move."""
@@ -33,16 +35,17 @@ class Lloyd:
         cells = dual.tessellation.cells
         return cells.moment / cells.mass[:, None]
 
-    def stride(self, offsets: Array, last_move: Array) -> Array:
+    def stride(self, dual: Dual, offsets: Array, last_move: Array | None) -> Array:
         """The move to make."""
         return offsets
 
     def move(self, dual: Dual, goals: Array) -> Dual:
         """The diagram of the moved sites, with a good guess at their weights."""
-        if self.solver == "gradient":  # which solves no linear systems
-            return _rescued(dual.at(dual.tessellation.weights, goals))
-        tol = min(max(self.tol / 3, _FINEST_PREDICTION), _PREDICTION)
-        return _rescued(_predicted(dual, goals, dual.laplacian, tol))
+        weights = dual.tessellation.weights
+        if self.solver != "gradient":  # which solves no linear systems
+            tol = min(max(self.tol / 3, _FINEST_PREDICTION), _PREDICTION)
+            weights = Response.exact(dual).weights_for(goals, tol)
+        return _rescued(dual.at(weights, goals))
 
 
 class Accelerated(Lloyd):
@@ -52,57 +55,62 @@ class Accelerated(Lloyd):
     the mass error that remains.
     """
 
-    _wary = False
-    """Set once a prediction has failed: islands are then balanced each by itself."""
-    _firm: tuple[Dual, Laplacian] | None = None
+    _response: Response
+
+    def __init__(self, solver: str, tol: float, even_start: bool) -> None:
+        super().__init__(solver, tol, even_start)
+        self._leaping = False
+        if even_start:
+            self.most_moves = 10
 
     def balance(self, dual: Dual) -> Outcome:
-        stranded = self._laplacian(dual).stranded(dual.gradient)
-        error = np.abs((dual.gradient - stranded) / dual.wanted).max()
-        if dual.leanest > 0 and error < _ROUGH and np.abs(stranded).sum() < _MISPLACED:
+        orderly = self._trusted and dual.leanest >= STARVED and dual.l1_error < _DISORDER
+        self._trusted, self._leaping = True, not orderly
+        if orderly and (len(dual.wanted) >= _FEW or dual.edges.conductance.all()):
+            self._response = Response.bridged(dual)
             return Outcome(dual)
-        return solve(dual, max(self.tol, _ROUGH / 2))
+        outcome = solve(dual, max(self.tol, _ROUGH))
+        self._response = Response.exact(outcome.dual)
+        return outcome
 
     def offsets(self, dual: Dual) -> Array:
-        laplacian = self._laplacian(dual)
-        change = laplacian.solve(dual.gradient, _PREDICTION)
-        return barycenter_offsets(dual.tessellation.cells, laplacian.edges, change)
+        return self._response.offsets(_PREDICTION)
 
-    def stride(self, offsets: Array, last_move: Array) -> Array:
-        return _MOMENTUM * last_move + _GAIN * offsets
+    def stride(self, dual: Dual, offsets: Array, last_move: Array | None) -> Array:
+        if self._leaping:  # sites that the weights had to reach for go straight to their cells
+            return offsets
+        if last_move is None:
+            return stride(dual, offsets, _FIRST_GAIN, offsets, 0.0)
+        return stride(dual, offsets, _GAIN, last_move, _MOMENTUM)
 
     def move(self, dual: Dual, goals: Array) -> Dual:
-        moved = _predicted(dual, goals, self._laplacian(dual), _PREDICTION)
-        if moved.leanest < _STARVED * min(dual.leanest, 1) and not self._wary:
-            self._wary = True
-            return self.move(dual, goals)
-        return _rescued(moved)
-
-    def _laplacian(self, dual: Dual) -> Laplacian:
-        if not self._wary:
-            return dual.laplacian
-        if self._firm is None or self._firm[0] is not dual:
-            self._firm = dual, Laplacian(_firm_edges(dual), dual.wanted)
-        return self._firm[1]
-
-
-def _firm_edges(dual: Dual) -> Edges:
-    """A cell that reaches a distant shore ties two islands by a sliver. Mass pushed through that
-    shifts all the weights of one of them by far more than the prediction holds for."""
-    first, second, conductance, _ = dual.edges
-    firm = conductance > _WEAK * np.maximum(dual.degree.take(first), dual.degree.take(second))
-    return dual.edges._replace(conductance=conductance * firm)
-
-
-def _predicted(dual: Dual, goals: Array, laplacian: Laplacian, tol: float) -> Dual:
-    tessellation = dual.tessellation
-    load = dual.gradient - mass_gain(laplacian.edges, goals - tessellation.sites)
-    return dual.at(tessellation.weights + laplacian.solve(load, tol), goals)
+        weights = self._response.weights_for(goals, _PREDICTION)
+        del self._response  # which would keep the old diagram's memory
+        return _rescued(dual.at(weights, goals))
 
 
 def _rescued(moved: Dual) -> Dual:
-    """After a long move, equal weights can be the better guess: they leave no cell empty."""
-    if moved.leanest >= _STARVED or moved.l1_error < _STARVED:
+    """Feed the cells that a move has starved. An empty cell would spoil the next prediction."""
+    for _ in range(_MOST_REVIVALS):
+        if moved.leanest < STARVED and moved.l1_error < _DISORDER:
+            moved = _revived(moved)
+    if moved.leanest >= STARVED and moved.l1_error < _DISORDER:
         return moved
-    voronoi = moved.at(np.zeros(len(moved.wanted)))
-    return voronoi if voronoi.l1_error < moved.l1_error else moved
+    voronoi = moved.at(np.zeros(len(moved.wanted)))  # where every site in the support has a cell
+    better = voronoi.l1_error < max(moved.l1_error, _DISORDER)
+    return voronoi if better else moved
+
+
+def _revived(dual: Dual) -> Dual:
+    """Raise each starved site's weight until its cell takes in the ground around it."""
+    diagram = dual.tessellation
+    starved = np.flatnonzero(dual.mass < STARVED * dual.wanted)
+    host = diagram.locate(diagram.sites[starved], diagram.workers)
+    gaps = diagram.sites[starved] - diagram.sites[host]
+    if (period := diagram.target.period) is not None:
+        gaps -= period * np.rint(gaps / period)
+    squared = np.einsum("ij,ij->i", gaps, gaps)
+    cell = dual.wanted[host] / np.maximum(dual.degree[host], np.finfo(float).tiny)
+    weights = diagram.weights.copy()
+    weights[starved] = np.maximum(weights[host] - np.maximum(squared - cell, 0), weights[starved])
+    return dual.at(weights)

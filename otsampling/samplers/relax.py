@@ -15,8 +15,7 @@ from otsampling.solvers.result import Recorder
 from otsampling.solvers.solve import Outcome, solve
 from otsampling.targets.base import Target
 
-_CALM = 4.5e-4  # the unrest at which to stop: a few moves later hexagonal patches form
-_MOST_MOVES = 40  # for sites that a coast keeps from ever calming down
+_CALM = 5.5e-4  # the unrest at which to stop: a few moves later hexagonal patches form
 _KEEP_APART = 1e-6  # in the working frame: how near a free site may come to a fixed one
 
 
@@ -34,9 +33,10 @@ class Relaxation:
     def run(self, dual: Dual, moves: int | None, polish: bool) -> tuple[Outcome, Array]:
         """Make the moves. Return the last solve, and its points in the user's coordinates."""
         free = self.sites.gather(self.pinned) == 0
-        last_move, roaming = np.zeros_like(self.sites.positions), free
+        last_move, roaming = None, free
+        most = self.method.most_moves if moves is None else moves
         points: Callable[[], Array] = self.start.copy
-        for number in range(1, 1 + (_MOST_MOVES if moves is None else moves)):
+        for number in range(1, 1 + most):
             dual, failure = self.method.balance(dual)
             self.recorder.record(dual, self.sites, points)
             if failure:
@@ -45,16 +45,14 @@ class Relaxation:
             offsets = diagram.along(self.method.offsets(dual))
             offsets[~free] = 0
             calm = moves is None and _unrest(diagram, offsets, roaming) < _CALM
-            if calm or number == (moves or _MOST_MOVES):
+            if calm or number == most:
                 dual, points = self._last_move(dual, diagram.sites + offsets, free, polish)
                 break
-            # Sites that the weights had to reach for go straight to their cells.
-            plain = number == 1 and diagram.weights.any()
-            goals = diagram.sites + (offsets if plain else self.method.stride(offsets, last_move))
+            goals = diagram.sites + self.method.stride(dual, offsets, last_move)
             settled = _allowed(diagram, goals, free)
             roaming = free if settled is goals else free & ~diagram.strayed(goals, settled)
             last_move = settled - diagram.sites
-            last_move[plain | ~roaming] = 0
+            last_move[~roaming] = 0
             dual, points = self.method.move(dual, settled), partial(self._points, settled)
         outcome = solve(dual, self.method.tol, self.method.solver)
         self.recorder.record(outcome.dual, self.sites, points)

@@ -96,7 +96,8 @@ def sample(
         if len(sites.row) < n and iterations != 0:
             points = parted(target, points, sites, pinned, generator)
             sites = arrange(target, points, pool)
-        relaxation = Relaxation(target, points, pinned, sites, METHODS[method](solver, tol), recorder)
+        moves = METHODS[method](solver, tol, even_start=init is None)
+        relaxation = Relaxation(target, points, pinned, sites, moves, recorder)
         outcome, points = relaxation.run(
             first_dual(target, sites, masses, np.zeros(n), pool), iterations, polish
         )

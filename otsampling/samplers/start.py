@@ -7,7 +7,7 @@ from otsampling.geometry.order import INDEX_BITS, spatial_order
 from otsampling.power.sites import Sites
 from otsampling.targets.base import Target
 
-_CANDIDATES = 4  # for each point; they are evenly spread already, so a few suffice
+_CANDIDATES = 3  # for each point; they are evenly spread already, so a few suffice
 _MOST_REDRAWS = 100
 _NUDGE = 0.1  # of the spacing
 
@@ -20,29 +20,28 @@ def random_points(target: Target, count: int, rng: np.random.Generator) -> Array
 def stratified_points(target: Target, masses: Array, rng: np.random.Generator) -> Array:
     """One point from each stretch of a Hilbert curve, cut so that stretch i holds mass i.
 
-    Such points need little transport, so the relaxation can begin at once. The curve is turned
-    at random, so that it leaves no trace of the axes, and the stretches are dealt at random.
+    Such points need little transport, so the relaxation can begin at once. The curve is bent,
+    so that it leaves no trace of a grid, and the stretches are dealt at random.
     """
     count = len(masses)
     each = max(min(_CANDIDATES, (1 << INDEX_BITS - 1) // count), 1)
     candidates = target.draw(each * count, rng, even=True)
-    along = spatial_order(_turned(candidates, rng))
+    along = spatial_order(_bent(candidates, rng))
     rows = rng.permutation(count)
     shares = masses.take(rows)
-    # Places stay near the middle of their stretch, where no two can pick the same candidate.
-    places = np.cumsum(shares) - shares * rng.uniform(0.25, 0.75, count)
+    places = np.cumsum(shares) - shares / 2
     picks = np.minimum((places * len(candidates)).astype(np.intp), len(candidates) - 1)
     points = np.empty((count, target.dimension))
     points[rows] = candidates.take(along.take(picks), axis=0)
     return _inside(target, points, rng)
 
 
-def _turned(points: Array, rng: np.random.Generator) -> Array:
+def _bent(points: Array, rng: np.random.Generator) -> Array:
+    """Points of the plane under the conformal map z + z²/3, after a random turn."""
     if points.shape[1] != 2:
         return points
-    return (np.ascontiguousarray(points).view(complex) * np.exp(2j * np.pi * rng.random())).view(
-        float
-    )
+    turned = np.ascontiguousarray(points).view(complex) * np.exp(2j * np.pi * rng.random())
+    return (turned * (1 + turned / 3)).view(float)
 
 
 def _inside(target: Target, drawn: Array, rng: np.random.Generator) -> Array:

@@ -96,6 +96,4 @@ class Dual:
     @cached_property
     def degree(self) -> Array:
         """The Laplacian's diagonal."""
-        first, second, conductance, _ = self.edges
-        count = len(self.wanted)
-        return np.bincount(first, conductance, count) + np.bincount(second, conductance, count)
+        return self.laplacian.degree

@@ -1,5 +1,7 @@
 """The derivative of the masses with respect to the weights, and solving with it."""
 
+from functools import cached_property
+
 import numpy as np
 
 from otsampling._types import Array
@@ -19,6 +21,12 @@ class Laplacian:
         labels = np.empty(len(self._graph.parent), np.intp)
         self.components = label_components(self._graph, labels)
         self.component = labels[: len(wanted)]
+
+    @cached_property
+    def degree(self) -> Array:
+        """The diagonal: each cell's total conductance."""
+        inverse = self._graph.inverse_degree[: len(self._wanted)]
+        return np.divide(1, inverse, out=np.zeros(len(inverse)), where=inverse > 0)
 
     def stranded(self, load: Array) -> Array:
         """The part of a load that no flow can settle: each component's total, shared out."""

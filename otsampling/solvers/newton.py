@@ -26,7 +26,8 @@ class Newton:
         """The next iterate, or None if no step helps."""
         # Far from the answer a rough direction serves; near it, the error squares at each step.
         error = min(dual.error, 1)
-        direction = dual.laplacian.solve(dual.gradient, max(0.1 * error**2, 0.3 * self._tol))
+        tolerance = max(0.1 * error**2, 0.3 * self._tol)
+        direction = dual.laplacian.solve(dual.gradient, tolerance)
         length = min(_GROWTH * self.length, 1)
         while length >= _SHORTEST_STEP:
             trial = dual.at(dual.tessellation.weights + length * direction)
@@ -41,7 +42,7 @@ class Newton:
 def _improves(dual: Dual, trial: Dual, direction: Array, length: float) -> bool:
     """Whether the residual fell or, since it can jump as a border reaches land, the dual rose."""
     if _norm(trial) <= (1 - length / 10) * _norm(dual):
-        return True
+        return trial.value >= dual.value - dual.noise
     promised = length * dot(direction, dual.gradient)
     return promised > dual.noise and trial.value - dual.value >= promised / 10
 
