@@ -16,7 +16,7 @@ MAX_DIMENSION = 1024
 """Far past the dimensions where slices still improve on random points."""
 MAX_COORDINATES = 128_000_000
 """n × d: about 5 GB of working memory."""
-_STEPS = 2000  # twice as many lower the energy by about 2%
+_STEPS = 3000  # match the energy of the reference program; 2000 leave it 1% higher
 _RATE, _MOMENTUM = 0.15, 0.9  # the rate falls linearly to 0, which anneals the batches' noise
 _REACH = 2.0  # projections are sorted within ± this: the ball ends at 1, and the cube's σ is 0.29
 _SHORT_KEYS_UP_TO = 1 << 13  # 32-bit keys sort twice as fast, and tell this many points apart
