@@ -19,6 +19,8 @@ _FLATNESS = 2e-5
 to 0.006%."""
 _SMALL_SHAPE = 0.05  # of the page: a smaller shape is flattened as if it were this large
 _MAX_CHORDS = 2000  # of one curve; only one that is far larger than the page needs more
+_NO_STEP = 1e-9  # of a radius: far below the shortest chord
+_QUARTER_TURNS = np.array([1, 1j, -1, -1j])
 
 
 def rings(kind: str, style: Style, space: Space, page_size: float | None) -> list[Array]:
@@ -28,20 +30,30 @@ def rings(kind: str, style: Style, space: Space, page_size: float | None) -> lis
         if len(values) % 2:
             raise ValueError("its points have an x without a y")
         return [np.reshape(values, (-1, 2))]
-    path = _parse(style.get("d", "") if kind == "path" else _path_data(kind, style, space))
+    if kind != "path":
+        return _rounded_rectangle(kind, style, space, page_size)
+    path = _parse(style.get("d", ""))
     controls = np.array([(point.x, point.y) for piece in path for point in _controls(piece)])
     if not len(controls):
         return []
+    tolerance = _tolerance(controls, space, page_size)
+    return _flatten(path, tolerance) if tolerance > 0 else []
+
+
+def _tolerance(controls: Array, space: Space, page_size: float | None) -> float:
+    """How far a chord may leave a curve of the shape that these points span."""
     check_coordinates(controls)
     size = float(np.ptp(controls, axis=0).max())
     if page_size:
         page_here = page_size / math.hypot(*space.matrix[:2, :2].ravel()) * 2**0.5
         size = min(max(size, _SMALL_SHAPE * page_here), page_here)
-    return _flatten(path, _FLATNESS * size) if size > 0 else []
+    return _FLATNESS * size
 
 
-def _path_data(kind: str, style: Style, space: Space) -> str:
-    """A rectangle, circle or ellipse as a path. The last two are rectangles that are all corner."""
+def _rounded_rectangle(
+    kind: str, style: Style, space: Space, page_size: float | None
+) -> list[Array]:
+    """A rectangle, circle or ellipse. The last two are rectangles that are all corner."""
     radii = [
         space.length(style, axis) for axis in ("rx", "ry") if style.get(axis, "auto") != "auto"
     ]
@@ -51,17 +63,20 @@ def _path_data(kind: str, style: Style, space: Space) -> str:
     else:
         x, y = space.length(style, "cx") - rx, space.length(style, "cy") - ry
         width, height = 2 * rx, 2 * ry
-    if min(width, height) <= 0:
-        return ""
-    right, bottom = x + width, y + height
+    corners = np.array([(x + width, y + height), (x, y + height), (x, y), (x + width, y)])
+    tolerance = _tolerance(corners, space, page_size)
+    if not (min(width, height) > 0 and tolerance > 0):
+        return []
     if min(rx, ry) <= 0:
-        return f"M{x} {y}H{right}V{bottom}H{x}Z"
+        return [corners]
     rx, ry = min(rx, width / 2), min(ry, height / 2)
-    arc, across, down = f"a{rx} {ry} 0 0 1", width - 2 * rx, height - 2 * ry
-    return (
-        f"M{x + rx} {y}h{across}{arc} {rx} {ry}v{down}{arc} {-rx} {ry}"
-        f"h{-across}{arc} {-rx} {-ry}v{-down}{arc} {rx} {-ry}Z"
-    )
+    steps = _steps(max(rx, ry) * (math.pi / 2) ** 2, tolerance)
+    # Each arc is measured from its corner, so that its ends lie exactly on the sides.
+    inward = np.r_[1, np.exp(0.5j * math.pi * steps), 1j] - (1 + 1j)
+    arcs = (_QUARTER_TURNS[:, None] * inward).view(np.float64).reshape(4, -1, 2)
+    ring = (corners[:, None] + arcs * (rx, ry)).reshape(-1, 2)
+    # Where two arcs meet, rounding could leave a step backwards.
+    return [ring[np.abs(ring - np.roll(ring, 1, axis=0)).max(axis=1) > _NO_STEP * min(rx, ry)]]
 
 
 def _parse(data: str) -> list[Any]:
