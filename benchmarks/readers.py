@@ -23,7 +23,7 @@ from PIL import Image
 
 import otsampling as ots
 
-SIZES = (1_000, 100_000, 1_000_000)
+SIZES = (1_000, 10_000, 100_000)
 VERTICES_A_PART = 50
 
 

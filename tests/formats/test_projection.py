@@ -83,6 +83,16 @@ def test_a_region_across_the_antimeridian_is_compact_however_it_is_written(read)
         assert result.cells[0].area == pytest.approx(15, rel=1e-5)
 
 
+def test_land_round_a_pole_has_no_crack_at_the_seam(read):
+    coast = [(180, -84.7), (100, -66), (0, -70), (-60, -63), (-179.9, -84.1), (-180, -84.7)]
+    land = Polygon([(-180, -90), (180, -90), *coast])
+    plane = read(land).plane
+    assert (plane.geom_type, len(plane.interiors)) == ("Polygon", 0)
+    shore = shapely.segmentize(shapely.LineString(coast), 0.05)
+    # The projection stretches lengths this far from its centre by up to 3%; a crack adds 8%.
+    assert plane.length == pytest.approx(pyproj.Geod(ellps="WGS84").geometry_length(shore), 0.03)
+
+
 def test_a_ring_that_circles_a_pole_encloses_it(read):
     ring = Polygon([(longitude, 80) for longitude in range(-170, 180, 20)])
     assert read(ring).area == pytest.approx(true_area(box(-180, 80, 180, 90)), rel=1e-5)

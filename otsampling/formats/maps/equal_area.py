@@ -66,6 +66,7 @@ class EqualArea:
             f"+a={system.crs.ellipsoid.semi_major_metre} +b={system.crs.ellipsoid.semi_minor_metre}"
         )
         self._size = float(np.ptp(self._project(border), axis=0).max())
+        self._sag = max(_SAG * self._size, _LEAST_SAG)
         name = "a Lambert equal-area" if self._is_azimuthal else "the Equal Earth"
         self.note = f"{system.description}; sampled in {name} projection"
 
@@ -86,7 +87,13 @@ class EqualArea:
         if self.system.in_degrees:
             geometry = into_turn(geometry, self._longitude - TURN / 2)
         polygons = shapely.segmentize(polygons_in(geometry), self._step)
-        return merge(mended(self._bend(polygons, to_plane=True)))
+        shape = merge(mended(self._bend(polygons, to_plane=True)))
+        west, _, east, _ = geometry.bounds
+        if self.system.in_degrees and self._is_azimuthal and east - west > TURN - OVERSHOOT:
+            # Round a pole, the two sides of the seam meet only as nearly as their chords allow.
+            gap = 2 * self._sag
+            shape = shape.buffer(gap, join_style="mitre").buffer(-gap, join_style="mitre")
+        return shape
 
     def inverse_shapes(self, geometries: Array) -> Array:
         """Valid polygons in map coordinates, cut at the antimeridian."""
@@ -129,7 +136,7 @@ class EqualArea:
                 sag = convert(middles) - (image[edges] + image[edges + 1]) / 2
             else:
                 sag = self.forward(self._halfway(image[edges], image[edges + 1])) - middles
-            sags = np.hypot(*sag.T) > max(_SAG * self._size, _LEAST_SAG)
+            sags = np.hypot(*sag.T) > self._sag
             edges, middles = edges[sags], middles[sags]
             if not len(edges):
                 break
