@@ -77,6 +77,15 @@ def test_shapes_and_grouped_digits(table, text, expected):
     assert_array_equal(ots.read_points(table(text)), expected)
 
 
+def test_a_point_that_may_group_thousands_needs_the_decimal_option(table):
+    path = table("x;y\n950;1.200\n12.500;40\n")
+    with pytest.raises(ValueError, match=r"line 2: the point in '1\.200'.*decimal"):
+        ots.read_points(path)
+    assert ots.read_points(path, decimal=",").tolist() == [[950, 1200], [12500, 40]]
+    assert ots.read_points(path, decimal=".").tolist() == [[950, 1.2], [12.5, 40]]
+    assert ots.read_points(table("1.250;12.500\n")).tolist() == [[1.25, 12.5]]
+
+
 def test_an_ambiguous_comma_needs_the_decimal_option(table):
     path = table("x\ty\n1,234\t5,678\n")
     with pytest.raises(ValueError, match=r"line 2.*'1,234'.*decimal"):

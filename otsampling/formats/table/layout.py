@@ -81,7 +81,8 @@ class TextTable:
         """The wanted columns of all rows, and the set of each row."""
         if max(columns.wanted) >= self._width:
             raise ValueError(f"the table has only {self._width} columns, counted from 0")
-        if decimal != "," and (table := self._plain_numbers()) is not None:
+        has_points = decimal == "." or (decimal is None and self._delimiter != ";")
+        if has_points and (table := self._plain_numbers()) is not None:
             values = table[:, columns.wanted]
             labels = np.zeros(len(table)) if columns.set is None else table[:, columns.set]
         else:

@@ -34,14 +34,18 @@ def read_numbers(cells: Lines, decimal: str | None, delimiter: str) -> Array:
 
 
 def _likely_mark(cells: Lines, delimiter: str) -> str:
-    """The mark where every cell reads both ways, like 1,234. Semicolons imply decimal commas."""
+    """The mark where every cell reads both ways, like 1,234.
+
+    Semicolons imply decimal commas, and so put 1.200 in doubt where it stands beside 950.
+    """
+    if delimiter == ";" and any("," in cell and is_number(cell) for cell in cells.texts):
+        return ","
+    points_in_doubt = delimiter == ";" and not all("." in cell for cell in cells.texts)
     for line, cell in zip(cells.numbers, cells.texts, strict=True):
-        if "," in cell and is_number(cell):
-            if delimiter == ";":
-                return ","
+        if ("," in cell or (points_in_doubt and "." in cell)) and is_number(cell):
             raise ValueError(
-                f"line {line}: the comma in {quoted(cell)} could mark decimals or thousands; "
-                "set decimal to ',' or '.'"
+                f"line {line}: the {'comma' if ',' in cell else 'point'} in {quoted(cell)} could "
+                "mark decimals or thousands; set decimal to ',' or '.'"
             )
     return "."
 
