@@ -14,10 +14,8 @@ def call(name: str, function: Function, points: Array) -> Array:
     values = _raw_values(name, function, points)
     if values.ndim == 0 and _is_constant(name, function, points, values):
         values = np.full(count, values)
-    elif values.ndim > 1 and len(values) == count:
-        # Where both axes fit, one point alone tells them apart.
-        if values.shape[-1] != count or len(_raw_values(name, function, points[:1])) == 1:
-            values = np.moveaxis(values, 0, -1)
+    elif _has_points_first(name, function, points, values):
+        values = np.moveaxis(values, 0, -1)
     if values.shape[-1:] != (count,):
         raise ValueError(
             f"{name} must return one value a point; got shape {values.shape} for {count} points, "
@@ -62,3 +60,10 @@ def _is_constant(name: str, function: Function, points: Array, value: Array) -> 
     """Tell a constant from a function that summed over all the points by mistake."""
     alone = (_raw_values(name, function, point[None]) for point in points[[0, -1]])
     return all(np.array_equal(value, other, equal_nan=True) for other in alone)
+
+
+def _has_points_first(name: str, function: Function, points: Array, values: Array) -> bool:
+    if values.ndim < 2 or len(values) != len(points):
+        return False
+    # Where both axes fit, one point alone tells them apart.
+    return values.shape[-1] != len(points) or len(_raw_values(name, function, points[:1])) == 1

@@ -1,6 +1,7 @@
 """Nodes and weights from the cells of a power diagram."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -12,10 +13,12 @@ from otsampling.integration.moments import Moments, moments_of
 from otsampling.integration.neighbors import graph_of
 from otsampling.integration.rule import Rule, over
 from otsampling.integration.sphere import is_sphere, solid_angle
+from otsampling.power.cells import Fragments
 from otsampling.power.diagram import PowerDiagram
-from otsampling.samplers.strata import strata
+from otsampling.samplers.strata import Strata
 
 _NODES_AT_ONCE = 2**20  # replicates are drawn together, in one pass over the cells, up to this
+_BATCHES_AT_ONCE = 8  # of fragments; a photograph has too many to hold them all
 
 
 def cubature(
@@ -80,13 +83,13 @@ def cell_rules(
     count, dimension = tessellation.sites.shape
     period = np.zeros(dimension) if target.period is None else np.array(target.period)
     unit = target.frame.scale ** min(dimension, 2)
-    first_row = np.empty(count, np.intp)
-    first_row[cells.site_of[::-1]] = np.arange(len(cells.site_of))[::-1]
+    first_row = np.full(count, len(cells.points))
+    np.minimum.at(first_row, cells.site_of, np.arange(len(cells.points)))
 
     for first, last in spans(replicates, max(1, _NODES_AT_ONCE // count)):
-        sites, points, density, moments = _draw(cells, last - first, rng)
-        graph = graph_of(tessellation.cells.edges, sites, count, moments.centre, period)
         with workers:
+            sites, points, density, moments = _draw(cells, last - first, rng, workers)
+            graph = graph_of(tessellation.cells.edges, sites, count, moments.centre, period)
             weights = over(unit * fitted_masses(moments, graph, points, degree, workers), density)
         order = np.argsort(first_row[sites])
         for replicate in range(last - first):
@@ -97,15 +100,20 @@ def cell_rules(
 
 
 def _draw(
-    cells: PowerDiagram, replicates: int, rng: np.random.Generator
+    cells: PowerDiagram, replicates: int, rng: np.random.Generator, workers: Workers
 ) -> tuple[Array, Array, Array, Moments]:
     """The sites whose cells have mass, points in them, the density there, and their moments."""
-    parts = []
-    for batch in strata(cells.tessellation.fragments()):
-        points, density, simplex = batch.draw(replicates, rng)
+
+    def draw(task: tuple[Fragments, int]) -> tuple[Array, Array, Array, Moments]:
+        batch = Strata.of(task[0])
+        points, density, simplex = batch.draw(replicates, np.random.default_rng(task[1]))
         if is_sphere(cells.target):
             density /= solid_angle(cells.target.frame, points, batch.corners[simplex])
-        parts.append((batch.sites, points, density, moments_of(batch)))
+        return batch.sites, points, density, moments_of(batch)
+
+    parts, batches = [], cells.tessellation.fragments()
+    while tasks := [(batch, rng.integers(2**63)) for batch in islice(batches, _BATCHES_AT_ONCE)]:
+        parts += workers.map(draw, tasks)
     sites, all_points, densities, moments = zip(*parts, strict=True)
     return (
         np.concatenate(sites),

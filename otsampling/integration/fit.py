@@ -38,8 +38,8 @@ class _Task(NamedTuple):
     start: int
     neighbors: Array
     """(c, k)."""
-    distances: Array
-    """(c, k) squared."""
+    farthest: Array
+    """(c,) the squared distance of the last neighbour."""
     terms: Array
     """The number of monomials for each degree that may be used."""
     period: Array
@@ -69,9 +69,9 @@ def fitted_masses(
         return masses
 
     def run(span: tuple[int, int]) -> _Task:
-        found, distances = nearest(graph, *span, k)
+        found, farthest = nearest(graph, *span, k)
         gains = np.zeros((replicates, *found.shape))
-        task = _Task(span[0], found, distances, terms, graph.period, gains)
+        task = _Task(span[0], found, farthest, terms, graph.period, gains)
         shapes = (TERMS, k), (TERMS, TERMS), TERMS, TERMS, dimension
         _fit(moments, points, task, _Scratch(*map(np.empty, shapes)))
         return task
@@ -110,7 +110,7 @@ def _fit(moments: Moments, points: Array, task: _Task, scratch: _Scratch) -> Non
 
 @inline
 def _fill_design(moments: Moments, points: Array, task: _Task, row: int, scratch: _Scratch) -> None:
-    cell, falloff = task.start + row, _FALLOFF / task.distances[row, -1]
+    cell, falloff = task.start + row, _FALLOFF / task.farthest[row]
     for j, other in enumerate(task.neighbors[row]):
         distance = 0.0
         for c in range(len(task.period)):
@@ -126,12 +126,16 @@ def _fill_design(moments: Moments, points: Array, task: _Task, row: int, scratch
 @inline
 def _factorise(design: Array, factor: Array, size: int) -> int:
     """Factorise G row by row, and return how many rows were independent."""
-    for a in range(size):
-        for b in range(a + 1):
-            entry = 0.0
+    for a in range(0, size, 2):  # in blocks of two by two, whose sums do not wait for each other
+        for b in range(0, a + 1, 2):
+            g00 = g01 = g10 = g11 = 0.0
             for j in range(design.shape[1]):
-                entry += design[a, j] * design[b, j]
-            factor[a, b] = entry
+                g00 += design[a, j] * design[b, j]
+                g01 += design[a, j] * design[b + 1, j]
+                g10 += design[a + 1, j] * design[b, j]
+                g11 += design[a + 1, j] * design[b + 1, j]
+            factor[a, b], factor[a, b + 1] = g00, g01
+            factor[a + 1, b], factor[a + 1, b + 1] = g10, g11
     for a in range(size):
         pivot = factor[a, a]
         _forward(factor, factor[a], a)

@@ -12,7 +12,7 @@ from otsampling._jit import inline, kernel
 from otsampling._types import Array
 from otsampling.power.cells import Edges
 
-_WIDEST = 64  # borders crossed from one cell; a hub may have n − 1, and all its neighbours visit it
+_CANDIDATES = 1.5  # cells visited for each one kept, since a walk does not spread in a circle
 
 
 class Graph(NamedTuple):
@@ -39,12 +39,16 @@ def graph_of(edges: Edges, sites: Array, count: int, centre: Array, period: Arra
 
 
 def nearest(graph: Graph, start: int, stop: int, count: int) -> tuple[Array, Array]:
-    """The ``count`` cells around each of a run of cells, and their squared distances, ascending."""
-    found = np.zeros((stop - start, count), np.int32)
-    distances = np.full((stop - start, count), np.inf)
-    queue = np.empty(count * (_WIDEST + 2), np.int32)
-    _search(graph, start, found, distances, np.zeros(len(graph.centre), np.int32), queue)
-    return found, distances
+    """The ``count`` cells around each of a run of cells, and the last one's squared distance."""
+    total = len(graph.centre)
+    visited = np.empty((stop - start, min(int(_CANDIDATES * count) + 1, total)), np.int32)
+    distances = np.empty(visited.shape, np.float32)
+    _walk(graph, start, np.zeros(total, np.int32), visited, distances)
+    # Positive floats order as their bits do, so one integer sort carries the cells along.
+    keys = distances[:, 1:].view(np.int32).astype(np.int64) << 32 | visited[:, 1:]
+    keys.sort(axis=1)
+    farthest = (keys[:, count - 1] >> 32).astype(np.int32).view(np.float32)
+    return keys[:, :count].astype(np.int32), farthest
 
 
 @inline
@@ -54,49 +58,34 @@ def shortest(offset: float, period: float) -> float:
 
 
 @kernel
-def _search(
-    graph: Graph, start: int, found: Array, distances: Array, seen_by: Array, queue: Array
-) -> None:
-    """Breadth first, walking on only from cells that are among the nearest so far."""
-    total = len(graph.centre)
-    for row in range(len(found)):
-        cell = start + row
-        best, farthest = found[row], distances[row]
-        seen_by[cell], queue[0] = cell + 1, cell
+def _walk(graph: Graph, start: int, seen_by: Array, visited: Array, distances: Array) -> None:
+    """Fill each row breadth first, starting with its own cell."""
+    for row in range(len(visited)):
+        cell, queue = start + row, visited[row]
+        stamp = cell + 1
+        seen_by[cell], queue[0] = stamp, cell
         head, tail, step = 0, 1, 0
-        while head < min(tail, len(best)) or farthest[-1] == np.inf:
-            if head < tail:
-                first = graph.starts[queue[head]]
-                others = graph.adjacent[first : min(graph.starts[queue[head] + 1], first + _WIDEST)]
-                head += 1
-            else:  # an island with too few cells borrows from those next in spatial order
-                step += 1
-                queue[-1] = (cell + (step + 1) // 2 * (1 if step % 2 else -1)) % total
-                others = queue[-1:]
-            for other in others:
-                if seen_by[other] != cell + 1:
-                    seen_by[other] = cell + 1
-                    if _insert(best, farthest, other, _distance(graph, cell, other)):
-                        queue[tail] = other
-                        tail += 1
+        while tail < len(queue):
+            if head == tail:  # an island with too few cells borrows those next in spatial order
+                step = -step if step > 0 else 1 - step
+                tail = _visit((cell + step) % len(seen_by), stamp, seen_by, queue, tail)
+                continue
+            for place in range(graph.starts[queue[head]], graph.starts[queue[head] + 1]):
+                tail = _visit(graph.adjacent[place], stamp, seen_by, queue, tail)
+                if tail == len(queue):
+                    break
+            head += 1
+        for place, other in enumerate(queue):
+            squared = 0.0
+            for c, period in enumerate(graph.period):
+                squared += shortest(graph.centre[other, c] - graph.centre[cell, c], period) ** 2
+            distances[row, place] = squared
 
 
 @inline
-def _distance(graph: Graph, cell: int, other: int) -> float:
-    total = 0.0
-    for c in range(len(graph.period)):
-        total += shortest(graph.centre[other, c] - graph.centre[cell, c], graph.period[c]) ** 2
-    return total
-
-
-@inline
-def _insert(best: Array, distances: Array, cell: int, distance: float) -> bool:
-    """Put a cell in a sorted list, if it is nearer than the last."""
-    place = len(best) - 1
-    if distance >= distances[place]:
-        return False
-    while place and distances[place - 1] > distance:
-        best[place], distances[place] = best[place - 1], distances[place - 1]
-        place -= 1
-    best[place], distances[place] = cell, distance
-    return True
+def _visit(cell: int, stamp: int, seen_by: Array, queue: Array, tail: int) -> int:
+    """Append a cell unless it has been seen, with no branch to mispredict."""
+    queue[tail] = cell
+    tail += seen_by[cell] != stamp
+    seen_by[cell] = stamp
+    return tail

@@ -9,7 +9,7 @@ from otsampling import _checks
 from otsampling._types import Array, Seed
 from otsampling.samplers.sample import sample
 from otsampling.samplers.sliced import MAX_COORDINATES, MAX_DIMENSION
-from otsampling.samplers.strata import Strata, shifted_sliced, strata
+from otsampling.samplers.strata import Strata, shifted_sliced
 
 _TOLERANCE = 1e-9  # the points carry no weights, so unequal cells would bias them by this much
 _LARGEST_KEPT = 2**16  # cells kept for the next call: about 30 MB
@@ -60,7 +60,7 @@ class OTEngine(qmc.QMCEngine):
 
 def _cells(n: int) -> list[Strata]:
     """Equal cells of the centred unit square. The draws supply the randomness."""
-    return list(strata(sample(n, rng=0, tol=_TOLERANCE).tessellation.fragments()))
+    return list(map(Strata.of, sample(n, rng=0, tol=_TOLERANCE).tessellation.fragments()))
 
 
 _kept_cells = lru_cache(maxsize=2)(_cells)

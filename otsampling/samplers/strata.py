@@ -1,6 +1,5 @@
 """Random points that are evenly spread, yet each distributed exactly as the target."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -53,11 +52,6 @@ class Strata(NamedTuple):
         where /= where.sum(axis=0)
         points = np.einsum("krc,rckd->rcd", where, self.corners.take(simplex, axis=0))
         return points, np.einsum("krc,rck->rc", where, self.density.take(simplex, axis=0)), simplex
-
-
-def strata(batches: Iterator[Fragments]) -> Iterator[Strata]:
-    """The cells of a tessellation that have mass, batch by batch."""
-    return (batch for batch in map(Strata.of, batches) if len(batch.sites))
 
 
 def shifted_sliced(n: int, d: int, rng: np.random.Generator, workers: int | None) -> Array:
