@@ -62,9 +62,7 @@ class IntervalTessellation(Tessellation):
         return self._solved.weights
 
     def opening_weights(self) -> Array:
-        if self.target.periodic:
-            return np.zeros(len(self.sites))
-        return self._weights_for(np.linspace(self._lower, self._upper, len(self.sites) + 1))
+        return self.exact_weights(np.ones(len(self.sites)))
 
     def _turns(self, x: Array) -> Array:
         """How many periods each coordinate lies beyond the first."""
@@ -124,16 +122,14 @@ class IntervalTessellation(Tessellation):
         density = self.target.density_at(ends - shift[:, None], piece[:, None])
         return np.searchsorted(borders, cuts[:-1], side="right") - 1, ends, density
 
+    @property
+    def background(self) -> Cells:
+        """The target itself: quantiles cross its gaps unaided."""
+        return self.cells
+
     @cached_property
     def cells(self) -> Cells:
-        return self._integrate(self._pieces[2])
-
-    @cached_property
-    def background(self) -> Cells:
-        return self._integrate(np.full_like(self._pieces[2], 1 / self._length))
-
-    def _integrate(self, density: Array) -> Cells:
-        rank, ends, _ = self._pieces
+        rank, ends, density = self._pieces
         width = ends[:, 1] - ends[:, 0]
         middle = ends.mean(axis=1) - self._points[rank]
         mass = width * density.mean(axis=1)
@@ -143,10 +139,10 @@ class IntervalTessellation(Tessellation):
         mass, moment, cost = (
             np.bincount(self._order[rank], part, len(self.sites)) for part in (mass, moment, cost)
         )
-        return Cells(mass, moment[:, None], cost, self._edges(density))
+        return Cells(mass, moment[:, None], cost, self._edges())
 
-    def _edges(self, density: Array) -> Edges:
-        rank, ends, _ = self._pieces
+    def _edges(self) -> Edges:
+        rank, ends, density = self._pieces
         left = np.flatnonzero(rank != np.roll(rank, -1))
         if not self.target.periodic:
             left = left[:-1]

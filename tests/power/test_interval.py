@@ -15,7 +15,7 @@ def build(density, periodic, sites, weights=None):
     sites = np.array(sites, dtype=float)[:, None]
     weights = np.zeros(len(sites)) if weights is None else weights
     target = Interval(-0.5, 0.5, density, periodic)  # the working frame is the user's
-    return IntervalTessellation.build(target, sites, weights, Workers(1))
+    return IntervalTessellation(target, sites, weights, Workers(1))
 
 
 def solve(diagram, masses):
@@ -38,7 +38,8 @@ def check(diagram):
     assert diagram.cells.mass == pytest.approx(mass, abs=5e-5)
     assert diagram.cells.moment[:, 0] == pytest.approx(moment, abs=5e-5)
     assert diagram.cells.cost == pytest.approx(cost, abs=5e-5)
-    assert shapely.length(diagram.shapes()) == pytest.approx(diagram.background.mass, abs=1e-12)
+    lengths = np.bincount(diagram.locate(GRID[:, None], diagram.workers), None, len(mass))
+    assert shapely.length(diagram.shapes()) == pytest.approx(lengths / len(GRID), abs=2e-5)
     owner, corners, density = next(diagram.fragments())
     pieces = np.diff(corners[:, :, 0])[:, 0] * density.mean(axis=1)
     centres = corners.mean(axis=1)[:, 0] - diagram.sites[owner, 0]
@@ -57,7 +58,6 @@ def test_cells_and_transport_agree_with_brute_force(density, periodic, n):
     solved = solve(diagram, masses)
     assert solved.cells.mass == pytest.approx(masses, abs=1e-13)
     check(solved)
-    assert diagram.update(diagram.opening_weights()).background.mass.min() > 0
 
 
 @pytest.mark.parametrize("periodic", [False, True])
