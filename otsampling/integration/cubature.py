@@ -8,8 +8,8 @@ import numpy as np
 from otsampling import _checks
 from otsampling._threads import Workers, spans
 from otsampling._types import Array, Seed
-from otsampling.integration.fit import MAX_DEGREE, fitted_masses
-from otsampling.integration.moments import Moments, moments_of
+from otsampling.integration.fit import MAX_DEGREE, Draws, fitted_masses, usable_degree
+from otsampling.integration.moments import Moments, emphasis_of, moments_of
 from otsampling.integration.neighbors import graph_of
 from otsampling.integration.rule import Rule, over
 from otsampling.integration.sphere import is_sphere, solid_angle
@@ -83,41 +83,43 @@ def cell_rules(
     count, dimension = tessellation.sites.shape
     period = np.zeros(dimension) if target.period is None else np.array(target.period)
     unit = target.frame.scale ** min(dimension, 2)
+    degree = usable_degree(degree, count, dimension)
     first_row = np.full(count, len(cells.points))
     np.minimum.at(first_row, cells.site_of, np.arange(len(cells.points)))
 
     for first, last in spans(replicates, max(1, _NODES_AT_ONCE // count)):
         with workers:
-            sites, points, density, moments = _draw(cells, last - first, rng, workers)
+            sites, draws, density, moments = _draw(cells, degree, last - first, rng, workers)
             graph = graph_of(tessellation.cells.edges, sites, count, moments.centre, period)
-            weights = over(unit * fitted_masses(moments, graph, points, degree, workers), density)
+            weights = over(unit * fitted_masses(draws, moments, graph, degree, workers), density)
         order = np.argsort(first_row[sites])
         for replicate in range(last - first):
-            nodes = target.wrap(target.frame.outward(points[replicate].take(order, axis=0)))
+            nodes = target.wrap(target.frame.outward(draws.points[replicate].take(order, axis=0)))
             if is_sphere(target):
                 nodes /= np.linalg.norm(nodes, axis=1, keepdims=True)
             yield Rule(nodes, weights[replicate, order])
 
 
 def _draw(
-    cells: PowerDiagram, replicates: int, rng: np.random.Generator, workers: Workers
-) -> tuple[Array, Array, Array, Moments]:
+    cells: PowerDiagram, degree: int, replicates: int, rng: np.random.Generator, workers: Workers
+) -> tuple[Array, Draws, Array, Moments]:
     """The sites whose cells have mass, points in them, the density there, and their moments."""
 
-    def draw(task: tuple[Fragments, int]) -> tuple[Array, Array, Array, Moments]:
+    def draw(task: tuple[Fragments, int]) -> tuple[Array, Array, Array, Array, Moments]:
         batch = Strata.of(task[0])
-        points, density, simplex = batch.draw(replicates, np.random.default_rng(task[1]))
+        moments = moments_of(batch)
+        emphasis = emphasis_of(batch, moments.centre) if degree else np.ones(len(batch.size))
+        points, density, simplex = batch.draw(replicates, np.random.default_rng(task[1]), emphasis)
         if is_sphere(cells.target):
             density /= solid_angle(cells.target.frame, points, batch.corners[simplex])
-        return batch.sites, points, density, moments_of(batch)
+        return batch.sites, points, moments.integrals[:, 0] / emphasis[simplex], density, moments
 
     parts, batches = [], cells.tessellation.fragments()
-    while tasks := [(batch, rng.integers(2**63)) for batch in islice(batches, _BATCHES_AT_ONCE)]:
+    while tasks := [
+        (batch, int(rng.integers(2**63))) for batch in islice(batches, _BATCHES_AT_ONCE)
+    ]:
         parts += workers.map(draw, tasks)
-    sites, all_points, densities, moments = zip(*parts, strict=True)
-    return (
-        np.concatenate(sites),
-        np.ascontiguousarray(np.concatenate(all_points, axis=1)),
-        np.concatenate(densities, axis=1),
-        Moments(*map(np.concatenate, zip(*moments, strict=True))),
-    )
+    sites, *drawn, moments = zip(*parts, strict=True)
+    points, mass, density = (np.ascontiguousarray(np.concatenate(part, axis=1)) for part in drawn)
+    joined = Moments(*map(np.concatenate, zip(*moments, strict=True)))
+    return np.concatenate(sites), Draws(points, mass), density, joined

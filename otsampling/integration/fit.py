@@ -27,9 +27,18 @@ _TERMS = {True: (1, 2, 3, 4), False: (1, 3, 6, 10)}  # by degree, on a line and 
 _NEIGHBORS = {True: (0, 4, 6, 8), False: (0, 8, 16, 26)}  # fewer are noisy, and more are far
 _FALLOFF = 8.0  # a point as far as the last neighbour counts 1 / (1 + this)²
 _SINGULAR = 1e-10  # a pivot this small, against its diagonal entry, has lost too many digits
-_LEVERAGE = 1e4  # the most that a fit may amplify the variance of values no polynomial follows
+_LEVERAGE = 3e3  # the most that a fit may amplify the variance of values no polynomial follows
 _CHUNK = 2048  # fits in one task
 _WAVE = 64  # tasks whose results are held at once
+
+
+class Draws(NamedTuple):
+    """One point in each of n cells, for r replicates."""
+
+    points: Array
+    """(r, n, d)."""
+    mass: Array
+    """(r, n) what each stands for: its cell's mass, over the emphasis with which it was drawn."""
 
 
 class _Task(NamedTuple):
@@ -57,23 +66,28 @@ class _Scratch(NamedTuple):
     point: Array
 
 
+def usable_degree(degree: int, count: int, dimension: int) -> int:
+    """The highest degree, up to the given one, that has two other cells for each monomial."""
+    return sum(2 * size < count for size in _TERMS[dimension == 1][1 : degree + 1])
+
+
 def fitted_masses(
-    moments: Moments, graph: Graph, points: Array, degree: int, workers: Workers
+    draws: Draws, moments: Moments, graph: Graph, degree: int, workers: Workers
 ) -> Array:
-    """The (r, n) weights of g, for r replicates of one point in each of n cells."""
-    replicates, count, dimension = points.shape
-    masses = np.tile(moments.integrals[:, 0], (replicates, 1))
-    k = min(_NEIGHBORS[dimension == 1][degree], count - 1)
-    terms = np.array([size for size in _TERMS[dimension == 1][: degree + 1] if size < k])
-    if len(terms) < 2:
+    """The (r, n) weights of g. Cells without mass are not among the n."""
+    replicates, count, dimension = draws.points.shape
+    masses, degree = draws.mass.copy(), usable_degree(degree, count, dimension)
+    if not degree:
         return masses
+    k = min(_NEIGHBORS[dimension == 1][degree], count - 1)
+    terms = np.array(_TERMS[dimension == 1][: degree + 1])
 
     def run(span: tuple[int, int]) -> _Task:
         found, farthest = nearest(graph, *span, k)
         gains = np.zeros((replicates, *found.shape))
         task = _Task(span[0], found, farthest, terms, graph.period, gains)
         shapes = (TERMS, k), (TERMS, TERMS), TERMS, TERMS, dimension
-        _fit(moments, points, task, _Scratch(*map(np.empty, shapes)))
+        _fit(draws, moments, task, _Scratch(*map(np.empty, shapes)))
         return task
 
     tasks = spans(count, max(1, _CHUNK // replicates))
@@ -85,8 +99,9 @@ def fitted_masses(
 
 
 @kernel
-def _fit(moments: Moments, points: Array, task: _Task, scratch: _Scratch) -> None:
-    on_line, vector = points.shape[2] == 1, scratch.vector
+def _fit(draws: Draws, moments: Moments, task: _Task, scratch: _Scratch) -> None:
+    points, vector = draws.points, scratch.vector
+    on_line = points.shape[2] == 1
     for row in range(len(task.neighbors)):
         cell = task.start + row
         for replicate in range(len(points)):
@@ -98,7 +113,7 @@ def _fit(moments: Moments, points: Array, task: _Task, scratch: _Scratch) -> Non
             own = monomials(u, v, on_line)
             for term in range(size):
                 vector[term] = (
-                    moments.integrals[cell, term] - moments.integrals[cell, 0] * own[term]
+                    moments.integrals[cell, term] - draws.mass[replicate, cell] * own[term]
                 )
             _forward(scratch.factor, vector, size)
             _backward(scratch.factor, vector, size)
@@ -165,7 +180,7 @@ def _safe_size(reach: Array, on_line: bool, terms: Array, size: int, scratch: _S
         _forward(scratch.factor, vector, size)
         for term in range(size):
             leverage[term] += vector[term] ** 2 / 4
-    total, safe, degree = 0.0, 0, 0
+    total, safe, degree = 0.0, 1, 0
     for term in range(size):
         total += leverage[term]
         if term + 1 == terms[degree] and total <= _LEVERAGE:

@@ -39,7 +39,7 @@ class Method:
     def rules(self, target: Target, n: int) -> Iterator[Rule]:
         """Independent rules of n nodes each. The grid is a single rule that has them all."""
         if is_sphere(target):
-            smooth = self.name == "ot" and target.uniform and n > 1
+            smooth = self.name == "ot" and (target.hemisphere or (target.uniform and n > 1))
             return (through_discs if smooth else through_cylinder)(target, n, self.rules)
         if self.name == "random":
             return baselines.random_rules(target, n, self.replicates, self.rng)

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 _SIDES = 2048  # of the polygon that stands for a disc; its map has kinks of about (π / this)² / 2
 _SECTOR = 2 * np.pi / _SIDES
+_CORNERS = (np.arange(_SIDES) + 0.5) * _SECTOR
+_RIM = np.column_stack([np.cos(_CORNERS), np.sin(_CORNERS)]) / np.cos(_SECTOR / 2)
+"""A regular polygon whose sides touch the unit circle."""
 
 PlanarRules = Callable[[Target, int], Iterator[Rule]]
 """Gives the replicates of some method, for a planar target and a number of nodes."""
@@ -27,7 +30,7 @@ def is_sphere(target: Target) -> TypeGuard["Sphere"]:
 
 
 def through_cylinder(sphere: "Sphere", n: int, planar: PlanarRules) -> Iterator[Rule]:
-    """Rules on the rectangle of longitude and height, where cos θ is a linear density."""
+    """Rules on the rectangle of longitude and height, which a cube's points fill."""
 
     def density(longitude: Array, z: Array) -> Array:
         return sphere.given_density(_direction(longitude, z))
@@ -39,11 +42,23 @@ def through_cylinder(sphere: "Sphere", n: int, planar: PlanarRules) -> Iterator[
 
 
 def through_discs(sphere: "Sphere", n: int, planar: PlanarRules) -> Iterator[Rule]:
-    """Rules on one disc for each hemisphere. Unlike the cylinder, it is smooth at the pole."""
+    """Rules on one disc for each hemisphere. Unlike the cylinder, it is smooth at the pole.
+
+    A whole sphere must be uniform, since its halves get equal numbers of nodes.
+    """
+
+    def density(x: Array, y: Array) -> Array:
+        return sphere.given_density(_lifted(x, y))
+
+    disc = _uniform_disc() if sphere.uniform else Target.polygon(_RIM, density=density)
+
+    def lift(rule: Rule) -> Rule:
+        return Rule(_lifted(*rule.nodes.T), rule.weights * (2 * np.pi / disc.area))
+
     if sphere.hemisphere:
-        yield from map(_lift, planar(_disc(), n))
+        yield from map(lift, planar(disc, n))
         return
-    halves = (map(_lift, planar(_disc(), count)) for count in (n - n // 2, n // 2))
+    halves = (map(lift, planar(disc, count)) for count in (n - n // 2, n // 2))
     for north, south in zip(*halves, strict=True):
         yield Rule(
             np.vstack([north.nodes, south.nodes * (1, 1, -1)]),
@@ -65,17 +80,14 @@ def _direction(longitude: Array, z: Array) -> Array:
 
 
 @cache
-def _disc() -> Target:
-    """A regular polygon whose sides touch the unit circle."""
-    angles = (np.arange(_SIDES) + 0.5) * _SECTOR
-    return Target.polygon(np.column_stack([np.cos(angles), np.sin(angles)]) / np.cos(_SECTOR / 2))
+def _uniform_disc() -> Target:
+    return Target.polygon(_RIM)
 
 
-def _lift(rule: Rule) -> Rule:
+def _lifted(x: Array, y: Array) -> Array:
     """Bend each triangle of the polygon into a sector, then take Lambert's map to z ≥ 0."""
-    x, y = rule.nodes.T
     angle = np.arctan2(y, x)
     middle = np.rint(angle / _SECTOR) * _SECTOR
     radius = np.hypot(x, y) * np.cos(angle - middle)
     longitude = middle + np.tan(angle - middle) * (_SECTOR / 2 / np.tan(_SECTOR / 2))
-    return Rule(_direction(longitude, 1 - radius**2), rule.weights * (2 * np.pi / _disc().area))
+    return _direction(longitude, np.maximum(1 - radius**2, 0))

@@ -32,17 +32,20 @@ class Strata(NamedTuple):
         size = sizes(fragments.corners)
         kept = np.flatnonzero(size * np.einsum("mk->m", fragments.density) > 0)
         owner, corners, density = (array.take(kept, axis=0) for array in fragments)
-        starts = np.flatnonzero(np.diff(owner.astype(np.intp), prepend=-1, append=-1))
+        owner = owner.astype(np.intp, copy=False)
+        starts = np.flatnonzero(np.diff(owner, prepend=-1, append=-1))
         return cls(owner[starts[:-1]], starts, corners, density, size[kept])
 
-    def draw(self, replicates: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:
-        """One independent point in each cell, for each replicate.
+    def draw(
+        self, replicates: int, rng: np.random.Generator, emphasis: Array | float = 1
+    ) -> tuple[Array, Array, Array]:
+        """One independent point in each cell, for each replicate, by density × emphasis.
 
         Returns the (r, c, d) points, the (r, c) density at them, and the simplices they are in.
         A linear density is a mixture of one Dirichlet distribution for each corner.
         """
         count, k = len(self.sites), self.density.shape[1]
-        mass, firsts = (self.density * self.size[:, None]).ravel(), k * self.starts
+        mass, firsts = (self.density * (self.size * emphasis)[:, None]).ravel(), k * self.starts
         mass /= np.repeat(np.add.reduceat(mass, firsts[:-1]), np.diff(firsts))
         shares = np.arange(count)[:, None] + rng.random((count, replicates))
         picked = np.searchsorted(np.cumsum(mass), shares).T
