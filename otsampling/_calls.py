@@ -47,7 +47,7 @@ def _raw_values(name: str, function: Function, points: Array) -> Array:
             f"their elements at once (see numpy.vectorize); it raised: {error}"
         ) from error
     try:
-        if isinstance(result, tuple | list) and len(result) != len(points):
+        if isinstance(result, tuple | list):
             result = np.broadcast_arrays(*result)  # components, some of them constant
         if result is None or np.iscomplexobj(result) or np.ma.is_masked(result):
             raise TypeError

@@ -20,7 +20,7 @@ _ROUND_OFF = 2.0**-52
 
 
 class IntervalTessellation(Tessellation):
-    """Works on the sites in ascending order, within one period."""
+    """Works on the sites in ascending order, within one period, and on one thread."""
 
     target: Interval
 
@@ -32,11 +32,6 @@ class IntervalTessellation(Tessellation):
         wrapped = sites[:, 0] - self._turns(sites[:, 0]) * self._length
         self._order = np.argsort(wrapped, kind="stable")
         self._points = wrapped[self._order]
-
-    @classmethod
-    def build(cls, target: Interval, sites: Array, weights: Array, workers: Workers) -> Self:
-        """The diagram of distinct sites. It takes too little work to share among threads."""
-        return cls(target, sites, weights, workers)
 
     def update(self, weights: Array, sites: Array | None = None) -> Self:
         if sites is None and self._solved and np.array_equal(weights, self._solved.weights):

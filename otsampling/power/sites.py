@@ -12,6 +12,7 @@ from otsampling.targets.base import Target
 from otsampling.targets.region import Region
 
 if TYPE_CHECKING:
+    from otsampling.targets.interval import Interval
     from otsampling.targets.surface import Surface
 
 COINCIDENT = 1e-10
@@ -73,7 +74,7 @@ def tessellate(target: Target, sites: Array, weights: Array, workers: Workers) -
         return SurfaceTessellation(cast("Surface", target), sites, weights, workers)
     from otsampling.power.interval import IntervalTessellation
 
-    return IntervalTessellation.build(target, sites, weights, workers)
+    return IntervalTessellation(cast("Interval", target), sites, weights, workers)
 
 
 def require_cells(target: Target) -> None:

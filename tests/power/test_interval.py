@@ -104,3 +104,16 @@ def test_samples_are_inside_with_equal_masses(density, periodic, n):
     result = ots.sample(n, target, rng=n)
     assert result.masses == pytest.approx(1 / n, rel=1e-6)
     assert (target.pdf(result.points) > 0).all()
+
+
+def test_a_sample_sits_at_the_means_between_quantiles():
+    points = ots.sample(20, ots.Target.box([0], [1], density=lambda x: x), rng=0).points
+    borders = np.sqrt(np.arange(21) / 20)
+    assert np.sort(points[:, 0]) == pytest.approx(20 * 2 / 3 * np.diff(borders**3), abs=1e-3)
+
+
+@pytest.mark.parametrize("solver", ["newton", "gradient"])
+def test_a_tolerance_beyond_float64_is_reported(solver):
+    target = ots.Target.box([0], [1], density=[1, 0, 0, 3])
+    with pytest.raises(ots.ConvergenceError, match="float64"):
+        ots.transport(np.random.default_rng(0).random(1000), target, solver=solver, tol=1e-17)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import otsampling as ots
 from otsampling.targets.box import Box
 
 LOWER, UPPER = np.zeros(3), np.array([1.0, 2, 3])
@@ -24,3 +25,11 @@ def test_pdf_and_draws_follow_a_density_that_is_no_product():
 def test_bad_densities_are_refused(density):
     with pytest.raises(ValueError, match="density"):
         Box(LOWER, UPPER, density, False)
+
+
+def test_what_needs_cells_points_to_sliced_transport():
+    box = ots.Target.box(LOWER, UPPER)
+    with pytest.raises(ValueError, match="use sample_sliced"):
+        ots.sample(5, box)
+    with pytest.raises(ValueError, match="use sample_sliced"):
+        ots.transport([[0.5, 1, 1]], box)

@@ -2,7 +2,9 @@ import math
 
 import numpy as np
 import pytest
+from scipy import stats
 
+import otsampling as ots
 from otsampling.targets.function import approximate, evaluate
 from otsampling.targets.simplices import sizes
 
@@ -92,3 +94,22 @@ def test_pieces_tile_their_parents_with_the_same_orientation():
 def test_bad_densities_are_refused(density, message):
     with pytest.raises(ValueError, match=message):
         fitted(density, SEGMENT)
+
+
+def test_a_sample_shares_itself_between_a_sharp_peak_and_its_pedestal():
+    sharp = peak(0.3137, 0.7291, 1e-3)
+    target = ots.Target.box((0, 0), (1, 1), density=lambda x, y: 1 + sharp(x, y))
+    radii = np.hypot(*(ots.sample(400, target, rng=0).points - (0.3137, 0.7291)).T)
+    assert (radii < 5e-3).sum() == pytest.approx(200, abs=8)
+    assert np.median(radii[radii < 5e-3]) == pytest.approx(stats.rayleigh.median(0, 1e-3), rel=0.06)
+
+
+def test_a_sample_avoids_the_zeros_of_a_function():
+    def ring(x, y):
+        return np.maximum(0.01 - (np.hypot(x, y) - 0.3) ** 2, 0)
+
+    target = ots.Target.box((-0.5, -0.5), (0.5, 0.5), density=ring)
+    result = ots.sample(100, target, rng=0)
+    assert ring(*result.points.T).min() > 0
+    assert result.masses == pytest.approx(0.01, rel=1e-6)
+    assert target.pdf([(0, 0), (0.3, 0)]) == pytest.approx([0, 12.5 / np.pi], rel=1e-3, abs=0)

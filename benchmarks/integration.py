@@ -1,0 +1,132 @@
+"""Errors against scrambled Sobol points, the coverage of intervals, and the time of `cubature`.
+
+python benchmarks/integration.py [errors] [elsewhere] [coverage] [time]
+"""
+
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+import otsampling as ots
+from otsampling import Target
+from otsampling.integration.integrands import INTEGRANDS, named_integrand
+
+MESHES = Path(__file__).parents[1] / "meshes"
+N = 4096
+CELL_SETS, REPLICATES = 8, 32
+SQUARE = Target.box((0, 0), (1, 1))
+
+
+def bump(x, y):
+    return np.exp(-((x - 0.4) ** 2 + (y - 0.6) ** 2) / 0.02)
+
+
+def row(*fields):
+    print("|", " | ".join(map(str, fields)), "|", flush=True)
+
+
+def together(target, names=INTEGRANDS):
+    integrands = [named_integrand(name, target) for name in names]
+    return lambda *x: [f(*x) for f in integrands]
+
+
+def rmse(f, target, method):
+    """Of one rule of N nodes. Every method here is unbiased, so this is the replicates' spread."""
+    errors = [
+        ots.integrate(f, target, N, method=method, replicates=REPLICATES, rng=seed).standard_error
+        for seed in range(CELL_SETS)
+    ]
+    return np.sqrt(REPLICATES * np.mean(np.square(errors), axis=0))
+
+
+def compare(target, names=INTEGRANDS):
+    f = together(target, names)
+    ot, sobol = rmse(f, target, "ot"), rmse(f, target, "sobol")
+    return [(f"{a:.1e}", f"{b:.1e}", ratio(b / a)) for a, b in zip(ot, sobol, strict=True)]
+
+
+def ratio(value):
+    return f"{float(f'{value:.2g}'):,.10g}"
+
+
+def errors():
+    """Sobol points that miss a polygon count as evaluations, and score 0."""
+    targets = [SQUARE, *(ots.read_target(MESHES / name) for name in ("l_shape.obj", "star.obj"))]
+    row("integrand", *["ot", "sobol", "gain"] * 3, "on the square, the L and the star")
+    for name, *columns in zip(INTEGRANDS, *map(compare, targets), strict=True):
+        row(name, *(field for column in columns for field in column))
+
+
+def elsewhere():
+    targets = {
+        "interval": Target.box([0], [1]),
+        "sphere": Target.sphere(),
+        "3-D box": Target.box([0] * 3, [1] * 3),
+        "8-D box": Target.box([0] * 8, [1] * 8),
+    }
+    names = ["exponential", "oscillatory", "gaussian", "continuous", "discontinuous"]
+    row("gain over Sobol", *names)
+    for name, target in targets.items():
+        row(name, *(gain for *_, gain in compare(target, names)))
+
+
+def coverage(runs=1000):
+    """The truth is the mean of all the runs, whose own error is 1/32 of one run's."""
+    targets = {
+        "square": SQUARE,
+        "strip": Target.polygon(shapely.Polygon([(0, 0), (1, 0.7), (1, 0.703), (0, 0.003)])),
+        "archipelago": ots.read_target(MESHES / "archipelago.obj"),
+        "raster density": Target.box((0, 0), (1, 1), density=[[1, 3], [2, 0.5]]),
+        "Gaussian density": Target.box((0, 0), (1, 1), density=bump),
+    }
+    sizes = (4, 16, 64, 256)
+    row("% covered, least to most of the integrands", *sizes)
+    for name, target in targets.items():
+        estimator = ots.expectation if name == "Gaussian density" else ots.integrate
+        run = partial(estimator, together(target), rng=np.random.default_rng(0))
+        shares = []
+        for n in sizes:
+            cells = ots.sample(n, target, rng=0)
+            estimates = [run(cells) for _ in range(runs)]
+            truth = np.mean([estimate.value for estimate in estimates], axis=0)
+            covered = [(e.interval[0] < truth) & (truth < e.interval[1]) for e in estimates]
+            shares.append(np.round(100 * np.mean(covered, axis=0)).astype(int))
+        row(name, *(f"{share.min()} to {share.max()}" for share in shares))
+
+
+def fastest(work, repeats=3):
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def timing(n=100_000):
+    targets = {
+        "square": SQUARE,
+        "star": ots.read_target(MESHES / "star.obj"),
+        "Gaussian density": Target.box((0, 0), (1, 1), density=bump),
+    }
+    row("target", "sample (s)", "cubature (s)", "ratio")
+    for name, target in targets.items():
+        sample = partial(ots.sample, n, target, rng=0)
+        cells = sample()
+        first, second = fastest(sample), fastest(partial(ots.cubature, cells, rng=0))
+        row(name, f"{first:.2f}", f"{second:.2f}", f"{second / first:.2f}")
+    f = named_integrand("gaussian", SQUARE)
+    for method in ("ot", "sobol"):
+        seconds = fastest(partial(ots.integrate, f, SQUARE, N, method=method, rng=0))
+        print(f"integrate, {method}: {1e6 * seconds / (8 * N):.2f} µs an evaluation")
+
+
+if __name__ == "__main__":
+    PARTS = {"errors": errors, "elsewhere": elsewhere, "coverage": coverage, "time": timing}
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()
+        print()

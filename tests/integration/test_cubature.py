@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+import shapely
+
+import otsampling as ots
+from otsampling import Target
+
+HOLED = shapely.box(0, 0, 2, 1) - shapely.box(0.5, 0.25, 1, 0.75)
+
+
+@pytest.mark.parametrize("degree", [None, 1, 2, 3])
+def test_a_rule_is_exact_to_its_degree_and_no_further(degree):
+    nodes, weights = ots.cubature(ots.sample(150, HOLED, rng=0), degree=degree, rng=0)
+
+    def error(a, b):
+        hole = (1 - 0.5 ** (a + 1)) * (0.75 ** (b + 1) - 0.25 ** (b + 1))
+        exact = (2 ** (a + 1) - hole) / ((a + 1) * (b + 1))
+        return abs(weights @ (nodes[:, 0] ** a * nodes[:, 1] ** b) - exact)
+
+    top = degree or 0
+    assert max(error(a, b) for a in range(top + 1) for b in range(top + 1 - a)) < 1e-12
+    assert error(top + 1, 0) > 1e-9
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        HOLED,
+        Target.box((0, 0), (2, 1), periodic=True),
+        Target.box((0, 0), (1, 1), density=np.eye(3)),
+        Target.box([2], [5], density=[1, 0, 2], periodic=True),
+    ],
+)
+def test_node_i_lies_in_cell_i(target):
+    cells = ots.sample(60, target, rng=0)
+    nodes, weights = ots.cubature(cells, degree=None, rng=0)
+    assert (cells.locate(nodes) == np.arange(60)).all()
+    assert weights * cells.target.pdf(nodes) == pytest.approx(cells.masses)
+
+
+def test_empty_and_shared_cells_get_no_node_of_their_own():
+    cells = ots.power_diagram([(0.2, 0.5), (9, 9), (0.2, 0.5), (0.6, 0.5)])
+    nodes, weights = ots.cubature(cells, rng=0)
+    assert weights == pytest.approx([0.4, 0.6])
+    assert nodes[0, 0] < 0.4 < nodes[1, 0]
+
+
+def test_one_seed_gives_the_same_bits_on_any_number_of_threads():
+    cells = ots.sample(20_000, rng=0, iterations=0, tol=0.5)
+    one, three = (np.column_stack(ots.cubature(cells, rng=1, workers=count)) for count in (1, 3))
+    assert np.array_equal(one, three)
+
+
+def test_bad_arguments_are_refused():
+    with pytest.raises(ValueError, match="cells must be the result of sample"):
+        ots.cubature(np.zeros((3, 2)))
+    with pytest.raises(ValueError, match="degree"):
+        ots.cubature(ots.sample(3, rng=0), degree=4)
