@@ -17,7 +17,7 @@ from otsampling.integration.integrands import INTEGRANDS, named_integrand
 
 MESHES = Path(__file__).parents[1] / "meshes"
 N = 4096
-CELL_SETS, REPLICATES = 8, 32
+CELL_SETS, REPLICATES = 8, 128
 SQUARE = Target.box((0, 0), (1, 1))
 
 
@@ -55,8 +55,8 @@ def ratio(value):
 
 def errors():
     """Sobol points that miss a polygon count as evaluations, and score 0."""
-    targets = [SQUARE, *(ots.read_target(MESHES / name) for name in ("l_shape.obj", "star.obj"))]
-    row("integrand", *["ot", "sobol", "gain"] * 3, "on the square, the L and the star")
+    targets = [SQUARE, *(ots.read_target(MESHES / name) for name in ("star.obj", "crescent.obj"))]
+    row("integrand", *["ot", "sobol", "gain"] * 3, "on the square, the star and the crescent")
     for name, *columns in zip(INTEGRANDS, *map(compare, targets), strict=True):
         row(name, *(field for column in columns for field in column))
 

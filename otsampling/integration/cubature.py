@@ -8,8 +8,9 @@ import numpy as np
 from otsampling import _checks
 from otsampling._threads import Workers, spans
 from otsampling._types import Array, Seed
+from otsampling.integration.emphasis import emphasis_of
 from otsampling.integration.fit import MAX_DEGREE, Draws, fitted_masses, usable_degree
-from otsampling.integration.moments import Moments, emphasis_of, moments_of
+from otsampling.integration.moments import Moments, moments_of
 from otsampling.integration.neighbors import graph_of
 from otsampling.integration.rule import Rule, over
 from otsampling.integration.sphere import is_sphere, solid_angle
@@ -105,21 +106,22 @@ def _draw(
 ) -> tuple[Array, Draws, Array, Moments]:
     """The sites whose cells have mass, points in them, the density there, and their moments."""
 
-    def draw(task: tuple[Fragments, int]) -> tuple[Array, Array, Array, Array, Moments]:
+    def draw(task: tuple[Fragments, int]) -> tuple[Array, Moments, tuple[Array, ...]]:
         batch = Strata.of(task[0])
         moments = moments_of(batch)
-        emphasis = emphasis_of(batch, moments.centre) if degree else np.ones(len(batch.size))
-        points, density, simplex = batch.draw(replicates, np.random.default_rng(task[1]), emphasis)
+        factor, trust = emphasis_of(batch, moments.centre, degree)
+        points, density, simplex = batch.draw(replicates, np.random.default_rng(task[1]), factor)
         if is_sphere(cells.target):
             density /= solid_angle(cells.target.frame, points, batch.corners[simplex])
-        return batch.sites, points, moments.integrals[:, 0] / emphasis[simplex], density, moments
+        mass = moments.integrals[:, 0] / factor[simplex]
+        return batch.sites, moments, (density, points, mass, trust[simplex])
 
     parts, batches = [], cells.tessellation.fragments()
     while tasks := [
         (batch, int(rng.integers(2**63))) for batch in islice(batches, _BATCHES_AT_ONCE)
     ]:
         parts += workers.map(draw, tasks)
-    sites, *drawn, moments = zip(*parts, strict=True)
-    points, mass, density = (np.ascontiguousarray(np.concatenate(part, axis=1)) for part in drawn)
+    sites, moments, drawn = zip(*parts, strict=True)
+    density, *draws = (np.ascontiguousarray(np.hstack(part)) for part in zip(*drawn, strict=True))
     joined = Moments(*map(np.concatenate, zip(*moments, strict=True)))
-    return np.concatenate(sites), Draws(points, mass), density, joined
+    return np.concatenate(sites), Draws(*draws), density, joined

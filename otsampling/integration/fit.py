@@ -24,10 +24,10 @@ from otsampling.integration.neighbors import Graph, nearest, shortest
 
 MAX_DEGREE = 3
 _TERMS = {True: (1, 2, 3, 4), False: (1, 3, 6, 10)}  # by degree, on a line and off it
-_NEIGHBORS = {True: (0, 4, 6, 8), False: (0, 8, 16, 26)}  # fewer are noisy, and more are far
-_FALLOFF = 8.0  # a point as far as the last neighbour counts 1 / (1 + this)²
+_NEIGHBORS = {True: (0, 4, 6, 8), False: (0, 8, 14, 19)}  # fewer are noisy, and more are far
+_FALLOFF = 15.0  # closeness is 1 / (1 + this × d²)⁴, d = 1 at the last: a residual grows as d⁴
 _SINGULAR = 1e-10  # a pivot this small, against its diagonal entry, has lost too many digits
-_LEVERAGE = 3e3  # the most that a fit may amplify the variance of values no polynomial follows
+_LEVERAGE = (1e6, 2e5)  # allowed off a line and on it; cells in the corner of a square reach 1e5
 _CHUNK = 2048  # fits in one task
 _WAVE = 64  # tasks whose results are held at once
 
@@ -39,6 +39,8 @@ class Draws(NamedTuple):
     """(r, n, d)."""
     mass: Array
     """(r, n) what each stands for: its cell's mass, over the emphasis with which it was drawn."""
+    trust: Array
+    """(r, n) scales its row in the fits of other cells."""
 
 
 class _Task(NamedTuple):
@@ -47,8 +49,8 @@ class _Task(NamedTuple):
     start: int
     neighbors: Array
     """(c, k)."""
-    farthest: Array
-    """(c,) the squared distance of the last neighbour."""
+    falloff: Array
+    """(c,) per unit of squared distance."""
     terms: Array
     """The number of monomials for each degree that may be used."""
     period: Array
@@ -85,7 +87,7 @@ def fitted_masses(
     def run(span: tuple[int, int]) -> _Task:
         found, farthest = nearest(graph, *span, k)
         gains = np.zeros((replicates, *found.shape))
-        task = _Task(span[0], found, farthest, terms, graph.period, gains)
+        task = _Task(span[0], found, _FALLOFF / farthest, terms, graph.period, gains)
         shapes = (TERMS, k), (TERMS, TERMS), TERMS, TERMS, dimension
         _fit(draws, moments, task, _Scratch(*map(np.empty, shapes)))
         return task
@@ -105,7 +107,7 @@ def _fit(draws: Draws, moments: Moments, task: _Task, scratch: _Scratch) -> None
     for row in range(len(task.neighbors)):
         cell = task.start + row
         for replicate in range(len(points)):
-            _fill_design(moments, points[replicate], task, row, scratch)
+            _fill_design(moments, points[replicate], draws.trust[replicate], task, row, scratch)
             size = _factorise(scratch.design, scratch.factor, task.terms[-1])
             size = _safe_size(moments.reach[cell], on_line, task.terms, size, scratch)
 
@@ -124,8 +126,10 @@ def _fit(draws: Draws, moments: Moments, task: _Task, scratch: _Scratch) -> None
 
 
 @inline
-def _fill_design(moments: Moments, points: Array, task: _Task, row: int, scratch: _Scratch) -> None:
-    cell, falloff = task.start + row, _FALLOFF / task.farthest[row]
+def _fill_design(
+    moments: Moments, points: Array, trust: Array, task: _Task, row: int, scratch: _Scratch
+) -> None:
+    cell, falloff = task.start + row, task.falloff[row]
     for j, other in enumerate(task.neighbors[row]):
         distance = 0.0
         for c in range(len(task.period)):
@@ -133,7 +137,8 @@ def _fill_design(moments: Moments, points: Array, task: _Task, row: int, scratch
             scratch.point[c] = moments.centre[cell, c] + offset
             distance += offset * offset
         u, v = local_coordinates(moments, cell, scratch.point)
-        terms, root = monomials(u, v, len(task.period) == 1), 1 / (1 + falloff * distance)
+        terms = monomials(u, v, len(task.period) == 1)
+        root = trust[other] / (1 + falloff * distance) ** 2
         for term in range(TERMS):
             scratch.design[term, j] = root * terms[term]
 
@@ -183,7 +188,7 @@ def _safe_size(reach: Array, on_line: bool, terms: Array, size: int, scratch: _S
     total, safe, degree = 0.0, 1, 0
     for term in range(size):
         total += leverage[term]
-        if term + 1 == terms[degree] and total <= _LEVERAGE:
+        if term + 1 == terms[degree] and total <= _LEVERAGE[int(on_line)]:
             safe, degree = term + 1, degree + 1
     return safe
 

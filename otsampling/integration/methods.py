@@ -7,18 +7,16 @@ import numpy as np
 
 from otsampling._threads import Workers
 from otsampling.integration import baselines
+from otsampling.integration.cells import cells_for
 from otsampling.integration.cubature import cell_rules
 from otsampling.integration.rule import Rule
 from otsampling.integration.sphere import is_sphere, through_cylinder, through_discs
 from otsampling.power.diagram import PowerDiagram
-from otsampling.samplers.sample import sample
 from otsampling.samplers.strata import shifted_sliced
 from otsampling.targets.base import Target
 from otsampling.targets.box import Box
 
 METHODS = ("ot", "random", "sobol", "grid", "hit-or-miss")
-_TOLERANCE = 1e-2  # the weights use the cells' actual masses, so these need not be quite equal
-_MOVES = 4  # of the relaxation; more do not make the strata any better
 
 
 def methods_for(target: Target) -> tuple[str, ...]:
@@ -44,7 +42,7 @@ class Method:
         if self.name == "random":
             return baselines.random_rules(target, n, self.replicates, self.rng)
         if self.name == "ot" and not isinstance(target, Box):
-            return self.rules_on(self._cells(target, n))
+            return self.rules_on(cells_for(target, n, self.rng, self.workers.count))
 
         d, replicates = target.dimension, self.replicates
         if self.name == "ot":
@@ -58,8 +56,3 @@ class Method:
     def rules_on(self, cells: PowerDiagram) -> Iterator[Rule]:
         """Independent rules on the given cells."""
         return cell_rules(cells, self.degree, self.replicates, self.rng, self.workers)
-
-    def _cells(self, target: Target, n: int) -> PowerDiagram:
-        return sample(
-            n, target, rng=self.rng, iterations=_MOVES, tol=_TOLERANCE, workers=self.workers.count
-        )

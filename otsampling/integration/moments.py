@@ -16,7 +16,6 @@ from otsampling.targets.simplices import quadrature
 
 TERMS = 10
 """The monomials of a cubic in two variables."""
-_OUTLYING = 1.25  # times the mean distance from the centre; no part of a compact cell is so far
 
 
 class Moments(NamedTuple):
@@ -44,18 +43,6 @@ def moments_of(cells: Strata) -> Moments:
     nodes, weights = quadrature(k, 4)  # a cubic times a linear density
     _measure(cells, nodes, weights, moments, np.empty((k, 2)))
     return moments
-
-
-def emphasis_of(cells: Strata, centre: Array) -> Array:
-    """(m,) how much more often than its mass asks each simplex should be drawn.
-
-    A fit is worst in a cell's outlying parts: an islet, or the tail of a density. Drawn by mass,
-    they would give rare, large errors that a few replicates miss. Here they get up to half of the
-    draws, at a lower weight.
-    """
-    emphasis = np.empty(len(cells.size))
-    _emphasise(cells, cells.size * np.einsum("mk->m", cells.density), centre, emphasis)
-    return emphasis
 
 
 @inline
@@ -146,23 +133,3 @@ def _integrate(
             v6 += mass * v**6
     moments.reach[cell, 0] = (u6 / integrals[0]) ** (1 / 6)
     moments.reach[cell, 1] = (v6 / integrals[0]) ** (1 / 6)
-
-
-@kernel
-def _emphasise(cells: Strata, mass: Array, centre: Array, emphasis: Array) -> None:
-    for cell in range(len(centre)):
-        simplices = range(cells.starts[cell], cells.starts[cell + 1])
-        total = mean_distance = mean_excess = 0.0
-        for simplex in simplices:
-            squared = 0.0
-            for corner in range(cells.corners.shape[1]):
-                for c in range(centre.shape[1]):
-                    squared += (cells.corners[simplex, corner, c] - centre[cell, c]) ** 2
-            emphasis[simplex] = math.sqrt(squared)
-            total += mass[simplex]
-            mean_distance += mass[simplex] * emphasis[simplex]
-        for simplex in simplices:
-            emphasis[simplex] = max(emphasis[simplex] * total / (_OUTLYING * mean_distance), 1) ** 4
-            mean_excess += mass[simplex] * emphasis[simplex]
-        for simplex in simplices:
-            emphasis[simplex] = (1 + emphasis[simplex] * total / mean_excess) / 2

@@ -215,7 +215,7 @@ def _fit(function: Sampler, corners: Array, parent: Array) -> _Pieces:
 
 def _positive(values: Array, highest: Array) -> Array:
     """Flatten linear functions, keeping their mass, until they are positive if any sample is."""
-    mean = np.maximum(values.mean(axis=0), _PROBE**2 * highest)
+    mean = np.maximum(values.mean(axis=0), _PROBE * highest)
     lowest = values.min(axis=0)
     dip, room = mean - lowest, mean - np.clip(-lowest, 0, _FLOOR * mean)
     slope = np.divide(room, dip, out=np.ones_like(dip), where=dip > room)

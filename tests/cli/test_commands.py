@@ -200,3 +200,17 @@ def test_bad_input_is_one_line_and_exit_2(command, line, message):
     out, error = command(line, status=2)
     assert (out, message in error) == ("", True), error
     assert [path.read_bytes() for path in Path().iterdir()] == [before]
+
+
+def test_convergence_prints_or_draws_the_errors_of_a_named_integrand(command):
+    line = "convergence --integrand exponential --sizes 64,256 --methods ot,grid --seed 0"
+    out, message = command(line)
+    # The midpoint rule errs by h² / 24 of the integral of the Laplacian.
+    laplacian = 1.25 * (np.e - 1) * 2 * (np.e**0.5 - 1)
+    assert table(io.StringIO(out))["grid"] == pytest.approx(
+        laplacian / 24 / np.r_[64, 256], rel=0.01
+    )
+    assert "grid -1.00" in message
+    command(f"{line} -o errors.png")
+    assert Image.open("errors.png").format == "PNG"
+    assert "'gaussian'" in command("convergence --integrand x**2", status=2)[1]

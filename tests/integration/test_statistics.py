@@ -13,6 +13,7 @@ from otsampling.targets import function
 # A parallelogram is a corner and its two sides.
 SQUARE = [((0, 0), (1, 0), (0, 1))]
 L_SHAPE = [((0, 0), (1, 0), (0, 0.4)), ((0, 0.4), (0.4, 0), (0, 0.6))]
+CHEVRON = [((0, 0), (0.5, 0.5), (0, 0.4)), ((1, 0), (-0.5, 0.5), (0, 0.4))]
 THIN = [((0, 0), (1, 0.7), (0, 0.003))]
 ISLANDS = [
     ((0, 0), (0.5, 0), (0, 0.5)),
@@ -46,10 +47,10 @@ def bump(x, y):
     return np.exp(-((x - 0.4) ** 2 + (y - 0.6) ** 2) / 0.02)
 
 
-def check_many_runs(estimator, f, cells, exact, runs=400):
+def check_many_runs(f, cells, exact, runs=400):
     """Each integrand's mean error is chance, and together they are covered 92 to 98% of the time."""
     rng = np.random.default_rng(0)
-    estimates = [estimator(f, cells, rng=rng, workers=1) for _ in range(runs)]
+    estimates = [ots.integrate(f, cells, rng=rng, workers=1) for _ in range(runs)]
     errors = np.array([estimate.value - exact for estimate in estimates])
     assert (np.abs(errors.mean(axis=0)) < 4 * errors.std(axis=0) / runs**0.5).all()
     low, high = np.swapaxes([estimate.interval for estimate in estimates], 0, 1)
@@ -61,30 +62,51 @@ def check_many_runs(estimator, f, cells, exact, runs=400):
 )
 def test_intervals_are_honest(parts, n):
     cells = ots.sample(n, region(parts), rng=0)
-    check_many_runs(ots.integrate, smooth, cells, gauss(smooth, parts))
+    check_many_runs(smooth, cells, gauss(smooth, parts))
 
 
 @pytest.mark.parametrize("density", [lambda x, y: 1 + 3 * x + y, [[1, 3], [2, 0.5]]])
 def test_intervals_are_honest_with_an_importance_density(density):
     square = Target.mesh([(0, 0), (1, 0), (1, 1), (0, 1)], [(0, 1, 2, 3)], density=density)
-    check_many_runs(ots.integrate, smooth, ots.sample(24, square, rng=0), gauss(smooth, SQUARE))
+    check_many_runs(smooth, ots.sample(24, square, rng=0), gauss(smooth, SQUARE))
 
 
-def test_intervals_are_honest_for_a_mean_under_a_density_with_tails():
-    cells = ots.sample(32, region(SQUARE, bump), rng=0)
-    exact = gauss(lambda x, y: smooth(x, y) * bump(x, y), SQUARE) / gauss(bump, SQUARE)
-    # Cutting the cells along the density's pieces is the cost, so one long run is split up.
-    rule = checked_method("ot", 3, 3200, 0, 1)
-    sums = apply(smooth, cells.target, rule.rules_on(cells), rule, mean=True)
-    errors = (sums.integral - np.outer(sums.measure, exact)).reshape(400, 8, -1)
-    assert (np.abs(errors.mean(axis=(0, 1))) < 4 * errors.std(axis=(0, 1)) / 3200**0.5).all()
+def check_one_long_run(f, target, n, exact, runs=400):
+    """`check_many_runs` for means, where cutting cells along a density for each run is too slow."""
+    method = checked_method("ot", 3, 8 * runs, 0, 1)
+    sums = apply(f, target, method.rules(target, n), method, mean=True)
+    errors = sums.integral - np.outer(sums.measure, exact)
+    assert (np.abs(errors.mean(axis=0)) < 4 * errors.std(axis=0) / len(errors) ** 0.5).all()
+    errors = errors.reshape(runs, 8, -1)
     scores = errors.mean(axis=1) / errors.std(axis=1, ddof=1) * 8**0.5
     assert 0.92 < np.mean(np.abs(scores) < stats.t.ppf(0.975, 7)) < 0.98
 
 
+def test_intervals_are_honest_under_a_density_with_tails():
+    exact = gauss(lambda x, y: smooth(x, y) * bump(x, y), SQUARE) / gauss(bump, SQUARE)
+    check_one_long_run(smooth, region(SQUARE, bump), 50, exact)
+
+
+def test_intervals_are_honest_where_the_only_error_is_at_a_jump_of_the_density():
+    disc = region(SQUARE, lambda x, y: np.hypot(x - 0.5, y - 0.5) < 0.3)
+    check_one_long_run(lambda x, y: [x, y, x * y, (x - y) ** 2], disc, 32, [0.5, 0.5, 0.25, 0.045])
+
+
+def test_long_cells_in_tails_and_cusps_are_split():
+    line = Target.box([-6], [6], density=stats.norm.pdf)
+    cusp = Target.polygon([(x, x**3) for x in np.linspace(0, 1, 30)] + [(1, 0)])
+    for target in (line, cusp):
+        split, equal = (
+            ots.expectation(lambda *x: np.cos(2 * x[0]), where, 1000, replicates=32, rng=0)
+            for where in (target, ots.sample(1000, target, rng=0))
+        )
+        assert split.evaluations == equal.evaluations
+        assert split.standard_error < equal.standard_error / 5
+
+
 def test_intervals_are_honest_on_a_line():
     exact = gauss(lambda x, y: smooth(x), SQUARE)
-    check_many_runs(ots.integrate, smooth, ots.sample(16, Target.box([0], [1]), rng=0), exact)
+    check_many_runs(smooth, ots.sample(16, Target.box([0], [1]), rng=0), exact)
 
 
 def test_cells_of_unequal_masses_add_no_bias():
@@ -118,14 +140,14 @@ def test_the_rate_of_each_degree(degree, target, sizes):
     assert -0.15 < -study.slopes["ot"] - rate < 0.55
 
 
-@pytest.mark.parametrize(("parts", "gain"), [(SQUARE, 100), (L_SHAPE, 1000)])
+@pytest.mark.parametrize(("parts", "gain"), [(SQUARE, 100), (CHEVRON, 1000)])
 def test_smooth_integrands_are_far_more_accurate_than_with_sobol(parts, gain):
     def error(method):
-        estimate = ots.integrate(smooth, region(parts), 4096, method=method, replicates=16, rng=0)
+        estimate = ots.integrate(smooth, region(parts), 4096, method=method, replicates=48, rng=0)
         assert (np.abs(estimate.value - gauss(smooth, parts)) < 5 * estimate.standard_error).all()
         return estimate.standard_error
 
-    assert np.median(error("sobol") / error("ot")) > gain
+    assert (error("sobol") / error("ot")).min() > gain
 
 
 def test_an_indicator_is_about_as_accurate_as_with_sobol():
