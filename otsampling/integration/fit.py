@@ -24,12 +24,23 @@ from otsampling.integration.neighbors import Graph, nearest, shortest
 
 MAX_DEGREE = 3
 _TERMS = {True: (1, 2, 3, 4), False: (1, 3, 6, 10)}  # by degree, on a line and off it
-_NEIGHBORS = {True: (0, 4, 6, 8), False: (0, 8, 16, 26)}  # fewer are noisy, and more are far
-_FALLOFF = 8.0  # a point as far as the last neighbour counts 1 / (1 + this)²
+_NEIGHBORS = {True: (0, 4, 6, 8), False: (0, 8, 14, 19)}  # fewer are noisy, and more are far
+_FALLOFF = 15.0  # closeness is 1 / (1 + this × d²)⁴, d = 1 at the last: a residual grows as d⁴
 _SINGULAR = 1e-10  # a pivot this small, against its diagonal entry, has lost too many digits
-_LEVERAGE = 1e4  # the most that a fit may amplify the variance of values no polynomial follows
+_LEVERAGE = (1e6, 2e5)  # allowed off a line and on it; cells in the corner of a square reach 1e5
 _CHUNK = 2048  # fits in one task
 _WAVE = 64  # tasks whose results are held at once
+
+
+class Draws(NamedTuple):
+    """One point in each of n cells, for r replicates."""
+
+    points: Array
+    """(r, n, d)."""
+    mass: Array
+    """(r, n) what each stands for: its cell's mass, over the emphasis with which it was drawn."""
+    trust: Array
+    """(r, n) scales its row in the fits of other cells."""
 
 
 class _Task(NamedTuple):
@@ -38,8 +49,8 @@ class _Task(NamedTuple):
     start: int
     neighbors: Array
     """(c, k)."""
-    distances: Array
-    """(c, k) squared."""
+    falloff: Array
+    """(c,) per unit of squared distance."""
     terms: Array
     """The number of monomials for each degree that may be used."""
     period: Array
@@ -57,23 +68,28 @@ class _Scratch(NamedTuple):
     point: Array
 
 
+def usable_degree(degree: int, count: int, dimension: int) -> int:
+    """The highest degree, up to the given one, that has two other cells for each monomial."""
+    return sum(2 * size < count for size in _TERMS[dimension == 1][1 : degree + 1])
+
+
 def fitted_masses(
-    moments: Moments, graph: Graph, points: Array, degree: int, workers: Workers
+    draws: Draws, moments: Moments, graph: Graph, degree: int, workers: Workers
 ) -> Array:
-    """The (r, n) weights of g, for r replicates of one point in each of n cells."""
-    replicates, count, dimension = points.shape
-    masses = np.tile(moments.integrals[:, 0], (replicates, 1))
-    k = min(_NEIGHBORS[dimension == 1][degree], count - 1)
-    terms = np.array([size for size in _TERMS[dimension == 1][: degree + 1] if size < k])
-    if len(terms) < 2:
+    """The (r, n) weights of g. Cells without mass are not among the n."""
+    replicates, count, dimension = draws.points.shape
+    masses, degree = draws.mass.copy(), usable_degree(degree, count, dimension)
+    if not degree:
         return masses
+    k = min(_NEIGHBORS[dimension == 1][degree], count - 1)
+    terms = np.array(_TERMS[dimension == 1][: degree + 1])
 
     def run(span: tuple[int, int]) -> _Task:
-        found, distances = nearest(graph, *span, k)
+        found, farthest = nearest(graph, *span, k)
         gains = np.zeros((replicates, *found.shape))
-        task = _Task(span[0], found, distances, terms, graph.period, gains)
+        task = _Task(span[0], found, _FALLOFF / farthest, terms, graph.period, gains)
         shapes = (TERMS, k), (TERMS, TERMS), TERMS, TERMS, dimension
-        _fit(moments, points, task, _Scratch(*map(np.empty, shapes)))
+        _fit(draws, moments, task, _Scratch(*map(np.empty, shapes)))
         return task
 
     tasks = spans(count, max(1, _CHUNK // replicates))
@@ -85,12 +101,13 @@ def fitted_masses(
 
 
 @kernel
-def _fit(moments: Moments, points: Array, task: _Task, scratch: _Scratch) -> None:
-    on_line, vector = points.shape[2] == 1, scratch.vector
+def _fit(draws: Draws, moments: Moments, task: _Task, scratch: _Scratch) -> None:
+    points, vector = draws.points, scratch.vector
+    on_line = points.shape[2] == 1
     for row in range(len(task.neighbors)):
         cell = task.start + row
         for replicate in range(len(points)):
-            _fill_design(moments, points[replicate], task, row, scratch)
+            _fill_design(moments, points[replicate], draws.trust[replicate], task, row, scratch)
             size = _factorise(scratch.design, scratch.factor, task.terms[-1])
             size = _safe_size(moments.reach[cell], on_line, task.terms, size, scratch)
 
@@ -98,7 +115,7 @@ def _fit(moments: Moments, points: Array, task: _Task, scratch: _Scratch) -> Non
             own = monomials(u, v, on_line)
             for term in range(size):
                 vector[term] = (
-                    moments.integrals[cell, term] - moments.integrals[cell, 0] * own[term]
+                    moments.integrals[cell, term] - draws.mass[replicate, cell] * own[term]
                 )
             _forward(scratch.factor, vector, size)
             _backward(scratch.factor, vector, size)
@@ -109,8 +126,10 @@ def _fit(moments: Moments, points: Array, task: _Task, scratch: _Scratch) -> Non
 
 
 @inline
-def _fill_design(moments: Moments, points: Array, task: _Task, row: int, scratch: _Scratch) -> None:
-    cell, falloff = task.start + row, _FALLOFF / task.distances[row, -1]
+def _fill_design(
+    moments: Moments, points: Array, trust: Array, task: _Task, row: int, scratch: _Scratch
+) -> None:
+    cell, falloff = task.start + row, task.falloff[row]
     for j, other in enumerate(task.neighbors[row]):
         distance = 0.0
         for c in range(len(task.period)):
@@ -118,7 +137,8 @@ def _fill_design(moments: Moments, points: Array, task: _Task, row: int, scratch
             scratch.point[c] = moments.centre[cell, c] + offset
             distance += offset * offset
         u, v = local_coordinates(moments, cell, scratch.point)
-        terms, root = monomials(u, v, len(task.period) == 1), 1 / (1 + falloff * distance)
+        terms = monomials(u, v, len(task.period) == 1)
+        root = trust[other] / (1 + falloff * distance) ** 2
         for term in range(TERMS):
             scratch.design[term, j] = root * terms[term]
 
@@ -126,12 +146,16 @@ def _fill_design(moments: Moments, points: Array, task: _Task, row: int, scratch
 @inline
 def _factorise(design: Array, factor: Array, size: int) -> int:
     """Factorise G row by row, and return how many rows were independent."""
-    for a in range(size):
-        for b in range(a + 1):
-            entry = 0.0
+    for a in range(0, size, 2):  # in blocks of two by two, whose sums do not wait for each other
+        for b in range(0, a + 1, 2):
+            g00 = g01 = g10 = g11 = 0.0
             for j in range(design.shape[1]):
-                entry += design[a, j] * design[b, j]
-            factor[a, b] = entry
+                g00 += design[a, j] * design[b, j]
+                g01 += design[a, j] * design[b + 1, j]
+                g10 += design[a + 1, j] * design[b, j]
+                g11 += design[a + 1, j] * design[b + 1, j]
+            factor[a, b], factor[a, b + 1] = g00, g01
+            factor[a + 1, b], factor[a + 1, b + 1] = g10, g11
     for a in range(size):
         pivot = factor[a, a]
         _forward(factor, factor[a], a)
@@ -161,10 +185,10 @@ def _safe_size(reach: Array, on_line: bool, terms: Array, size: int, scratch: _S
         _forward(scratch.factor, vector, size)
         for term in range(size):
             leverage[term] += vector[term] ** 2 / 4
-    total, safe, degree = 0.0, 0, 0
+    total, safe, degree = 0.0, 1, 0
     for term in range(size):
         total += leverage[term]
-        if term + 1 == terms[degree] and total <= _LEVERAGE:
+        if term + 1 == terms[degree] and total <= _LEVERAGE[int(on_line)]:
             safe, degree = term + 1, degree + 1
     return safe
 

@@ -41,7 +41,7 @@ def moments_of(cells: Strata) -> Moments:
         np.zeros((count, 2)),
     )
     nodes, weights = quadrature(k, 4)  # a cubic times a linear density
-    _measure(cells._replace(sites=cells.starts), nodes, weights, moments, np.empty((k, 2)))
+    _measure(cells, nodes, weights, moments, np.empty((k, 2)))
     return moments
 
 
