@@ -34,3 +34,20 @@ def joined(*meshes):
     starts = np.cumsum([0] + [len(vertices) for vertices, _ in meshes])
     faces = [faces + start for (_, faces), start in zip(meshes, starts, strict=False)]
     return np.concatenate([vertices for vertices, _ in meshes]), np.concatenate(faces)
+
+
+def areas(vertices, faces):
+    """Of each face."""
+    a, b, c = np.moveaxis(vertices[faces], 1, 0)
+    return np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
+
+
+def scatter(vertices, faces, count, density=None):
+    """Random points by area, thinned by a per-vertex density. It shares no code with the library."""
+    rng, sizes = np.random.default_rng(0), areas(vertices, faces)
+    chosen = faces[rng.choice(len(faces), count, p=sizes / sizes.sum())]
+    shares = rng.dirichlet(np.ones(3), count)
+    points = np.einsum("nk,nkd->nd", shares, vertices[chosen])
+    if density is None:
+        return points
+    return points[rng.random(count) * density.max() < (shares * density[chosen]).sum(axis=1)]

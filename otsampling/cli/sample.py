@@ -179,10 +179,14 @@ def _sliced(
 ) -> Any:
     import numpy as np
 
+    from otsampling.samplers.many import check_sets
+
     method = None if relax.method == "sliced" else relax.method
     unused = asdict(relax) | {"method": method, "workers": None}
     refuse("cannot go with sliced sampling", **unused)
     job.expect(dimension, stacked=sets is not None)
+    if sets is not None:
+        check_sets(sets, n, dimension)
     work = partial(ots.sample_sliced, n, dimension, shape=shape, workers=relax.workers)
     with progress("Sampling") as bar:
         if sets is None:

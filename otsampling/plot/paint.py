@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.collections import EllipseCollection, PathCollection
 from matplotlib.figure import Figure
 from matplotlib.path import Path
@@ -18,6 +19,7 @@ from otsampling.plot.figures import write_figure
 _SHAPES_A_PATH = 500  # Matplotlib is slow on many small paths, and Agg overflows on a huge one
 _PIXELS = (1200, 4000)  # the range of a PNG's longer side
 _DOT_PIXELS = 3  # the diameter under which a dot turns into a smudge
+_CAP_LOSS = 0.13  # pixels of diameter that Agg loses by inscribing a polygon in a round end
 _SPECK = 1e-3  # of a dot's radius: a stroke this short is a disc
 
 
@@ -54,9 +56,12 @@ class _Outlines(PathCollection):
     """Paths whose line width is in the units of the data, as in SVG."""
 
     width = 0.0
+    dots = False
 
     def draw(self, renderer: Any) -> None:
         pixels = abs(self.get_transform().get_affine().get_matrix()[0, 0]) * self.width
+        if self.dots and isinstance(renderer, RendererAgg):
+            pixels += _CAP_LOSS
         self.set_linewidth(pixels / renderer.points_to_pixels(1.0))
         super().draw(renderer)
 
@@ -82,7 +87,7 @@ def _shapes(layer: Shapes, ax: Axes) -> _Outlines:
             done = end
     artist = _Outlines(paths, facecolors=colors, edgecolors=layer.stroke, transform=ax.transData)
     artist.set(capstyle="round", joinstyle="bevel", snap=False)
-    artist.width = layer.width
+    artist.width, artist.dots = layer.width, layer.name == "sites"
     return artist
 
 

@@ -14,6 +14,7 @@ from otsampling.targets.triangulate import polygon_parts
 
 _FLAT = 1e-6  # thickness over width; exporters turn flat meshes in float32, which leaves 1e-7
 _SAME_AREA = 1e-10  # relative
+_SLIT = 1e-14  # of the coordinates' size: a hole this narrow is their round-off
 _FACES = "faces must be lists of at least 3 vertex indices, as whole numbers"
 
 
@@ -130,8 +131,19 @@ def mesh_outline(points: Array, triangles: Array) -> shapely.Geometry:
     outline = _from_boundary(points, triangles)
     area = np.abs(areas).sum()
     if outline.is_valid and abs(outline.area - area) <= _SAME_AREA * area:
+        return _without_slits(outline)
+    # Faces overlap, or meet badly.
+    return _without_slits(shapely.union_all(shapely.polygons(points[triangles])))
+
+
+def _without_slits(outline: shapely.Geometry) -> shapely.Geometry:
+    """Close the holes that round-off leaves where a vertex lies along another face's side."""
+    rings, part = shapely.get_rings(shapely.get_parts(outline), return_index=True)
+    width = shapely.area(shapely.polygons(rings)) / shapely.length(rings)
+    slit = (width < _SLIT * np.abs(outline.bounds).max()) & (np.diff(part, prepend=-1) == 0)
+    if not slit.any():
         return outline
-    return shapely.union_all(shapely.polygons(points[triangles]))  # faces overlap, or meet badly
+    return shapely.union_all(shapely.polygons(rings[~slit], indices=part[~slit]))
 
 
 def _from_boundary(points: Array, triangles: Array) -> shapely.Geometry:

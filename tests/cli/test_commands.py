@@ -172,6 +172,7 @@ def test_a_stipple_tells_how_many_dots_its_pen_needs(command):
         ("stipple steps.png --pen 0.001mm -o a.svg", "wider pen"),
         ("sample -n 99999999999", "limit"),
         ("sample -n 99999999999 --init box", "limit"),
+        ("sample -n 5 -d 4 --sets 1e12", "limit"),
         ("sample -n 5 --seed -1", "--seed"),
         ("sample -n 5 --solver magic", "magic"),
         ("sample -n 5 --tol 2", "tol"),

@@ -64,12 +64,29 @@ def test_a_png_is_upright_and_leaves_holes_blank(result, tmp_path):
     assert gray[len(gray) // 2, 3 * len(gray) // 4] == 255
 
 
+@pytest.mark.parametrize("pen", [0.3, 0.8])
+def test_a_png_holds_as_much_ink_as_its_dots(tmp_path, pen):
+    grid = np.indices((30, 30)).reshape(2, -1).T + np.random.default_rng(0).random((900, 2)) / 2
+    ots.save(grid, tmp_path / "a.png", page="100mm", pen=pen)
+    with Image.open(tmp_path / "a.png") as image:
+        covered = 1 - np.asarray(image.convert("L")).mean() / 255
+    assert covered * 100**2 == pytest.approx(900 * np.pi * (pen / 2) ** 2, rel=0.015)
+
+
 def test_a_pdf_has_the_size_of_its_page_and_no_date(result, tmp_path):
     ots.save(result, tmp_path / "a.pdf", page="a4")
     content = (tmp_path / "a.pdf").read_bytes()
     size = re.search(rb"/MediaBox \[ 0 0 (\S+) (\S+)", content).groups()
     assert np.array(size, float) / 72 * 25.4 == pytest.approx((210, 297))
     assert b"CreationDate" not in content
+
+
+def test_a_crowded_film_keeps_its_cells_only_where_the_sites_stand_still(monkeypatch):
+    monkeypatch.setattr("otsampling.plot.animation._MAX_CELLS", 10)
+    moving, still = ots.plot.Animation(), ots.plot.Animation()
+    ots.transport(ots.sample(20, iterations=1, rng=0, callback=moving).points, callback=still)
+    for film, cells in [(moving, False), (still, True)]:
+        assert film._frames({})[-1].tobytes() == film._frames({"cells": cells})[-1].tobytes()
 
 
 def test_a_long_animation_is_thinned_but_keeps_its_ends(tmp_path):
