@@ -7,13 +7,13 @@ stands in for its clock. PYTHON is an interpreter that has sdot; without it no r
 The exit status is 1 if a figure misses its target.
 """
 
-import os
-import subprocess
 import sys
 import time
 
 import numpy as np
+from peers import Peer
 from scipy import stats
+from workloads import Workload
 
 import otsampling as ots
 
@@ -22,19 +22,12 @@ REFERENCE_ENERGY = {2: 7.37e-6, 4: 3.02e-5, 8: 4.72e-5}
 ENERGY_MARGIN, DISCREPANCY, SPEEDUP = 1.02, {4: 1.4e-4}, 8
 DIMENSIONS = (2, 4, 8, 20)
 
-PEER = """
-import time, numpy, sdot
-for n in 256, 16384:  # the first warms it up
-    points = numpy.random.default_rng(0).random((n, 2))
-    start = time.perf_counter()
-    numpy.asarray(sdot.quantization(sdot.Box(), points))
-print(time.perf_counter() - start)
-"""
-
 
 def peer_seconds(python):
-    environment = os.environ | {"LOOM_EXTERNALS": "0"}  # or it would download Eigen
-    return float(subprocess.check_output([python, "-c", PEER], env=environment).split()[-1])
+    peer = Peer(python)
+    *_, (seconds, _) = [peer.run(Workload("sample", n, None), 0) for n in (256, 16384)]
+    peer.close()
+    return seconds
 
 
 def ball_energy(points):
