@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.domains import KINDS
+
 ROOT = Path(__file__).parent.parent
 
 
@@ -18,3 +20,9 @@ def data():
 def meshes():
     """Our own example domains."""
     return ROOT / "meshes"
+
+
+@pytest.fixture(scope="session", params=KINDS)
+def target(request):
+    """A planar target of each kind in turn."""
+    return KINDS[request.param]()

@@ -3,6 +3,8 @@
 import numpy as np
 import shapely
 
+from otsampling import power_diagram
+
 
 def oracle_cells(points, weights, outline, periodic=False):
     """Each cell as the outline less one half-plane a site. On a torus, unwrapped and unclipped."""
@@ -82,3 +84,13 @@ def check_diagram(diagram):
         inside = shapely.contains_xy(target.outline, queries)
         gap = shapely.distance(diagram.cells[owner[inside]], shapely.points(queries[inside]))
         assert (gap <= 1e-7 * size.max()).all()
+
+
+def check_transport(result, masses=None, tol=1e-6):
+    """`check_diagram`, and each cell holds its share, also when rebuilt from the weights alone."""
+    check_diagram(result)
+    wanted = np.ones(len(result.points)) if masses is None else np.asarray(masses, float)
+    np.testing.assert_allclose(result.masses, wanted / wanted.sum(), rtol=1.001 * tol)
+    if len(np.unique(result.site_of)) == len(wanted):
+        again = power_diagram(result.points, result.power_weights, result.target)
+        np.testing.assert_allclose(again.masses, result.masses, rtol=tol)

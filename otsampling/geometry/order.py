@@ -31,7 +31,7 @@ def sort_words(words: Array) -> tuple[Array, Array]:
 def spatial_order(points: Array) -> Array:
     """The permutation that sorts (n, d) points along a line (d = 1) or a Hilbert curve."""
     count, dimension = points.shape
-    if dimension == 1:
+    if dimension == 1 or not count:
         return np.argsort(points[:, 0], kind="stable")
     lower, upper = corners(points)
     size = float((upper - lower).max())

@@ -38,7 +38,10 @@ class Response(NamedTuple):
         edges = dual.edges
         if edges.conductance.all():
             return cls.exact(dual)
-        edges, shortfall = edges._replace(conductance=edges.conductance.copy()), dual.gradient.copy()
+        edges, shortfall = (
+            edges._replace(conductance=edges.conductance.copy()),
+            dual.gradient.copy(),
+        )
         _bridge(edges, dual.wanted, dual.tessellation.weights, shortfall)
         return cls(dual, Laplacian(edges, dual.wanted), shortfall)
 

@@ -41,27 +41,37 @@ def thickest(dual: Dual) -> float:
     return max(8 * len(dual.wanted) ** 0.5, 128)
 
 
-def thickened(dual: Dual, least: float = 0.0) -> Dual:
-    """The problem under enough haze to feed every cell, and to carry what is stranded."""
-    lost = dual.wanted[dual.mass < STARVED * dual.wanted].sum() + _stranded(dual).sum()
-    haze = max(2 * len(dual.wanted) ** 0.5 * float(lost), _LIGHT, least)
-    while True:
-        hazy = dual.hazed(min(haze, thickest(dual)))
-        if hazy.leanest > min(STARVED, _thinnest(dual) / 10) or haze >= thickest(dual):
-            return hazy
-        haze *= 4
+class Schedule:
+    """The haze of one solve. Haze that has to return is fainter each time, so nothing cycles."""
 
+    def __init__(self, tol: float) -> None:
+        self._tol, self._light = tol, _LIGHT
 
-def adjusted(dual: Dual, hazy: Dual, tol: float) -> Dual:
-    """The problem to work on next, given the true one and the one worked on so far."""
-    if not hazy.haze:
-        return thickened(dual) if dual.leanest == 0 or _cut_off(dual, tol, 0.5) else hazy
-    while hazy.error < _ROUGHLY_SOLVED and hazy.haze > 1:
-        hazy = dual.hazed(max(hazy.haze / 2, 1))
-    if hazy.error < _ROUGHLY_SOLVED and hazy.l1_error <= dual.l1_error / 2:
-        clear = dual.error < 0.1 and not _cut_off(dual, tol, 0)
-        return dual if clear else dual.hazed(max(hazy.haze / 4, _FAINTEST))
-    return hazy
+    def thickened(self, dual: Dual, least: float = 0.0) -> Dual:
+        """The problem under enough haze to feed every cell, and to carry what is stranded."""
+        lost = dual.wanted[dual.mass < STARVED * dual.wanted].sum() + _stranded(dual).sum()
+        haze = max(self._light, least)
+        if self._light == _LIGHT:
+            haze = max(haze, 2 * len(dual.wanted) ** 0.5 * float(lost))
+        while True:
+            hazy = dual.hazed(min(haze, thickest(dual)))
+            if hazy.leanest > min(STARVED, _thinnest(dual) / 10) or haze >= thickest(dual):
+                return hazy
+            haze *= 4
+
+    def adjusted(self, dual: Dual, hazy: Dual) -> Dual:
+        """The problem to work on next, given the true one and the one worked on so far."""
+        if not hazy.haze:
+            stuck = dual.leanest == 0 or _cut_off(dual, self._tol, 0.5)
+            return self.thickened(dual) if stuck else hazy
+        while hazy.error < _ROUGHLY_SOLVED and hazy.haze > 1:
+            hazy = dual.hazed(max(hazy.haze / 2, 1))
+        if hazy.error < _ROUGHLY_SOLVED and hazy.l1_error <= dual.l1_error / 2:
+            thinner = max(hazy.haze / 4, _FAINTEST)
+            self._light = min(self._light, thinner)
+            clear = dual.error < 0.1 and not _cut_off(dual, self._tol, 0)
+            return dual if clear else dual.hazed(thinner)
+        return hazy
 
 
 def _stranded(dual: Dual) -> np.ndarray:

@@ -20,7 +20,7 @@ class Newton:
 
     def __init__(self, start: Dual, tol: float) -> None:
         self._tol, self._floor, self.length = tol, _FLOOR * start.leanest, 1.0
-        self.haze = start.haze
+        self.haze, self._span = start.haze, 0.0
 
     def step(self, dual: Dual) -> Dual | None:
         """The next iterate, or None if no step helps."""
@@ -28,11 +28,12 @@ class Newton:
         error = min(dual.error, 1)
         tolerance = max(0.1 * error**2, 0.3 * self._tol)
         direction = dual.laplacian.solve(dual.gradient, tolerance)
-        length = min(_GROWTH * self.length, 1)
+        span = float(direction.max() - direction.min())
+        length = min(_GROWTH * max(self.length, self._span / span), 1)
         while length >= _SHORTEST_STEP:
             trial = dual.at(dual.tessellation.weights + length * direction)
             if trial.leanest >= self._floor and _improves(dual, trial, direction, length):
-                self.length = length
+                self.length, self._span = length, length * span
                 return trial
             emptied = np.count_nonzero(trial.mass < self._floor * trial.wanted)
             length /= 2 if emptied < _ROUT else 4

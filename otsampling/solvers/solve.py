@@ -40,12 +40,13 @@ def solve(
         dual, budget = hazy, budget - 1
         report(dual)
     best, hazy, stepper, idle = dual, dual, rule(dual, tol), 0
+    schedule = haze.Schedule(tol)
     for _ in range(budget):
         if dual.error <= tol:
             break
         if stepper.length < _CRAWL and not hazy.haze:
-            hazy = haze.thickened(dual)
-        hazy = haze.adjusted(dual, hazy, tol)
+            hazy = schedule.thickened(dual)
+        hazy = schedule.adjusted(dual, hazy)
         if hazy.haze != stepper.haze:
             stepper = rule(hazy, tol)
         stepped = stepper.step(hazy)
@@ -54,7 +55,7 @@ def solve(
         if stepped is None:
             if hazy.haze >= haze.thickest(dual):
                 return Outcome(best, ROUND_OFF)
-            hazy = haze.thickened(dual, 16 * hazy.haze)
+            hazy = schedule.thickened(dual, 16 * hazy.haze)
             continue
         hazy, dual = stepped, stepped.hazed(0)
         idle = 0 if dual.error < 0.9 * best.error else idle + 1

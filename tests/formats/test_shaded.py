@@ -8,7 +8,6 @@ import trimesh
 from PIL import Image
 
 import otsampling as ots
-from otsampling.cli import main
 from otsampling.formats.compose import compose
 from otsampling.formats.style import style_of
 from otsampling.formats.subject import as_subject
@@ -51,13 +50,17 @@ def test_a_near_part_hides_a_far_one():
 
 
 def test_a_cube_shows_nine_of_its_edges(cube):
-    assert length(layers(cube, view=(1, 1, 1))["outline"]) == pytest.approx(9 * (2 / 3) ** 0.5, 0.01)
+    assert length(layers(cube, view=(1, 1, 1))["outline"]) == pytest.approx(
+        9 * (2 / 3) ** 0.5, 0.01
+    )
 
 
 def test_borders_behind_are_left_out():
     """Two sites, left and right, cut a ring round the cube. Two of its four sides show."""
     halves = ots.power_diagram([[-0.5, 0, 0], [0.5, 0, 0]], None, ots.Target.mesh(*cuboid()))
-    assert length(layers(halves, view=(1, 1, 1))["cells"]) == pytest.approx(2 * (2 / 3) ** 0.5, 0.01)
+    assert length(layers(halves, view=(1, 1, 1))["cells"]) == pytest.approx(
+        2 * (2 / 3) ** 0.5, 0.01
+    )
 
 
 def test_png_shades_three_faces_differently(cube, tmp_path):

@@ -232,7 +232,9 @@ def test_directions_are_unit_vectors_with_true_spacing(hemisphere):
     cosines = points @ points.T - 2 * np.eye(400)
     hexagonal = (2 * target.area / (3**0.5 * 400)) ** 0.5
     assert np.arccos(cosines.max()) > 0.7 * hexagonal
-    rays = np.einsum("nk,nkd->nd", result.barycentric, target.vertices[target.faces[result.face_index]])
+    rays = np.einsum(
+        "nk,nkd->nd", result.barycentric, target.vertices[target.faces[result.face_index]]
+    )
     np.testing.assert_allclose(rays / np.linalg.norm(rays, axis=1)[:, None], points, atol=1e-7)
     probes = np.random.default_rng(0).normal(size=(50_000, 3))
     if hemisphere:

@@ -28,10 +28,7 @@ def test_pdf_of_the_hemisphere():
     np.testing.assert_allclose(target.pdf(points), np.array([1, 0.8, 0, 0]) / np.pi, rtol=2e-3)
 
 
-@pytest.mark.parametrize(
-    "density",
-    [np.ones(7), np.zeros(8), -np.ones(8), np.ones((4, 4))]
-)
+@pytest.mark.parametrize("density", [np.ones(7), np.zeros(8), -np.ones(8), np.ones((4, 4))])
 def test_a_bad_density_is_refused(density):
     with pytest.raises(ValueError, match="density"):
         ots.Target.mesh(*cuboid(), density=density)
