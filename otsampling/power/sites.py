@@ -54,11 +54,16 @@ def arrange(target: Target, points: Array, workers: Workers, radius: float = COI
     return Sites(positions.take(row, axis=0), row, site_of if leader is None else site_of[leader])
 
 
-def crowded(target: Target, sites: Array, radius: float) -> Array:
-    """Which sites, in the working frame, have another within a radius."""
+def cluster_leaders(target: Target, sites: Array, radius: float) -> Array | None:
+    """For each site, the first one that steps of at most a radius lead to; None if all are alone."""
     period = target.period
     sites = sites if period is None else sites - period * np.rint(sites / period)
-    leader = _leaders(sites, period, radius, float(np.abs(sites).max()))
+    return _leaders(sites, period, radius, float(np.abs(sites).max()))
+
+
+def crowded(target: Target, sites: Array, radius: float) -> Array:
+    """Which sites, in the working frame, have another within a radius."""
+    leader = cluster_leaders(target, sites, radius)
     return np.zeros(len(sites), np.bool_) if leader is None else np.bincount(leader)[leader] > 1
 
 

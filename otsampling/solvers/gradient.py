@@ -3,51 +3,65 @@
 import numpy as np
 
 from otsampling._types import Array
+from otsampling.power.sites import COINCIDENT, cluster_leaders
 from otsampling.solvers.dual import Dual, dot
 
 _MOST_HALVINGS = 60
-_FLOOR = 0.1  # of the leanest cell at the start: an empty cell has no scale for its step
+_LONGEST = 4.0  # times the step that suits a cell alone; beside an empty cell the parabola is flat
+_FORGETTING = 0.8  # an empty cell's step grows by the inverse of this until the cell is back
+_TWINS = 0.03  # of the usual gap between neighbours: sites this close also step as one
 
 
 class Gradient:
     """Gradient steps that need no tuning, and no linear solve.
 
-    Each cell's step is divided by its total conductance, since a cell with close neighbours
-    reacts more to its weight. Momentum follows Polak and Ribière. The length is the top of the
-    parabola along the direction, halved until the dual rises.
+    Each cell's step is divided by its stiffness: its total conductance, now or lately, since a
+    cell with close neighbours reacts more to its weight. Momentum follows Polak and Ribière. The
+    length is the top of the parabola along the direction, halved until the dual rises.
     """
 
     default_iterations = 200_000
-    length = 1.0
     patience = 200
     """Steps without progress after which round-off is suspected."""
+    crawling = False
 
     def __init__(self, start: Dual, tol: float) -> None:
-        self._floor, self.haze = _FLOOR * start.leanest, start.haze
+        self._stiffness = np.where(start.degree > 0, start.degree, start.degree.max() or 1.0)
+        self._leader = _twins(start)
         self._last: tuple[Array, float, Array] | None = None
 
     def step(self, dual: Dual) -> Dual | None:
         """The next iterate, or None if no step helps."""
-        gradient = dual.gradient - dual.laplacian.stranded(dual.gradient)
-        direction = self._direction(dual, gradient)
+        direction = self._direction(dual)
         first, second, conductance, _ = dual.edges
         drop = direction.take(first) - direction.take(second)
-        curvature, slope = dot(conductance * drop, drop), dot(gradient, direction)
-        if not (curvature > 0 and slope > 0):
+        curvature, slope = dot(conductance * drop, drop), dot(dual.gradient, direction)
+        if not slope > 0:
             return None
-        length = slope / curvature
+        length = slope / max(curvature, slope / _LONGEST)
         for _ in range(_MOST_HALVINGS):
             trial = dual.at(dual.tessellation.weights + length * direction)
-            if trial.leanest >= self._floor and _rises(dual, trial, direction, length * slope):
+            if _rises(dual, trial, direction, length * slope):
                 return trial
             length /= 2
         return None
 
-    def _direction(self, dual: Dual, gradient: Array) -> Array:
-        scaled = np.divide(
-            gradient, dual.degree, out=np.zeros(len(gradient)), where=dual.degree > 0
-        )
-        direction = scaled
+    def _scaled(self, dual: Dual) -> Array:
+        """The gradient over the stiffness. Twins, which hold each other back, add a joint step."""
+        self._stiffness = np.maximum(dual.degree, _FORGETTING * self._stiffness)
+        scaled, leader = dual.gradient / self._stiffness, self._leader
+        if leader is not None:
+            first, second, conductance, _ = dual.edges
+            ends, count = leader[np.stack([first, second])], len(leader)
+            outer = np.bincount(ends.ravel(), np.tile(conductance * (ends[0] != ends[1]), 2), count)
+            joint = (np.bincount(leader, minlength=count) > 1) & (outer > 0)
+            pull = np.bincount(leader, dual.gradient, count)
+            scaled += np.divide(pull, outer, out=np.zeros(count), where=joint)[leader]
+        return scaled
+
+    def _direction(self, dual: Dual) -> Array:
+        gradient = dual.gradient
+        direction = scaled = self._scaled(dual)
         if self._last:
             old_gradient, old_product, old_direction = self._last
             momentum = max(dot(scaled, gradient - old_gradient) / old_product, 0)
@@ -56,6 +70,12 @@ class Gradient:
         direction = direction - dot(direction, dual.wanted)  # a common part changes nothing
         self._last = gradient, dot(scaled, gradient), direction
         return direction
+
+
+def _twins(dual: Dual) -> Array | None:
+    gaps = np.linalg.norm(np.diff(dual.edges.midpoint, axis=1), axis=2)
+    radius = max(_TWINS * float(np.median(gaps)) if len(gaps) else 0, COINCIDENT)
+    return cluster_leaders(dual.tessellation.target, dual.tessellation.sites, radius)
 
 
 def _rises(dual: Dual, trial: Dual, direction: Array, promised: float) -> bool:

@@ -55,15 +55,14 @@ class Schedule:
             haze = max(haze, 2 * len(dual.wanted) ** 0.5 * float(lost))
         while True:
             hazy = dual.hazed(min(haze, thickest(dual)))
-            if hazy.leanest > min(STARVED, _thinnest(dual) / 10) or haze >= thickest(dual):
+            if hazy.leanest >= min(STARVED, _thinnest(dual) / 10) or haze >= thickest(dual):
                 return hazy
             haze *= 4
 
     def adjusted(self, dual: Dual, hazy: Dual) -> Dual:
         """The problem to work on next, given the true one and the one worked on so far."""
         if not hazy.haze:
-            stuck = dual.leanest == 0 or _cut_off(dual, self._tol, 0.5)
-            return self.thickened(dual) if stuck else hazy
+            return self.thickened(dual) if _cut_off(dual, self._tol, 0.5) else hazy
         while hazy.error < _ROUGHLY_SOLVED and hazy.haze > 1:
             hazy = dual.hazed(max(hazy.haze / 2, 1))
         if hazy.error < _ROUGHLY_SOLVED and hazy.l1_error <= dual.l1_error / 2:

@@ -6,6 +6,7 @@ from otsampling._types import Array
 from otsampling.solvers.dual import Dual, dot
 
 _SHORTEST_STEP = 2.0**-30
+_CRAWL = 2.0**-6
 _GROWTH = 2  # of a step over the one before
 _ROUT = 30  # cells emptied by a step that is far too long, not just too long
 _FLOOR = 0.1  # of the leanest cell at the start: a cell that empties leaves the Hessian singular
@@ -20,7 +21,12 @@ class Newton:
 
     def __init__(self, start: Dual, tol: float) -> None:
         self._tol, self._floor, self.length = tol, _FLOOR * start.leanest, 1.0
-        self.haze, self._span = start.haze, 0.0
+        self._span = 0.0
+
+    @property
+    def crawling(self) -> bool:
+        """Whether the last step was so short that borders are running aground."""
+        return self.length < _CRAWL
 
     def step(self, dual: Dual) -> Dual | None:
         """The next iterate, or None if no step helps."""

@@ -15,7 +15,6 @@ SOLVERS: dict[str, type[Newton | Gradient]] = {"newton": Newton, "gradient": Gra
 ROUND_OFF = "float64 cannot resolve the weights any finer"
 OUT_OF_ITERATIONS = "the iterations ran out"
 
-_CRAWL = 2.0**-6  # steps this short on the true target mean that it needs haze
 _EPSILON = float(np.finfo(float).eps)
 
 
@@ -39,16 +38,17 @@ def solve(
     if dual.error > tol and budget and (hazy := haze.opening(dual)) is not dual:
         dual, budget = hazy, budget - 1
         report(dual)
-    best, hazy, stepper, idle = dual, dual, rule(dual, tol), 0
     schedule = haze.Schedule(tol)
+    hazy = schedule.thickened(dual) if dual.leanest == 0 and budget else dual
+    best, stepper, level, idle = dual, rule(hazy, tol), hazy.haze, 0
     for _ in range(budget):
         if dual.error <= tol:
             break
-        if stepper.length < _CRAWL and not hazy.haze:
+        if stepper.crawling and not hazy.haze:
             hazy = schedule.thickened(dual)
         hazy = schedule.adjusted(dual, hazy)
-        if hazy.haze != stepper.haze:
-            stepper = rule(hazy, tol)
+        if hazy.haze != level:
+            stepper, level = rule(hazy, tol), hazy.haze
         stepped = stepper.step(hazy)
         if (stepped is None or idle > rule.patience) and _at_round_off(dual, tol):
             return Outcome(best, ROUND_OFF)
