@@ -22,11 +22,9 @@ def opening(dual: Dual) -> Dual:
     tessellation = dual.tessellation
     if (exact := tessellation.exact_weights(dual.wanted)) is not None:
         return dual.at(exact)
+    if dual.l1_error < _FAR and (dual.leanest > 0 or _thinnest(dual) > STARVED / 100):
+        return dual
     viable = dual.leanest > STARVED or _thinnest(dual) > 0
-    if dual.leanest > 0 and dual.l1_error < _FAR:
-        return dual
-    if viable and dual.l1_error < _FAR and _thinnest(dual) > STARVED / 100:
-        return dual
     opened = Dual(tessellation.opened(), dual.wanted)
     better = opened.l1_error < dual.l1_error or _thinnest(opened) > 100 * _thinnest(dual)
     return opened if better or not viable else dual
@@ -82,4 +80,5 @@ def _cut_off(dual: Dual, tol: float, share: float) -> bool:
     if dual.laplacian.components == 1:
         return False
     stranded = _stranded(dual)
-    return (stranded > tol / 2 * dual.wanted).any() and stranded.sum() > share * dual.l1_error
+    matters = (stranded > tol / 2 * dual.wanted).any()
+    return bool(matters and stranded.sum() > share * dual.l1_error)

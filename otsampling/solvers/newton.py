@@ -5,8 +5,8 @@ import numpy as np
 from otsampling._types import Array
 from otsampling.solvers.dual import Dual, dot
 
-_SHORTEST_STEP = 2.0**-30
-_CRAWL = 2.0**-6
+_SHORTEST_STEP = 2.0**-40
+_CRAWL = 2.0**-6  # steps this short mean that borders are running aground
 _GROWTH = 2  # of a step over the one before
 _ROUT = 30  # cells emptied by a step that is far too long, not just too long
 _FLOOR = 0.1  # of the leanest cell at the start: a cell that empties leaves the Hessian singular
@@ -15,31 +15,33 @@ _FLOOR = 0.1  # of the leanest cell at the start: a cell that empties leaves the
 class Newton:
     """Solve L d = gradient, and go as far along d as keeps every cell and lowers the residual."""
 
-    default_iterations = 2_000
+    default_iterations = 10_000
     patience = 3
     """Steps without progress after which round-off is suspected."""
 
     def __init__(self, start: Dual, tol: float) -> None:
-        self._tol, self._floor, self.length = tol, _FLOOR * start.leanest, 1.0
-        self._span = 0.0
+        self._tol, self._floor = tol, _FLOOR * start.leanest
+        self._length, self._change = 1.0, 0.0
+        """The last step, as a share of its direction and as the spread of what it added."""
 
     @property
     def crawling(self) -> bool:
-        """Whether the last step was so short that borders are running aground."""
-        return self.length < _CRAWL
+        """Whether the steps are so short that haze would help."""
+        return self._length < _CRAWL
 
     def step(self, dual: Dual) -> Dual | None:
         """The next iterate, or None if no step helps."""
         # Far from the answer a rough direction serves; near it, the error squares at each step.
-        error = min(dual.error, 1)
-        tolerance = max(0.1 * error**2, 0.3 * self._tol)
+        tolerance = max(0.1 * min(dual.error, 1) ** 2, 0.3 * self._tol)
         direction = dual.laplacian.solve(dual.gradient, tolerance)
-        span = float(direction.max() - direction.min())
-        length = min(_GROWTH * max(self.length, self._span / span), 1)
+        spread = float(np.ptp(direction))
+        if not spread > 0:
+            return None
+        length = min(_GROWTH * max(self._length, self._change / spread), 1)
         while length >= _SHORTEST_STEP:
             trial = dual.at(dual.tessellation.weights + length * direction)
             if trial.leanest >= self._floor and _improves(dual, trial, direction, length):
-                self.length, self._span = length, length * span
+                self._length, self._change = length, length * spread
                 return trial
             emptied = np.count_nonzero(trial.mass < self._floor * trial.wanted)
             length /= 2 if emptied < _ROUT else 4

@@ -46,7 +46,7 @@ def transport(
     tol : float
         The largest error of a cell's mass, relative to its own share.
     max_iterations : int, optional
-        By default 2,000 for Newton and 200,000 for gradient ascent.
+        By default 10,000 for Newton and 200,000 for gradient ascent.
     callback : callable, optional
         Called with an `Iteration` at the start and after each step.
     workers : int, optional

@@ -33,6 +33,8 @@ def triangulate(geometry: shapely.Geometry) -> Array:
         if done.all():
             break
         parts = _halves(parts[~done])
+    if not triangles:
+        raise ValueError("target is too thin for float64 to cut into triangles; widen it")
     return np.concatenate(triangles)
 
 
