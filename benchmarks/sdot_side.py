@@ -18,7 +18,8 @@ import sdot  # noqa: E402
 def diagram(points, image):
     walls = sdot.box_half_spaces([0, 0], [1, 1])
     cells = sdot.PowerDiagram(points, np.zeros(len(points)), boundaries=walls, kernel_dtype="FP64")
-    return [np.asarray(moment) for moment in cells.moments][0]
+    masses, *_ = [np.asarray(moment) for moment in cells.moments]
+    return masses
 
 
 def solve(points, image):

@@ -17,22 +17,24 @@ import numba
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+_config: Any = numba.config  # its settings are made at run time
 
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     folder = _cache_folder()
     # Numba reads the folder when it decorates; other users of Numba keep theirs.
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+    previous, _config.CACHE_DIR = _config.CACHE_DIR, folder
     try:
         return cast(F, numba.njit(nogil=True, cache=bool(folder), **_OPTIONS)(function))
     finally:
-        numba.config.CACHE_DIR = previous
+        _config.CACHE_DIR = previous
 
 
 def inline(function: F) -> F:
     """Compile a function that only kernels call, into the body of its callers."""
-    return cast(F, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(F, numba.njit(forceinline=True, **_INNER)(function))
 
 
 def view(function: F) -> F:
@@ -42,7 +44,7 @@ def view(function: F) -> F:
 
 def subroutine(function: F) -> F:
     """Compile a function that only kernels call, and that is too long to copy into each."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(F, numba.njit(**_INNER)(function))
 
 
 @cache
@@ -56,7 +58,7 @@ def _cache_folder() -> str:
         source = path.read_bytes()
         if b"otsampling._jit" in source:
             digest.update(source)
-    root = numba.config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    root = _config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
     folder = os.path.join(os.path.expanduser(root), "otsampling", digest.hexdigest()[:16])
     try:
         os.makedirs(folder, exist_ok=True)

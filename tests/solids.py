@@ -43,7 +43,7 @@ def areas(vertices, faces):
 
 
 def scatter(vertices, faces, count, density=None):
-    """Random points by area, thinned by a per-vertex density. It shares no code with the library."""
+    """Random points by area, thinned by a per-vertex density. It uses no library code."""
     rng, sizes = np.random.default_rng(0), areas(vertices, faces)
     chosen = faces[rng.choice(len(faces), count, p=sizes / sizes.sum())]
     shares = rng.dirichlet(np.ones(3), count)

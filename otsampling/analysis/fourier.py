@@ -29,6 +29,7 @@ _ACCURACY = 1e-12  # powers down to about its square are true
 _FADE = 6.0  # spacings from the edge to the middle of the taper, which then leaks under 1e-9
 _SIGMAS = 4.0  # of the taper's blur within that distance, which leaves 3e-5 of it at the edge
 _FEWEST = 6  # distinct frequencies in a ring, for its variance to mean anything
+_SILENT = 1e-12  # less power than this is what a solver left over, and has no meaningful shape
 _RIM = 1 + 1e-12  # a frequency on the rim of a band is inside it, however it rounds
 
 
@@ -42,7 +43,7 @@ class RadialSpectrum(NamedTuple):
     anisotropy: Array
     """(r,) its variance over its squared mean, in dB: −10 log₁₀(sets) if isotropic.
 
-    It is NaN in the innermost rings, which hold too few frequencies.
+    It is NaN in the innermost rings, which hold too few frequencies, and in silent ones.
     """
 
 
@@ -92,7 +93,9 @@ class Spectrum(NamedTuple):
             relative = power / np.exp(slope[ring] * (radius - frequency[ring]))
             variance = np.maximum(mean(relative**2) / mean(relative) ** 2 - 1, 0)
             spread = variance * distinct / (distinct - 1)
-            anisotropy = np.where(distinct >= _FEWEST, 10 * np.log10(spread), np.nan)
+            anisotropy = np.where(
+                (distinct >= _FEWEST) & (level > _SILENT), 10 * np.log10(spread), np.nan
+            )
         return RadialSpectrum(frequency, level, anisotropy)
 
 

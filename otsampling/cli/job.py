@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import otsampling as ots
 from otsampling.cli.options import Files
@@ -104,7 +104,7 @@ def by_digits(tol: float) -> Gauge:
 
 
 def _describe(subject: Subject) -> Sequence[str | None]:
-    sets, results = subject.sets, subject.results
+    sets, results = subject.sets, cast("Sequence[ots.Transport]", subject.results)
     count = _counted(sum(map(len, sets)), "point")
     if not results:
         stack = f"{_counted(len(sets), 'set')} of {_counted(len(sets[0]), 'point')}"

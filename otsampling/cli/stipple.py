@@ -88,4 +88,5 @@ def _pen_radius(target: Any, picture: dict[str, Any]) -> float:
     from otsampling.formats.style import style_of
 
     style = style_of(**picture)
+    assert style.pen is not None
     return dot_radius(style.pen, lay_out(Scene(target.bounds, [], target.page), style))

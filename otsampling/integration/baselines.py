@@ -70,7 +70,7 @@ def from_cube(target: Target, cubes: Iterable[Array]) -> Iterator[Rule]:
         yield Rule(target.frame.outward(points), weights)
 
 
-def _warp(target: Target) -> Callable[[Array], tuple[Array, Array]]:
+def _warp(target: Target) -> Warp | Callable[[Array], tuple[Array, Array]]:
     """A map from the unit cube to the working frame that follows the density's marginals."""
     if isinstance(target, Box):
         return target.warp

@@ -30,7 +30,7 @@ def cells_for(target: Target, n: int, rng: np.random.Generator, workers: int) ->
         mass, _, cost, _ = tessellation.cells
         error = cost**2 / np.maximum(mass, np.finfo(float).tiny)
         order = np.argsort(-error, kind="stable")
-        count = min(np.count_nonzero(error > _LONG * np.median(error)), n // _ONE_IN)
+        count = min(int((error > _LONG * np.median(error)).sum()), n // _ONE_IN)
         if not count:
             break
         sites = target.wrap(target.frame.outward(tessellation.sites))

@@ -188,8 +188,8 @@ def apply(
             f"none of the {count:,} nodes of method {method.name!r} fell in the target's support; "
             "raise n, or use method 'ot' or 'random'"
         )
-    stacked = (np.stack(np.broadcast_arrays(*sums)) for sums in (integrals, magnitudes))
-    return Sums(*stacked, np.array(measures), count)
+    integral, magnitude = (np.stack(np.broadcast_arrays(*sums)) for sums in (integrals, magnitudes))
+    return Sums(integral, magnitude, np.array(measures), count)
 
 
 def _hits(values: Array, rng: np.random.Generator) -> Array:

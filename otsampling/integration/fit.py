@@ -88,7 +88,7 @@ def fitted_masses(
         found, farthest = nearest(graph, *span, k)
         gains = np.zeros((replicates, *found.shape))
         task = _Task(span[0], found, _FALLOFF / farthest, terms, graph.period, gains)
-        shapes = (TERMS, k), (TERMS, TERMS), TERMS, TERMS, dimension
+        shapes = (TERMS, k), (TERMS, TERMS), (TERMS,), (TERMS,), (dimension,)
         _fit(draws, moments, task, _Scratch(*map(np.empty, shapes)))
         return task
 

@@ -37,7 +37,8 @@ def sheet_figure(scene: Scene, sheet: Sheet, pixels: float) -> Figure:
     """A figure of the sheet's real size, with about this many pixels along its longer side."""
     inches = np.array(sheet.view[2:]) * sheet.millimetres / MILLIMETRES["in"]
     dpi = (round(pixels) + 1e-6) / inches.max()  # Matplotlib rounds the size down
-    figure = Figure(tuple(np.maximum(inches, 1.001 / dpi)), dpi, facecolor="white", layout="none")
+    figure = Figure(tuple(np.maximum(inches, 1.001 / dpi)), dpi, facecolor="white")
+    figure.set_layout_engine("none")
     ax = figure.add_axes((0, 0, 1, 1))
     ax.set_axis_off()
     # The backends draw one long path far faster than many discs.

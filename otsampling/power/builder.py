@@ -92,7 +92,7 @@ class Layout:
         self.rings = self.rings._replace(corners=grown)
 
     def _doubt(self, before: Rings) -> bool:
-        """Compare searched cells with their neighbours; return whether a rebuilt one is in doubt."""
+        """Compare searched cells with their neighbours; return whether a rebuilt one disagrees."""
         self._progress.doubted[:] = False
         self._checked = True
         compare = partial(_compare, before, self.rings, self._progress)
@@ -107,7 +107,7 @@ class Layout:
             self._doubt(self.rings)
         fragile = self._progress.doubted | (self._progress.state == _SEARCHED)
         # If sites that were hidden take the whole box, no ring shows it; any one search does.
-        fragile[self.rings.count.argmax()] = True
+        fragile[self.rings.size.argmax()] = True
         return fragile
 
 
@@ -132,7 +132,7 @@ def _fill(
                 break
             copy(space.polygon, count, out)
             progress.state[site] = _SEARCHED
-        rings.start[site], rings.count[site] = free, count
+        rings.start[site], rings.size[site] = free, count
         free += count
     progress.free[chunk] = free
     return finished

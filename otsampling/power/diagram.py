@@ -142,10 +142,10 @@ class PowerDiagram:
 
         A point outside the domain gets its power-nearest site too. One point gives one index.
         """
-        single = self.target.dimension > 1 and np.ndim(xy) == 1 or np.ndim(xy) == 0
-        queries = _checks.points(
-            "xy", [xy] if single else xy, self.target.dimension, allow_empty=True
-        )
+        queries, dimension = _checks.numbers("xy", xy), self.target.dimension
+        single = queries.ndim == 0 or (queries.ndim == 1 and dimension > 1)
+        queries = np.atleast_2d(queries) if single else queries
+        queries = _checks.points("xy", queries, dimension, allow_empty=True)
         with Workers(self.tessellation.workers.count) as workers:
             owner = self.tessellation.locate(
                 self.target.frame.inward(self.target.wrap(queries)), workers

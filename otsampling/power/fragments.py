@@ -30,7 +30,7 @@ def cut_into_fragments(
     tree: SiteTree, rings: Rings, measure: Measure, chosen: Array
 ) -> Iterator[Fragments]:
     """The fragments of the chosen cells, in batches of whole cells."""
-    scratch = Scratch.sized(int(rings.count.max()), measure.triangles)
+    scratch = Scratch.sized(int(rings.size.max()), measure.triangles)
     room = _BATCH
     while len(chosen):
         out = Fragments(np.empty(room, np.int64), np.empty((room, 3, 2)), np.empty((room, 3)))

@@ -35,7 +35,7 @@ def integrate_cells(tree: SiteTree, rings: Rings, measure: Measure, workers: Wor
     chunks = range(len(starts) - 1)
     borders = workers.map(lambda c: _count_borders(rings, starts[c], starts[c + 1]), chunks)
     edges = np.cumsum([0, *borders]).tolist()
-    cells, corners = _allocate(len(tree.sites), edges[-1]), int(rings.count.max())
+    cells, corners = _allocate(len(tree.sites), edges[-1]), int(rings.size.max())
     triangles, raster, everyone = measure.triangles, measure.raster, np.empty(0, np.int64)
 
     def run(c: int) -> None:
@@ -53,7 +53,7 @@ def integrate_windows(
     """The integrals over the parts of chosen cells inside (m, 4) rectangles around their sites."""
     cells, task = _allocate(len(chosen), 0), _Task(0, len(chosen), 0, 1 / measure.mass)
     triangles, raster = measure.triangles, measure.raster
-    scratch = Scratch.sized(int(rings.count[chosen].max()), triangles)
+    scratch = Scratch.sized(int(rings.size[chosen].max()), triangles)
     _integrate(tree, rings, triangles, raster, chosen, windows, task, scratch, cells)
     return cells
 
@@ -130,8 +130,8 @@ def _report_borders(
         scratch.spare[np.uint64(reported)].label = k
         reported += _reports(site, ring[k].label)
     for index in range(reported):
-        k, e = np.uint64(scratch.spare[index].label), np.uint64(edge + index)
-        side, label = scratch.sides[k], ring[k].label
+        place, e = np.uint64(scratch.spare[index].label), np.uint64(edge + index)
+        side, label = scratch.sides[place], ring[place].label
         dx, dy = toward(tree, site, label)
         per_mass = 1 / side.mass if side.mass > 1e-300 else 0.0
         x, y = side.x * per_mass, side.y * per_mass

@@ -5,7 +5,7 @@ The border between consecutive sites p < q, of weights v and w, is (p + q)/2 + (
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import shapely
@@ -52,9 +52,9 @@ class IntervalTessellation(Tessellation):
             borders = self._balanced_rotation(shares)
         else:
             borders = np.r_[self._lower, self.target.quantile(shares[1:-1]), self._upper]
-        self._solved = self.update(self._weights_for(borders), self.sites)
-        self._solved._borders = borders
-        return self._solved.weights
+        solved: Any = self.update(self._weights_for(borders), self.sites)
+        solved._borders, self._solved = borders, solved
+        return solved.weights
 
     def opening_weights(self) -> Array:
         return self.exact_weights(np.ones(len(self.sites)))

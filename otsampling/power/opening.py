@@ -20,7 +20,7 @@ def spreading_weights(region: Region, sites: Array) -> Array:
     if region.periodic:
         return np.zeros(len(sites))  # every site is in the box already
     probes = _INSET * region.draw(_PROBES, np.random.default_rng(0), even=True)
-    return sum(_axis_weights(sites[:, axis], probes[:, axis]) for axis in range(2))
+    return _axis_weights(sites[:, 0], probes[:, 0]) + _axis_weights(sites[:, 1], probes[:, 1])
 
 
 def _axis_weights(x: Array, probes: Array) -> Array:

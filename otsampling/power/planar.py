@@ -36,8 +36,8 @@ class PlanarTessellation(Tessellation):
         earlier: Self | None = None,
     ) -> None:
         self.target, self.sites, self.weights, self.workers = target, sites, weights, workers
-        self._tree = build_tree(sites, weights, target.box, workers)
-        self._layout = Layout(self._tree, workers, earlier._layout if earlier else None)
+        self._tree = build_tree(sites, weights, target.walls, workers)
+        self._layout: Layout = Layout(self._tree, workers, earlier._layout if earlier else None)
         self._blur: Blur = earlier._blur if earlier else Blur(target, len(sites))
         self._blurred: dict[float, Cells] = {}
 

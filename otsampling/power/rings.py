@@ -23,17 +23,17 @@ _SHARPEST_TURN = 1e-6  # squared sine; sides more nearly parallel meet too vague
 
 
 class Rings(NamedTuple):
-    """Cell i has the corners ``corners[start[i] : start[i] + count[i]]``."""
+    """Cell i has the corners ``corners[start[i] : start[i] + size[i]]``."""
 
     corners: Array
     start: Array
-    count: Array
+    size: Array
 
 
 @view
 def ring_of(rings: Rings, site: int) -> Array:
     """The corners of one cell."""
-    return rings.corners[rings.start[site] : rings.start[site] + rings.count[site]]
+    return rings.corners[rings.start[site] : rings.start[site] + rings.size[site]]
 
 
 @inline
@@ -51,8 +51,8 @@ def neighbor(label: int) -> int:
 @inline
 def toward(tree: SiteTree, site: int, label: int) -> tuple[float, float]:
     """The vector from a site to a neighbour."""
-    other, site = np.uint64(neighbor(label)), np.uint64(site)
-    x, y = tree.sites[other, 0] - tree.sites[site, 0], tree.sites[other, 1] - tree.sites[site, 1]
+    other, own = np.uint64(neighbor(label)), np.uint64(site)
+    x, y = tree.sites[other, 0] - tree.sites[own, 0], tree.sites[other, 1] - tree.sites[own, 1]
     if label >> _ACROSS:
         up = ((label >> _ACROSS) + _HALF_RANGE) >> (_UP - _ACROSS)
         across = (label - shift_label(0, up)) >> _ACROSS

@@ -16,12 +16,12 @@ _BLUR = 1e-12  # of a coordinate: features this small may fold over when they ar
 def cell_shapes(region: Region, sites: Array, rings: Rings, coverage: Array) -> Array:
     """The cells in the user's coordinates, given the share of each that lies in the outline."""
     frame, shapes = region.frame, np.full(len(sites), shapely.Polygon(), object)
-    present = np.flatnonzero((coverage > 0) & (rings.count >= 3))
+    present = np.flatnonzero((coverage > 0) & (rings.size >= 3))
     if region.periodic:
         sites = sites - region.size * np.rint(sites / region.size)
     xy, owner = _corners(sites, rings, present)
     xy = xy * frame.scale + frame.center
-    polygons = _convex_polygons(xy, rings.count[present], np.abs(sites).max() * frame.scale)
+    polygons = _convex_polygons(xy, rings.size[present], np.abs(sites).max() * frame.scale)
 
     if region.periodic:
         lower, upper = np.reshape(region.bounds, (2, 2))
@@ -37,7 +37,7 @@ def cell_shapes(region: Region, sites: Array, rings: Rings, coverage: Array) -> 
 
 def _corners(sites: Array, rings: Rings, cells: Array) -> tuple[Array, Array]:
     """The closed rings of some cells, end to end, and the place in ``cells`` of each corner."""
-    count = rings.count[cells]
+    count = rings.size[cells]
     owner = np.repeat(np.arange(len(cells)), count + 1)
     ends = np.cumsum(count + 1)
     index = np.arange(len(owner)) + (rings.start[cells] - ends + count + 1)[owner]

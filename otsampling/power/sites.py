@@ -1,6 +1,7 @@
 """From the user's points to sites: distinct, in the working frame and in spatial order."""
 
-from typing import TYPE_CHECKING, NamedTuple, cast
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -45,7 +46,10 @@ def arrange(target: Target, points: Array, workers: Workers, radius: float = COI
     if not reach <= _FARTHEST:
         raise ValueError("points lie too far from the target to measure; check their coordinates")
     period = target.period
-    tasks = [lambda: spatial_order(positions), lambda: _leaders(positions, period, radius, reach)]
+    tasks: list[Callable[[], Any]] = [
+        lambda: spatial_order(positions),
+        lambda: _leaders(positions, period, radius, reach),
+    ]
     row, leader = workers.map(lambda task: task(), tasks, parallel=len(points) > 10_000)
     if leader is not None:
         row = row[leader[row] == row]
@@ -55,7 +59,7 @@ def arrange(target: Target, points: Array, workers: Workers, radius: float = COI
 
 
 def cluster_leaders(target: Target, sites: Array, radius: float) -> Array | None:
-    """For each site, the first one that steps of at most a radius lead to; None if all are alone."""
+    """Each site's first companion through steps of at most a radius; None if all are alone."""
     period = target.period
     sites = sites if period is None else sites - period * np.rint(sites / period)
     return _leaders(sites, period, radius, float(np.abs(sites).max()))
@@ -110,7 +114,7 @@ def _leaders(points: Array, period: Array | None, radius: float, reach: float) -
 
 def _close_along_a_line(points: Array, radius: float, reach: float) -> Array:
     """A quick test that passes every point with another one near, and few others."""
-    along = sum(column * slope for column, slope in zip(points.T, _OBLIQUE, strict=False))
+    along: Any = sum(column * slope for column, slope in zip(points.T, _OBLIQUE, strict=False))
     step = max(radius, reach * 2.0 ** (3 - KEY_BITS))
     words = ((along + 2 * reach) / step).astype(np.uint64) << np.uint64(INDEX_BITS)
     keys, order = sort_words(words | np.arange(len(points), dtype=np.uint64))

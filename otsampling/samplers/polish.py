@@ -9,6 +9,7 @@ A point or vector (x, y) is held as x + iy, so that one transform yields both co
 """
 
 from operator import methodcaller
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +28,7 @@ _SPLIT_ABOVE = 6000  # from here on, two threads gain more than a second FFT cos
 _CLEARANCE = 0.85  # in units of √(area / n): δ = 0.79, which about one pair in a hundred is below
 _WATCHED = 1.1  # clearances: pairs further apart at first do not come within one
 _PARTING_STEPS = 2  # the steps after these are too small to crowd any pair
-_PLAN = {
+_PLAN: dict[str, Any] = {
     "nthreads": 1,  # OpenMP would make the sums' order vary, and does not survive a fork
     "upsampfac": 1.25,  # the FFT costs more than spreading the points does
     "spread_sort": 0,  # sites come in spatial order

@@ -97,4 +97,4 @@ def _unrest(diagram: Tessellation, offsets: Array, counted: Array) -> float:
     """The mean share of a cell's cost that moving its site to the barycenter would save."""
     saving = np.einsum("ij,ij->i", offsets, offsets) * diagram.cells.mass
     share = counted / np.maximum(diagram.cells.cost, np.finfo(float).tiny)
-    return dot(saving, share) / max(np.count_nonzero(counted), 1)
+    return dot(saving, share) / max(int(counted.sum()), 1)

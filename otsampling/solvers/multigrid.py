@@ -116,6 +116,6 @@ def _ascend(graph: Hierarchy, level: int, vectors: Vectors) -> None:
     for node in nodes_of(graph, level):
         potential[node] = inflow[node] * inverse_degree[node]
     for place in range(graph.edge_start[level + 1] - 1, graph.edge_start[level] - 1, -1):
-        edge = np.uint64(place)
-        i, j = graph.first[edge], graph.second[edge]
-        potential[i] += graph.conductance[edge] * inverse_degree[i] * potential[j]
+        back = np.uint64(place)
+        i, j = graph.first[back], graph.second[back]
+        potential[i] += graph.conductance[back] * inverse_degree[i] * potential[j]

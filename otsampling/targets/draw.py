@@ -44,7 +44,7 @@ def draw_from_triangles(corners: Array, density: Array, areas: Array, u: Array, 
 def draw_from_raster(raster: Raster, u: Array, v: Array) -> Array:
     """Map the unit square onto a raster, keeping mass: u picks the row, v the place along it."""
     values, before = raster.pixels["value"], raster.pixels["mass"]
-    rows, columns = values.shape
+    columns = values.shape[1]
     row_mass = before[:, -1] + values[:, -1]
     row, y = pick(row_mass, u)
     goal, column = v * row_mass[row], np.zeros(len(u), np.intp)

@@ -76,9 +76,9 @@ class Region(Target):
         center = self.frame.center  # rounded, so an outline may reach further on one side
         size = upper - lower if self.fills_box else 2 * np.maximum(upper - center, center - lower)
         self.size = size / self.frame.scale
-        self.box = Box(float(self.size[0]), float(self.size[1]), periodic)
+        self.walls = Box(float(self.size[0]), float(self.size[1]), periodic)
         self._function = density if callable(density) else None
-        self.background = Measure(None, None, self.box.width * self.box.height)
+        self.background = Measure(None, None, self.walls.width * self.walls.height)
         self.measure = self.domain if density is None else self._weigh(density)
 
     @cached_property
@@ -127,7 +127,7 @@ class Region(Target):
         if triangles is None or (raster and self.fills_box):
             x, y = np.abs(points.T)
             density = np.ones(len(points))
-            depth = np.minimum(self.box.width / 2 - x, self.box.height / 2 - y)
+            depth = np.minimum(self.walls.width / 2 - x, self.walls.height / 2 - y)
         else:
             density, depth = triangles.at(points)
         return raster.at(points) if raster else density, depth
@@ -174,7 +174,7 @@ class Region(Target):
         """Map the unit square onto the measure, leaving out its raster."""
         triangles = self.measure.triangles
         if triangles is None:
-            return np.column_stack([(u - 0.5) * self.box.width, (v - 0.5) * self.box.height])
+            return np.column_stack([(u - 0.5) * self.walls.width, (v - 0.5) * self.walls.height])
         corners = triangles.corners
         return draw_from_triangles(corners, triangles.density, signed_areas(corners), u, v)
 

@@ -48,7 +48,7 @@ def bump(x, y):
 
 
 def check_many_runs(f, cells, exact, runs=400):
-    """Each integrand's mean error is chance, and together they are covered 92 to 98% of the time."""
+    """Each integrand's mean error is chance, and in all they are covered 92 to 98% of the time."""
     rng = np.random.default_rng(0)
     estimates = [ots.integrate(f, cells, rng=rng, workers=1) for _ in range(runs)]
     errors = np.array([estimate.value - exact for estimate in estimates])
@@ -117,7 +117,7 @@ def test_cells_of_unequal_masses_add_no_bias():
 
 def test_a_mean_uses_the_density_itself_and_not_its_approximation(monkeypatch):
     monkeypatch.setitem(function.TOLERANCE, 3, 1.0)
-    monkeypatch.setitem(function._SURVEY, 3, 0.2)
+    monkeypatch.setitem(function._SURVEY, 3, 0.4)
     monkeypatch.setattr(function, "_BUDGETS", [(0, 1.0)])
     target = region(SQUARE, bump)
     points = np.random.default_rng(0).random((1000, 2))
@@ -129,11 +129,10 @@ def test_a_mean_uses_the_density_itself_and_not_its_approximation(monkeypatch):
 
 
 @pytest.mark.parametrize("degree", [None, 1, 2, 3])
-@pytest.mark.parametrize(
-    ("target", "sizes"), [(None, [128, 512, 2048]), (Target.box([0], [1]), [16, 64, 256])]
-)
-def test_the_rate_of_each_degree(degree, target, sizes):
+@pytest.mark.parametrize("target", [None, Target.box([0], [1])])
+def test_the_rate_of_each_degree(degree, target):
     """A residual of order hᵏ⁺¹ in each of n independent cells, where h = n^(−1/d)."""
+    sizes = [128, 512, 2048]
     study = ots.convergence(smooth, target, sizes=sizes, methods="ot", degree=degree, rng=0)
     rate = 0.5 + ((degree or 0) + 1) / (2 if target is None else 1)
     # Cells at the border extrapolate. They make a larger error, which falls a little faster.

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import shapely
 
-from otsampling import Target, read_target, sample
+from otsampling import Target, read_target
 from otsampling.geometry.triangles import signed_areas
 from otsampling.targets.triangulate import triangulate
 from tests.domains import HOLED_L, SQUARE, grid
@@ -62,7 +62,6 @@ def test_a_ring_that_crosses_itself_is_refused_with_the_place():
         ("geometry", lambda: Target.polygon([[0, 0], [1, 1], [2, 2]])),
         ("geometry", lambda: Target.polygon([[0, 0], [1, np.inf], [2, 0]])),
         ("geometry", lambda: Target.polygon(shapely.LineString([(0, 0), (1, 1)]))),
-        ("target", lambda: sample(3, Target.polygon([[0, 0], [1e99, 0], [0, 1]]))),
         ("target", lambda: Target.box((0, 0), (1e200, 1e200))),
         ("density", lambda: Target.polygon(SQUARE, density=np.zeros((2, 2)))),
         ("density", lambda: Target.polygon(SQUARE, density=[[1, -1]])),

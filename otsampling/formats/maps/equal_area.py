@@ -35,7 +35,7 @@ def projection_for(outline: shapely.Geometry, system: System) -> "OwnPlane | Equ
     if not system.is_on_earth:
         return OwnPlane(system)
     projection = EqualArea(outline, system)
-    if system.crs.is_projected:
+    if system.on_earth.is_projected:
         scales = _area_scales(outline, projection)
         if np.ptp(scales) < _SCALE_SPREAD and np.abs(scales - 1).max() < _SCALE_OFFSET:
             return OwnPlane(system)
@@ -61,9 +61,10 @@ class EqualArea:
         is_split = not system.in_degrees and _is_split(outline, center, system)
         self._is_azimuthal = reach < _AZIMUTHAL_REACH and not is_split
         self._longitude, latitude = center if self._is_azimuthal else (longitude, 0.0)
+        ellipsoid = system.on_earth.ellipsoid
         self._proj = pyproj.Transformer.from_pipeline(
             f"+proj={'laea' if self._is_azimuthal else 'eqearth'} +lat_0={latitude} +over "
-            f"+a={system.crs.ellipsoid.semi_major_metre} +b={system.crs.ellipsoid.semi_minor_metre}"
+            f"+a={ellipsoid.semi_major_metre} +b={ellipsoid.semi_minor_metre}"
         )
         self._size = float(np.ptp(self._project(border), axis=0).max())
         self._sag = max(_SAG * self._size, _LEAST_SAG)
@@ -159,7 +160,7 @@ class EqualArea:
         if not known.all():
             x, y = points[known.argmin()]
             raise ValueError(
-                f"({x:g}, {y:g}) is not on the Earth in {self.system.crs.name}; x must be the "
+                f"({x:g}, {y:g}) is not on the Earth in {self.system.on_earth.name}; x must be the "
                 "longitude or easting, and y the latitude or northing"
             )
         return degrees
@@ -174,10 +175,10 @@ class EqualArea:
 
         PROJ's inverse is a series that misses by millimetres, so it is aimed a second time.
         """
-        first = self._proj.transform(*points.T, direction="INVERSE")
+        first = self._proj.transform(points[:, 0], points[:, 1], direction="INVERSE")
         with np.errstate(invalid="ignore"):
             aim = 2 * points - np.column_stack(self._proj.transform(*first))
-        second = np.column_stack(self._proj.transform(*aim.T, direction="INVERSE"))
+        second = np.column_stack(self._proj.transform(aim[:, 0], aim[:, 1], direction="INVERSE"))
         degrees = np.where(np.isfinite(second), second, np.column_stack(first))
         degrees[:, 0] = degrees[:, 0].clip(-180, 180) + self._longitude
         mapped = self.system.from_degrees(degrees)

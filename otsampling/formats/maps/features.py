@@ -66,7 +66,7 @@ class Features(NamedTuple):
             kept &= matches
         if not kept.any():
             raise ValueError(f"no feature meets all of {dict(where)!r}")
-        attributes = [self.attributes[index] for index in np.flatnonzero(kept)]
+        attributes = [self.attributes[index] for index in np.flatnonzero(kept).tolist()]
         return self._replace(geometries=self.geometries[kept], attributes=attributes)
 
     def column(self, name: str) -> list[Any]:

@@ -26,12 +26,19 @@ class System:
     @cached_property
     def in_degrees(self) -> bool:
         """Whether coordinates are longitude and latitude in degrees."""
-        return self.is_on_earth and self.crs.is_geographic and np.isclose(self.unit, np.pi / 180)
+        geographic = self.crs is not None and self.crs.is_geographic
+        return geographic and bool(np.isclose(self.unit, np.pi / 180))
 
     @cached_property
     def is_on_earth(self) -> bool:
         """Whether coordinates can be turned into longitude and latitude."""
         return self.crs is not None and (self.crs.is_geographic or self.crs.is_projected)
+
+    @property
+    def on_earth(self) -> Any:
+        """The pyproj CRS of a system that `is_on_earth`, and so has a datum and an ellipsoid."""
+        assert self.is_on_earth
+        return self.crs
 
     @cached_property
     def unit(self) -> float:
@@ -42,7 +49,7 @@ class System:
     @cached_property
     def central_meridian(self) -> float:
         """The longitude opposite to where a projected system cuts the globe open."""
-        operation = self.crs.coordinate_operation
+        operation = self.on_earth.coordinate_operation
         for parameter in operation.params if operation else ():
             if parameter.name.startswith("Longitude of"):
                 return float(np.degrees(parameter.value * parameter.unit_conversion_factor))
@@ -60,16 +67,17 @@ class System:
         if self.in_degrees:
             return points
         transformer, degrees = self._transformer
-        return np.column_stack(transformer.transform(*(points / degrees).T, direction="INVERSE"))
+        x, y = (points / degrees).T
+        return np.column_stack(transformer.transform(x, y, direction="INVERSE"))
 
     @cached_property
     def _transformer(self) -> tuple[pyproj.Transformer, float]:
         """No datum changes, so PROJ never looks for a grid file. Some datums count in grads."""
-        geodetic = self.crs.geodetic_crs
+        geodetic = self.on_earth.geodetic_crs
         try:
             transformer = pyproj.Transformer.from_crs(self.crs, geodetic, always_xy=True)
         except pyproj.exceptions.ProjError:
-            raise ValueError(f"{self.crs.name} has no inverse; set crs to 'planar'") from None
+            raise ValueError(f"{self.on_earth.name} has no inverse; set crs to 'planar'") from None
         return transformer, float(np.degrees(geodetic.axis_info[0].unit_conversion_factor))
 
 
@@ -98,7 +106,7 @@ def choose_system(given: Any, named: Any, coordinates: Array) -> System:
 def _parse(name: Any) -> pyproj.CRS:
     """The horizontal part of a system, without any shift to another datum."""
     try:
-        crs = pyproj.CRS.from_user_input(name)
+        crs: Any = pyproj.CRS.from_user_input(name)
         while crs.is_compound or crs.is_bound:
             crs = crs.sub_crs_list[0] if crs.sub_crs_list else crs.source_crs
     except (pyproj.exceptions.CRSError, TypeError, ValueError):

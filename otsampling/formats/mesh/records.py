@@ -75,7 +75,7 @@ def coordinates(lines: Lines, columns: Sequence[int]) -> Array:
 def rows(texts: Sequence[str], dtype: type) -> Ragged:
     """All the numbers of lines that are not blank."""
     try:
-        table = np.loadtxt(texts, dtype=dtype, ndmin=2, comments=None)
+        table: Array = np.loadtxt(texts, dtype=dtype, ndmin=2, comments=None)
     except ValueError:
         sizes = np.array([len(text.split()) for text in texts])
         return Ragged(np.array(" ".join(texts).split(), dtype=dtype), sizes)

@@ -1,5 +1,7 @@
 """Light and shade, as nested regions of ever darker colour."""
 
+from typing import Any
+
 import contourpy
 import numpy as np
 import shapely
@@ -32,7 +34,8 @@ def shading(screen: Screen, normals: Array) -> Shapes:
 
 def _rings(contours: contourpy.ContourGenerator, level: float) -> Array:
     """Closed lines that have what lies above the level on their left."""
-    (points,), (offsets,) = contours.lines(level)
+    chunks: Any = contours.lines(level)  # its form depends on the generator's line type
+    (points,), (offsets,) = chunks
     lines = shapely.from_ragged_array(shapely.GeometryType.LINESTRING, points, (offsets,))
     lines = shapely.simplify(lines, _TOLERANCE, preserve_topology=False)
     return lines[shapely.get_num_coordinates(lines) > 3]

@@ -18,4 +18,4 @@ def outline(triangles: Array, normals: Array, keys: Array) -> Array:
     drawn[other] = False
     drawn[one] = (np.einsum("ij,ij->i", a, b) < _CREASE * lengths) | (a[:, 2] * b[:, 2] <= 0)
     triangle, corner = np.divmod(np.flatnonzero(drawn), 3)
-    return triangles[triangle[:, None], (corner[:, None] + (0, 1)) % 3]
+    return triangles[triangle[:, None], (corner[:, None] + np.arange(2)) % 3]

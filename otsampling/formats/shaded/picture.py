@@ -1,6 +1,6 @@
 """From a result on a surface to a scene."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import shapely
@@ -16,6 +16,9 @@ from otsampling.formats.style import Style
 from otsampling.formats.subject import Subject
 from otsampling.targets.parts import position_keys
 from otsampling.targets.surface import Surface
+
+if TYPE_CHECKING:
+    from otsampling.power.surface.tessellation import SurfaceTessellation
 
 _BORDER = "#3d66a0"  # darker than any shade
 
@@ -60,7 +63,7 @@ def compose_surface(subject: Subject, style: Style) -> Scene:
     if style.outline and not style.marks:
         layers.append(shading(sight.screen, sight.normals))
     if style.cells and result:
-        borders = result.tessellation.borders() @ sight.axes.T
+        borders = cast("SurfaceTessellation", result.tessellation).borders() @ sight.axes.T
         layers.append(sight.lines("cells", borders, INK if style.marks else _BORDER, radius / 4))
     if style.outline:
         lines = outline(sight.triangles, sight.normals, sight.keys)

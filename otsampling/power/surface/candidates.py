@@ -53,7 +53,7 @@ def narrow_to_box(facets: Facets, node: int, sites: WeightedSites, pool: Array, 
         swing = abs(apart.x) * size.x + abs(apart.y) * size.y + abs(apart.z) * size.z
         pool[k], pool[kept] = pool[kept], site
         kept += np.uint64(dot(offset, offset) - sites.weights[site] - swing <= bar)
-    return np.int64(kept)
+    return int(np.int64(kept))
 
 
 @inline
@@ -111,4 +111,4 @@ def narrow_to_polygon(polygon: Array, rivals: Array) -> int:
         lead, tie = leader.level - rival.level, 2 * (leader.slack + rival.slack)
         _swap(rival, rivals[kept])
         kept += np.uint64((lowest <= lead + tie) & (highest - lowest > tie))
-    return np.int64(kept)
+    return int(np.int64(kept))

@@ -25,7 +25,7 @@ def touching_weights(shell: Shell, sites: Array) -> Array:
 
 
 def fitted_weights(shell: Shell, sites: Array, size: float) -> Array:
-    """The touching weights of the sites once moved and scaled to ``size`` times the target's spread.
+    """The touching weights of the sites, moved and scaled to ``size`` times the target's spread.
 
     Up to their weights, the sites q = c + s p have the same diagram as the sites p.
     """
