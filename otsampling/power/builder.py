@@ -4,7 +4,7 @@ Between two iterations most cells keep their neighbours, and rebuilding a cell f
 times cheaper than searching for it. A rebuilt polygon that is still convex contains the true cell.
 If every side also has the same two ends from both of its cells, the polygons tile the box, so they
 are the true cells. Hence: rebuild; search the cells that fail; search whoever then disagrees with
-a searched cell; repeat until nobody new does.
+a searched cell; repeat until nobody new does. A first diagram starts from guessed rings instead.
 """
 
 from functools import partial
@@ -16,9 +16,10 @@ from otsampling._jit import inline, kernel
 from otsampling._threads import Workers
 from otsampling._types import Array
 from otsampling.geometry.polygon import CORNER, copy
-from otsampling.power.rings import WALL, Rings, agrees, neighbor, rebuild, ring_of
+from otsampling.power.guess import MOST_SIDES, Nearby, gather, guess_ring
+from otsampling.power.rings import WALL, Rings, agrees, neighbor, rebuild, ring_of, within_walls
 from otsampling.power.search import NO_ROOM, Workspace, search
-from otsampling.power.site_tree import SiteTree
+from otsampling.power.site_tree import SiteTree, leaf_of, leaf_sites
 
 _CHUNK_SIZES = (512, 4096)  # a task must outweigh its hand-over, and leave Ctrl-C a chance
 _ROOM_PER_CELL = 10  # cells average six corners; the rest is for those written twice
@@ -58,14 +59,23 @@ class Layout:
         self._workers = workers
         self._chunks = range(len(starts) - 1)
         state = np.zeros(count, np.uint8)
-        doubted = earlier._fragile() if earlier else np.ones(count, np.bool_)
+        doubted = earlier._fragile() if earlier else np.zeros(count, np.bool_)
         self._progress = _Progress(state, doubted, starts, ends[:-1].copy(), ends[1:].copy())
-        self._checked = False
 
-        before = earlier.rings if earlier else self.rings
+        before = earlier.rings if earlier else self._first_draft(tree)
         self._fill(tree, before)
-        while earlier and self._doubt(before):
+        while self._doubt(before):
             self._fill(tree, before)
+
+    def _first_draft(self, tree: SiteTree) -> Rings:
+        """Guess the cells, search where that fails, and doubt the guesses that do not fit."""
+        progress = self._progress
+        self._workers.map(
+            lambda c: _guess(tree, self.rings, progress, c, Nearby.empty()), self._chunks
+        )
+        self._fill(tree, self.rings)
+        self._workers.map(partial(_check_guesses, self.rings, progress), self._chunks)
+        return Rings(self.rings.corners, self.rings.start.copy(), self.rings.size.copy())
 
     def _fill(self, tree: SiteTree, before: Rings) -> None:
         """Make the cells that are pending or in doubt, growing the buffers as needed."""
@@ -94,7 +104,6 @@ class Layout:
     def _doubt(self, before: Rings) -> bool:
         """Compare searched cells with their neighbours; return whether a rebuilt one disagrees."""
         self._progress.doubted[:] = False
-        self._checked = True
         compare = partial(_compare, before, self.rings, self._progress)
         return any(self._workers.map(compare, self._chunks))
 
@@ -103,12 +112,38 @@ class Layout:
 
         Where four cells meet at a point, exact cells still disagree about sides of no length.
         """
-        if not self._checked:
-            self._doubt(self.rings)
         fragile = self._progress.doubted | (self._progress.state == _SEARCHED)
         # If sites that were hidden take the whole box, no ring shows it; any one search does.
         fragile[self.rings.size.argmax()] = True
         return fragile
+
+
+@kernel
+def _guess(tree: SiteTree, rings: Rings, progress: _Progress, chunk: int, nearby: Nearby) -> None:
+    """Keep those guesses at a chunk's cells that are convex and clear of the walls."""
+    free, leaf, count = progress.free[chunk], 0, 0
+    for site in range(progress.chunk_start[chunk], progress.chunk_start[chunk + 1]):
+        if not leaf or site == leaf_sites(tree, leaf)[1]:
+            leaf = leaf_of(tree, site)
+            count = gather(tree, leaf, nearby)
+        out = rings.corners[free : progress.limit[chunk]]
+        if len(out) < MOST_SIDES:
+            break
+        sides = guess_ring(nearby, count, site - leaf_sites(tree, leaf)[0], out)
+        if sides and rebuild(tree, site, out[:sides], out) and within_walls(tree, site, out, sides):
+            rings.start[site], rings.size[site], progress.state[site] = free, sides, _REBUILT
+            free += sides
+    progress.free[chunk] = free
+
+
+@kernel
+def _check_guesses(rings: Rings, progress: _Progress, chunk: int) -> None:
+    for site in range(progress.chunk_start[chunk], progress.chunk_start[chunk + 1]):
+        if progress.state[site] == _REBUILT:
+            ring, fits = ring_of(rings, site), True
+            for k in range(len(ring)):
+                fits &= agrees(rings, site, ring[k - 2].label, ring[k - 1].label, ring[k].label)
+            progress.doubted[site] = not fits
 
 
 @kernel

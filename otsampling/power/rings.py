@@ -11,7 +11,7 @@ import numpy as np
 
 from otsampling._jit import inline, view
 from otsampling._types import Array
-from otsampling.geometry.polygon import put
+from otsampling.geometry.polygon import extent, larger, put
 from otsampling.power.site_tree import SiteTree
 
 WALL = 1 << 30
@@ -98,6 +98,14 @@ def whole_box(tree: SiteTree, site: int, out: Array) -> int:
     put(out, 2, x + half_x, y + half_y, WALL + 2)
     put(out, 3, x - half_x, y + half_y, WALL + 3)
     return 4
+
+
+@inline
+def within_walls(tree: SiteTree, site: int, polygon: Array, count: int) -> bool:
+    """Whether a polygon lies inside the cell that a site without neighbours has."""
+    (x, y), around = _box_center(tree, site), extent(polygon, count)
+    across = larger(around.right - x, x - around.left) < 0.5 * tree.box.width
+    return across & (larger(around.top - y, y - around.bottom) < 0.5 * tree.box.height)
 
 
 @inline

@@ -6,7 +6,7 @@ import numpy as np
 
 from otsampling._jit import inline, subroutine
 from otsampling._types import Array
-from otsampling.geometry.polygon import CORNER, copy, crosses, cut
+from otsampling.geometry.polygon import CORNER, copy, crosses, cut, extent
 from otsampling.power.rings import WALL, bisector, neighbor, shift_label, whole_box
 from otsampling.power.site_tree import (
     STACK_SIZE,
@@ -14,7 +14,7 @@ from otsampling.power.site_tree import (
     is_leaf,
     leaf_of,
     leaf_sites,
-    least_power,
+    least_lead,
     periods_near,
     push_children,
 )
@@ -79,18 +79,6 @@ def _cut_by(tree: SiteTree, site: int, label: int, count: int, space: Workspace)
     return count
 
 
-@inline
-def _may_cut(
-    node: np.record, x: float, y: float, weight: float, polygon: Array, count: int
-) -> bool:
-    """Whether a site of the node may be nearer to a corner than the cell's own, at (x, y)."""
-    nearer = False
-    for k in range(count):
-        dx, dy = polygon[k].x, polygon[k].y
-        nearer |= least_power(node, x + dx, y + dy) < dx * dx + dy * dy - weight
-    return nearer
-
-
 @subroutine
 def _cut_by_nodes(
     tree: SiteTree, site: int, across: int, up: int, size: int, count: int, space: Workspace
@@ -99,10 +87,11 @@ def _cut_by_nodes(
     x = tree.sites[site, 0] - across * tree.box.width
     y = tree.sites[site, 1] - up * tree.box.height
     weight, shift = tree.weights[site], shift_label(across, up)
+    window = extent(space.polygon, count)
     while size and count > 0:
         size -= 1
         node = space.stack[np.uint64(size)]
-        if not _may_cut(tree.nodes[np.uint64(node)], x, y, weight, space.polygon, count):
+        if least_lead(tree.nodes[np.uint64(node)], x, y, window) >= -weight:
             continue
         if not is_leaf(tree, node):
             size = push_children(tree, node, x, y, space.stack, size)
@@ -111,4 +100,5 @@ def _cut_by_nodes(
         for other in range(start, stop):
             if other != site and count > 0:
                 count = _cut_by(tree, site, other + shift, count, space)
+        window = extent(space.polygon, count)
     return count

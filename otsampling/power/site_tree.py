@@ -13,7 +13,7 @@ from otsampling._jit import inline, kernel
 from otsampling._threads import Workers
 from otsampling._types import Array
 from otsampling.geometry.measure import Box
-from otsampling.geometry.polygon import larger, smaller
+from otsampling.geometry.polygon import Rectangle, larger, smaller
 
 _NODE = np.dtype(
     [(name, "f8") for name in ("x", "y", "half_x", "half_y", "weight", "slope_x", "slope_y")]
@@ -74,6 +74,26 @@ def least_power(node: np.record, x: float, y: float) -> float:
     near_y = larger(-node.half_y, smaller(y + 0.5 * node.slope_y, node.half_y))
     weight = node.weight + node.slope_x * near_x + node.slope_y * near_y
     return (x - near_x) * (x - near_x) + (y - near_y) * (y - near_y) - weight
+
+
+@inline
+def least_lead(node: np.record, x: float, y: float, window: Rectangle) -> float:
+    """A lower bound on a node's power less |v|², at (x, y) + v, for every v in a window.
+
+    That is concave in v and a sum over the axes, so it is least at one end of each.
+    """
+    x, y = x - node.x, y - node.y
+    left = _lead(x, window.left, node.half_x, node.slope_x)
+    right = _lead(x, window.right, node.half_x, node.slope_x)
+    bottom = _lead(y, window.bottom, node.half_y, node.slope_y)
+    top = _lead(y, window.top, node.half_y, node.slope_y)
+    return smaller(left, right) + smaller(bottom, top) - node.weight
+
+
+@inline
+def _lead(origin: float, v: float, half: float, slope: float) -> float:
+    near = larger(-half, smaller(origin + v + 0.5 * slope, half))
+    return (origin - near) * (origin - near + 2 * v) - slope * near
 
 
 @inline
