@@ -21,9 +21,9 @@ from otsampling import Target
 
 N, SEEDS = 100_000, range(3)
 PEAK_MEMORY = """
-import otsampling, resource
+import otsampling
 otsampling.sample(10**6, rng=0)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20)
+print(int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) / 2**20)
 """
 misses = []
 

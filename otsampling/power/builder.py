@@ -21,8 +21,8 @@ from otsampling.power.rings import WALL, Rings, agrees, neighbor, rebuild, ring_
 from otsampling.power.search import NO_ROOM, Workspace, search
 from otsampling.power.site_tree import SiteTree, leaf_of, leaf_sites
 
-_CHUNK_SIZES = (512, 4096)  # a task must outweigh its hand-over, and leave Ctrl-C a chance
-_ROOM_PER_CELL = 10  # cells average six corners; the rest is for those written twice
+_CHUNK_SIZES = (1250, 4096)  # a task must outweigh its hand-over, and leave Ctrl-C a chance
+_ROOM_PER_CELL = 8  # cells average six corners; the rest is for those that grow when searched
 _FIRST_WORKSPACE = 256  # corners; grown when a cell needs more
 
 _PENDING, _REBUILT, _SEARCHED, _CONFIRMED = range(4)
@@ -38,12 +38,14 @@ class _Progress(NamedTuple):
     free: Array
     """Each chunk writes corners to a stretch of its own, from ``free`` up to ``limit``."""
     limit: Array
+    may_overwrite: bool
+    """Whether a rebuilt ring may be replaced where it stands; a guess is still needed after."""
 
 
 def chunk_starts(count: int) -> Array:
     """Cut the sites into an even number of tasks, or one."""
     smallest, largest = _CHUNK_SIZES
-    chunks = 1 if count < 2 * smallest - 24 else 2 * -(-count // (2 * largest))
+    chunks = 1 if count < 2 * smallest else 2 * -(-count // (2 * largest))
     return np.arange(chunks + 1) * count // chunks
 
 
@@ -60,7 +62,7 @@ class Layout:
         self._chunks = range(len(starts) - 1)
         state = np.zeros(count, np.uint8)
         doubted = earlier._fragile() if earlier else np.zeros(count, np.bool_)
-        self._progress = _Progress(state, doubted, starts, ends[:-1].copy(), ends[1:].copy())
+        self._progress = _Progress(state, doubted, starts, ends[:-1].copy(), ends[1:].copy(), bool(earlier))
 
         before = earlier.rings if earlier else self._first_draft(tree)
         self._fill(tree, before)
@@ -165,8 +167,12 @@ def _fill(
             if count == NO_ROOM or count > len(out):
                 finished = False
                 break
-            copy(space.polygon, count, out)
             progress.state[site] = _SEARCHED
+            if count <= rings.size[site] and progress.may_overwrite:
+                rings.size[site] = count
+                copy(space.polygon, count, ring_of(rings, site))
+                continue
+            copy(space.polygon, count, out)
         rings.start[site], rings.size[site] = free, count
         free += count
     progress.free[chunk] = free

@@ -6,7 +6,7 @@ from otsampling._types import Array
 from otsampling.samplers.response import Response, stride
 from otsampling.solvers.dual import Dual
 from otsampling.solvers.haze import STARVED
-from otsampling.solvers.solve import Outcome, solve
+from otsampling.solvers.solve import solve
 
 _FIRST_GAIN = 1.5  # the first offsets are the longest
 _MOMENTUM, _GAIN = 0.4, 2.6  # of all pairs tried, these reach a given energy in the fewest moves
@@ -19,33 +19,50 @@ _MOST_REVIVALS = 2
 
 
 class Lloyd:
-    """The textbook: solve the weights, then move each site to its barycenter."""
+    """The textbook: solve the weights, then move each site to its barycenter.
 
-    def __init__(self, solver: str, tol: float, even_start: bool) -> None:
-        self.solver, self.tol, self._trusted = solver, tol, even_start
+    It alone holds the current diagram, so that each is freed as soon as the next is made.
+    """
+
+    def __init__(self, dual: Dual, solver: str, tol: float, even_start: bool) -> None:
+        self.dual, self.solver, self.tol, self._trusted = dual, solver, tol, even_start
         self.most_moves = 40
         """Where to stop if the sites never calm down, as along a coast."""
 
-    def balance(self, dual: Dual) -> Outcome:
-        """Get the masses right enough for a move."""
-        return solve(dual, self.tol, self.solver)
+    def solve(self, tol: float) -> str | None:
+        """Solve the weights. Return what went wrong, if anything."""
+        self.dual, failure = solve(vars(self).pop("dual"), tol, self.solver)
+        return failure
 
-    def offsets(self, dual: Dual) -> Array:
+    def balance(self) -> str | None:
+        """Get the masses right enough for a move."""
+        return self.solve(self.tol)
+
+    def offsets(self) -> Array:
         """From each site to its barycenter."""
-        cells = dual.tessellation.cells
+        cells = self.dual.tessellation.cells
         return cells.moment / cells.mass[:, None]
 
-    def stride(self, dual: Dual, offsets: Array, last_move: Array | None) -> Array:
+    def stride(self, offsets: Array, last_move: Array | None) -> Array:
         """The move to make."""
         return offsets
 
-    def move(self, dual: Dual, goals: Array) -> Dual:
-        """The diagram of the moved sites, with a good guess at their weights."""
-        weights = dual.tessellation.weights
-        if self.solver != "gradient":  # which solves no linear systems
-            tol = min(max(self.tol / 3, _FINEST_PREDICTION), _PREDICTION)
-            weights = Response.exact(dual).weights_for(goals, tol)
-        return _rescued(dual.at(weights, goals))
+    def move(self, goals: Array) -> None:
+        """Move the sites, and feed the cells that this starves: they would spoil the next guess."""
+        self.dual = self.dual.at(self._weights_for(goals), goals)
+        for _ in range(_MOST_REVIVALS):
+            if self.dual.leanest < STARVED and self.dual.l1_error < _DISORDER:
+                self.dual = _revived(self.dual)
+        if not _orderly(self.dual):
+            voronoi = self.dual.at(np.zeros(len(goals)))  # where every site inside has a cell
+            if voronoi.l1_error < max(self.dual.l1_error, _DISORDER):
+                self.dual = voronoi
+
+    def _weights_for(self, goals: Array) -> Array:
+        if self.solver == "gradient":  # which solves no linear systems
+            return self.dual.tessellation.weights
+        tol = min(max(self.tol / 3, _FINEST_PREDICTION), _PREDICTION)
+        return Response.exact(self.dual).weights_for(goals, tol)
 
 
 class Accelerated(Lloyd):
@@ -57,48 +74,38 @@ class Accelerated(Lloyd):
 
     _response: Response
 
-    def __init__(self, solver: str, tol: float, even_start: bool) -> None:
-        super().__init__(solver, tol, even_start)
+    def __init__(self, dual: Dual, solver: str, tol: float, even_start: bool) -> None:
+        super().__init__(dual, solver, tol, even_start)
         self._leaping = False
         if even_start:
             self.most_moves = 10
 
-    def balance(self, dual: Dual) -> Outcome:
-        orderly = self._trusted and dual.leanest >= STARVED and dual.l1_error < _DISORDER
+    def balance(self) -> str | None:
+        orderly = self._trusted and _orderly(self.dual)
         self._trusted, self._leaping = True, not orderly
-        if orderly and (len(dual.wanted) >= _FEW or dual.edges.conductance.all()):
-            self._response = Response.bridged(dual)
-            return Outcome(dual)
-        outcome = solve(dual, max(self.tol, _ROUGH))
-        self._response = Response.exact(outcome.dual)
-        return outcome
+        if orderly and (len(self.dual.wanted) >= _FEW or self.dual.edges.conductance.all()):
+            self._response = Response.bridged(self.dual)
+            return None
+        failure = self.solve(max(self.tol, _ROUGH))
+        self._response = Response.exact(self.dual)
+        return failure
 
-    def offsets(self, dual: Dual) -> Array:
+    def offsets(self) -> Array:
         return self._response.offsets(_PREDICTION)
 
-    def stride(self, dual: Dual, offsets: Array, last_move: Array | None) -> Array:
+    def stride(self, offsets: Array, last_move: Array | None) -> Array:
         if self._leaping:  # sites that the weights had to reach for go straight to their cells
             return offsets
         if last_move is None:
-            return stride(dual, offsets, _FIRST_GAIN, offsets, 0.0)
-        return stride(dual, offsets, _GAIN, last_move, _MOMENTUM)
+            return stride(self.dual, offsets, _FIRST_GAIN, offsets, 0.0)
+        return stride(self.dual, offsets, _GAIN, last_move, _MOMENTUM)
 
-    def move(self, dual: Dual, goals: Array) -> Dual:
-        weights = self._response.weights_for(goals, _PREDICTION)
-        del self._response  # which would keep the old diagram's memory
-        return _rescued(dual.at(weights, goals))
+    def _weights_for(self, goals: Array) -> Array:
+        return vars(self).pop("_response").weights_for(goals, _PREDICTION)
 
 
-def _rescued(moved: Dual) -> Dual:
-    """Feed the cells that a move has starved. An empty cell would spoil the next prediction."""
-    for _ in range(_MOST_REVIVALS):
-        if moved.leanest < STARVED and moved.l1_error < _DISORDER:
-            moved = _revived(moved)
-    if moved.leanest >= STARVED and moved.l1_error < _DISORDER:
-        return moved
-    voronoi = moved.at(np.zeros(len(moved.wanted)))  # where every site in the support has a cell
-    better = voronoi.l1_error < max(moved.l1_error, _DISORDER)
-    return voronoi if better else moved
+def _orderly(dual: Dual) -> bool:
+    return dual.leanest >= STARVED and dual.l1_error < _DISORDER
 
 
 def _revived(dual: Dual) -> Dual:

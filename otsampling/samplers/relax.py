@@ -10,9 +10,9 @@ from otsampling._types import Array
 from otsampling.power.cells import Tessellation
 from otsampling.power.sites import Sites, crowded
 from otsampling.samplers.moves import Lloyd
-from otsampling.solvers.dual import Dual, dot
+from otsampling.solvers.dual import dot
 from otsampling.solvers.result import Recorder
-from otsampling.solvers.solve import Outcome, solve
+from otsampling.solvers.solve import Outcome
 from otsampling.targets.base import Target
 
 _CALM = 5.5e-4  # the unrest at which to stop: a few moves later hexagonal patches form
@@ -30,49 +30,55 @@ class Relaxation:
     method: Lloyd
     recorder: Recorder
 
-    def run(self, dual: Dual, moves: int | None, polish: bool) -> tuple[Outcome, Array]:
+    def run(self, moves: int | None, polish: bool) -> tuple[Outcome, Array]:
         """Make the moves. Return the last solve, and its points in the user's coordinates."""
-        free = self.sites.gather(self.pinned) == 0
+        failure, points = self._relax(moves, polish)
+        if not failure:
+            failure = self.method.solve(self.method.tol)
+            self.recorder.record(self.method.dual, self.sites, points.copy)
+        return Outcome(self.method.dual, failure), points
+
+    @property
+    def _diagram(self) -> Tessellation:
+        return self.method.dual.tessellation
+
+    def _relax(self, moves: int | None, polish: bool) -> tuple[str | None, Array]:
+        method, free = self.method, self.sites.gather(self.pinned) == 0
         last_move, roaming = None, free
-        most = self.method.most_moves if moves is None else moves
+        most = method.most_moves if moves is None else moves
         points: Callable[[], Array] = self.start.copy
         for number in range(1, 1 + most):
-            dual, failure = self.method.balance(dual)
-            self.recorder.record(dual, self.sites, points)
+            failure = method.balance()
+            self.recorder.record(method.dual, self.sites, points)
             if failure:
-                return Outcome(dual, failure), points()
-            diagram = dual.tessellation
-            offsets = diagram.along(self.method.offsets(dual))
+                return failure, points()
+            sites, offsets = self._diagram.sites, self._diagram.along(method.offsets())
             offsets[~free] = 0
-            calm = moves is None and _unrest(diagram, offsets, roaming) < _CALM
+            calm = moves is None and _unrest(self._diagram, offsets, roaming) < _CALM
             if calm or number == most:
-                dual, points = self._last_move(dual, diagram.sites + offsets, free, polish)
-                break
-            goals = diagram.sites + self.method.stride(dual, offsets, last_move)
-            settled = _allowed(diagram, goals, free)
-            roaming = free if settled is goals else free & ~diagram.strayed(goals, settled)
-            last_move = settled - diagram.sites
+                return None, self._last_move(sites + offsets, free, polish)
+            goals = sites + method.stride(offsets, last_move)
+            settled = _allowed(self._diagram, goals, free)
+            roaming = free if settled is goals else free & ~self._diagram.strayed(goals, settled)
+            last_move, points = settled - sites, partial(self._points, settled)
             last_move[~roaming] = 0
-            dual, points = self.method.move(dual, settled), partial(self._points, settled)
-        outcome = solve(dual, self.method.tol, self.method.solver)
-        self.recorder.record(outcome.dual, self.sites, points)
-        return outcome, points()
+            method.move(settled)
+        return None, points()
 
-    def _last_move(
-        self, dual: Dual, goals: Array, free: Array, polish: bool
-    ) -> tuple[Dual, Callable[[], Array]]:
+    def _last_move(self, goals: Array, free: Array, polish: bool) -> Array:
         """Move to exactly the points that the user will get, as rounded in their coordinates."""
         period = self.target.period
         if polish and period is not None:
             from otsampling.samplers.polish import polish as polished
 
-            goals = polished(goals, period, dual.edges, dual.tessellation.workers)
-        goals = _allowed(dual.tessellation, goals, free)
+            goals = polished(goals, period, self.method.dual.edges, self._diagram.workers)
+        goals = _allowed(self._diagram, goals, free)
         points = self._points(goals)
         exact = self.target.frame.inward(points.take(self.sites.row, axis=0))
         if period is not None:
             exact += period * np.rint((goals - exact) / period)
-        return self.method.move(dual, exact), points.copy
+        self.method.move(exact)
+        return points
 
     def _points(self, sites: Array) -> Array:
         points = self.target.wrap(self.target.frame.outward(sites)).take(self.sites.site_of, axis=0)

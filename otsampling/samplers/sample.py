@@ -96,11 +96,11 @@ def sample(
         if len(sites.row) < n and iterations != 0:
             points = parted(target, points, sites, pinned, generator)
             sites = arrange(target, points, pool)
-        moves = METHODS[method](solver, tol, even_start=init is None)
-        relaxation = Relaxation(target, points, pinned, sites, moves, recorder)
-        outcome, points = relaxation.run(
-            first_dual(target, sites, masses, np.zeros(n), pool), iterations, polish
+        moves = METHODS[method](
+            first_dual(target, sites, masses, np.zeros(n), pool), solver, tol, init is None
         )
+        relaxation = Relaxation(target, points, pinned, sites, moves, recorder)
+        outcome, points = relaxation.run(iterations, polish)
     return recorder.result(outcome, sites, points, masses, tol)
 
 

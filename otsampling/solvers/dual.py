@@ -45,7 +45,14 @@ class Dual:
 
     def at(self, weights: Array, sites: Array | None = None) -> "Dual":
         """The same problem at other weights, or with the sites moved."""
+        self._shed()
         return Dual(self.tessellation.update(weights, sites), self.wanted, self.haze)
+
+    def _shed(self) -> None:
+        """Make room for the next diagram: keep only what a line search compares it with."""
+        self.value  # noqa: B018
+        for holder, name in (self, "laplacian"), (self, "edges"), (self.tessellation, "cells"):
+            vars(holder).pop(name, None)  # a cached property, which comes back on demand
 
     def hazed(self, haze: float) -> "Dual":
         """The same diagram under another haze."""

@@ -44,6 +44,7 @@ class Newton:
                 self._length, self._change = length, length * spread
                 return trial
             emptied = np.count_nonzero(trial.mass < self._floor * trial.wanted)
+            del trial
             length /= 2 if emptied < _ROUT else 4
         return None
 

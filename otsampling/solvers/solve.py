@@ -40,7 +40,8 @@ def solve(
         report(dual)
     schedule = haze.Schedule(tol)
     hazy = schedule.thickened(dual) if dual.leanest == 0 and budget else dual
-    best, stepper, level, idle = dual, rule(hazy, tol), hazy.haze, 0
+    stepper, level, idle = rule(hazy, tol), hazy.haze, 0
+    least_error, best_weights, failure = dual.error, dual.tessellation.weights, OUT_OF_ITERATIONS
     for _ in range(budget):
         if dual.error <= tol:
             break
@@ -50,18 +51,21 @@ def solve(
         if hazy.haze != level:
             stepper, level = rule(hazy, tol), hazy.haze
         stepped = stepper.step(hazy)
-        if (stepped is None or idle > rule.patience) and _at_round_off(dual, tol):
-            return Outcome(best, ROUND_OFF)
+        stuck = stepped is None and hazy.haze >= haze.thickest(dual)
+        if stuck or ((stepped is None or idle > rule.patience) and _at_round_off(dual, tol)):
+            failure = ROUND_OFF
+            break
         if stepped is None:
-            if hazy.haze >= haze.thickest(dual):
-                return Outcome(best, ROUND_OFF)
             hazy = schedule.thickened(dual, 16 * hazy.haze)
             continue
         hazy, dual = stepped, stepped.hazed(0)
-        idle = 0 if dual.error < 0.9 * best.error else idle + 1
-        best = dual if dual.error < best.error else best
+        idle = 0 if dual.error < 0.9 * least_error else idle + 1
+        if dual.error < least_error:
+            least_error, best_weights = dual.error, dual.tessellation.weights
         report(dual)
-    return Outcome(dual) if dual.error <= tol else Outcome(best, OUT_OF_ITERATIONS)
+    if dual.error <= tol:
+        return Outcome(dual)
+    return Outcome(dual if dual.error == least_error else dual.at(best_weights), failure)
 
 
 def _at_round_off(dual: Dual, tol: float) -> bool:
