@@ -62,6 +62,7 @@ class Relaxation:
             roaming = free if settled is goals else free & ~self._diagram.strayed(goals, settled)
             last_move, points = settled - sites, partial(self._points, settled)
             last_move[~roaming] = 0
+            del sites, offsets, goals  # the move is when memory peaks
             method.move(settled)
         return None, points()
 

@@ -6,9 +6,10 @@ from otsampling._types import Array
 from otsampling.solvers.dual import Dual, dot
 
 _SHORTEST_STEP = 2.0**-40
-_CRAWL = 2.0**-6  # steps this short mean that borders are running aground
+_CRAWL = 0.05  # steps this short mean that borders are running aground
+_CAUTIOUS = 1 / 16  # as if this were the step before, since a change of haze sets borders adrift
 _GROWTH = 2  # of a step over the one before
-_ROUT = 30  # cells emptied by a step that is far too long, not just too long
+_FEW = 10  # a step that empties more cells than this is far too long
 _FLOOR = 0.1  # of the leanest cell at the start: a cell that empties leaves the Hessian singular
 
 
@@ -21,7 +22,7 @@ class Newton:
 
     def __init__(self, start: Dual, tol: float) -> None:
         self._tol, self._floor = tol, _FLOOR * start.leanest
-        self._length, self._change = 1.0, 0.0
+        self._length, self._change = _CAUTIOUS if start.haze else 1.0, 0.0
         """The last step, as a share of its direction and as the spread of what it added."""
 
     @property
@@ -45,7 +46,7 @@ class Newton:
                 return trial
             emptied = np.count_nonzero(trial.mass < self._floor * trial.wanted)
             del trial
-            length /= 2 if emptied < _ROUT else 4
+            length /= 2 if emptied < _FEW else 4
         return None
 
 
