@@ -19,7 +19,7 @@ def examples(page):
     return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
 def test_the_examples_of_a_page_run_in_order(page, meshes, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("meshes").symlink_to(meshes)
@@ -44,9 +44,10 @@ def test_the_reference_lists_every_public_name():
     assert [name for name in ots.__all__ if not re.search(rf"`{name}\b", reference)] == []
 
 
-def test_docstring_examples():
+def test_docstring_examples(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     sources = [path for path in ROOT.glob("otsampling/**/*.py") if b">>>" in path.read_bytes()]
     assert sources
     for path in sources:
         name = ".".join(path.relative_to(ROOT).with_suffix("").parts)
-        assert doctest.testmod(importlib.import_module(name)).failed == 0, name
+        assert not doctest.testmod(importlib.import_module(name), extraglobs={"ots": ots}).failed

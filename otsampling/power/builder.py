@@ -23,6 +23,7 @@ from otsampling.power.site_tree import SiteTree, leaf_of, leaf_sites
 
 _CHUNK_SIZES = (1250, 4096)  # a task must outweigh its hand-over, and leave Ctrl-C a chance
 _ROOM_PER_CELL = 8  # cells average six corners; the rest is for those that grow when searched
+_FIRST_ROOM_PER_CELL = 6.5  # few guesses need a search
 _FIRST_WORKSPACE = 256  # corners; grown when a cell needs more
 
 _PENDING, _REBUILT, _SEARCHED, _CONFIRMED = range(4)
@@ -55,14 +56,17 @@ class Layout:
     def __init__(self, tree: SiteTree, workers: Workers, earlier: "Layout | None" = None) -> None:
         count = len(tree.sites)
         starts = chunk_starts(count)
-        ends = _ROOM_PER_CELL * starts + _FIRST_WORKSPACE * np.arange(len(starts))
+        room = _ROOM_PER_CELL if earlier else _FIRST_ROOM_PER_CELL
+        ends = (room * starts).astype(np.int64) + _FIRST_WORKSPACE * np.arange(len(starts))
         corners = np.empty(ends[-1], CORNER)
         self.rings = Rings(corners, np.zeros(count, np.int64), np.zeros(count, np.int32))
         self._workers = workers
         self._chunks = range(len(starts) - 1)
         state = np.zeros(count, np.uint8)
         doubted = earlier._fragile() if earlier else np.zeros(count, np.bool_)
-        self._progress = _Progress(state, doubted, starts, ends[:-1].copy(), ends[1:].copy(), bool(earlier))
+        self._progress = _Progress(
+            state, doubted, starts, ends[:-1].copy(), ends[1:].copy(), bool(earlier)
+        )
 
         before = earlier.rings if earlier else self._first_draft(tree)
         self._fill(tree, before)

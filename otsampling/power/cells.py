@@ -74,6 +74,11 @@ class Tessellation(ABC):
         """The target's integrals."""
 
     @property
+    def interiors(self) -> Cells:
+        """`cells`, for those who need no edges."""
+        return self.cells
+
+    @property
     @abstractmethod
     def background(self) -> Cells:
         """The integrals, over the same edges, of a measure with no gaps that covers the target.

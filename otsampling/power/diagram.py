@@ -68,15 +68,15 @@ class PowerDiagram:
     @cached_property
     def masses(self) -> Array:
         """(n,) the target's mass in each cell. They sum to 1."""
-        masses = self.tessellation.cells.mass.take(self.site_of)
+        masses = self.tessellation.interiors.mass.take(self.site_of)
         return frozen(masses if self._share is None else masses * self._share)
 
     @cached_property
     def barycenters(self) -> Array:
         """(n, d) each cell's centre of mass, or NaN where it has no mass."""
-        cells = self.tessellation.cells
-        held = np.where(cells.mass > 0, cells.mass, np.inf)
-        centers = self.tessellation.sites + cells.moment / held[:, None]
+        cells = self.tessellation.interiors
+        centers = cells.moment / np.where(cells.mass > 0, cells.mass, np.inf)[:, None]
+        centers += self.tessellation.sites
         centers = self.target.wrap(self.target.frame.outward(centers)).take(self.site_of, axis=0)
         centers[self.masses == 0] = np.nan
         return frozen(centers)
@@ -84,7 +84,7 @@ class PowerDiagram:
     @cached_property
     def cost(self) -> float:
         """The sum over cells of the integral of |x − pᵢ|² against the target."""
-        return float(self.tessellation.cells.cost.sum()) * self.target.frame.scale**2
+        return float(self.tessellation.interiors.cost.sum()) * self.target.frame.scale**2
 
     @cached_property
     def cells(self) -> Array:
@@ -199,7 +199,7 @@ def power_diagram(
             sites, share = _heaviest_share(sites, weights)
         inner = working_weights("weights", weights.take(sites.row), target)
         tessellation = tessellate(target, sites.positions, inner, pool)
-        tessellation.cells  # noqa: B018  (integrate while the threads are up)
+        tessellation.interiors  # noqa: B018  (integrate while the threads are up)
     return PowerDiagram(target, target.wrap(points), tessellation, sites, weights, share)
 
 

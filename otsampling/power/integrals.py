@@ -1,10 +1,12 @@
 """From the polygons of a planar diagram to their masses, moments and borders."""
 
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from otsampling._jit import inline, kernel
+from otsampling._memory import carve
 from otsampling._threads import Workers
 from otsampling._types import Array
 from otsampling.geometry.measure import Scratch, integrate
@@ -29,12 +31,16 @@ class _Task(NamedTuple):
     scale: float
 
 
-def integrate_cells(tree: SiteTree, rings: Rings, measure: Measure, workers: Workers) -> Cells:
+def integrate_cells(
+    tree: SiteTree, rings: Rings, measure: Measure, workers: Workers, with_edges: bool
+) -> Cells:
     """The integrals of a measure over all the cells."""
     starts = chunk_starts(len(tree.sites)).tolist()
     chunks = range(len(starts) - 1)
-    borders = workers.map(lambda c: _count_borders(rings, starts[c], starts[c + 1]), chunks)
-    edges = np.cumsum([0, *borders]).tolist()
+    edges = [0] * len(starts)
+    if with_edges:
+        borders = workers.map(lambda c: _count_borders(rings, starts[c], starts[c + 1]), chunks)
+        edges[1:] = accumulate(borders)
     cells, corners = _allocate(len(tree.sites), edges[-1]), int(rings.size.max())
     triangles, raster, everyone = measure.triangles, measure.raster, np.empty(0, np.int64)
 
@@ -59,8 +65,10 @@ def integrate_windows(
 
 
 def _allocate(count: int, borders: int) -> Cells:
-    first, second = np.empty((2, borders), np.uint32)
-    edges = Edges(first, second, np.empty(borders), np.empty((borders, 2, 2), np.float32))
+    first, second, conductance, midpoint = carve(
+        (borders, np.uint32), (borders, np.uint32), (borders, np.float64), (4 * borders, np.float32)
+    )
+    edges = Edges(first, second, conductance, midpoint.reshape(-1, 2, 2))
     return Cells(np.empty(count), np.empty((count, 2)), np.empty(count), edges)
 
 
@@ -101,7 +109,7 @@ def _integrate(
     scratch: Scratch,
     out: Cells,
 ) -> None:
-    """Integrate whole cells with their borders or, if some are chosen, their parts in windows."""
+    """Integrate whole cells or, if some are chosen, their parts in windows."""
     edge = task.edge
     for row in range(task.start, task.stop):
         site = chosen[row] if len(chosen) else row
@@ -117,7 +125,7 @@ def _integrate(
             moments = integrate(scratch, count, x, y, tree.box, triangles, raster)
         out.mass[row], out.cost[row] = task.scale * moments.mass, task.scale * moments.square
         out.moment[row, 0], out.moment[row, 1] = task.scale * moments.x, task.scale * moments.y
-        if not len(chosen):
+        if len(out.edges.first):
             edge = _report_borders(tree, site, ring, scratch, task.scale, out.edges, edge)
 
 

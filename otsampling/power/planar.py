@@ -45,12 +45,16 @@ class PlanarTessellation(Tessellation):
         sites = self.sites if sites is None else sites
         return type(self)(self.target, sites, weights, self.workers, self)
 
-    def _integrate(self, measure: Measure) -> Cells:
-        return integrate_cells(self._tree, self._layout.rings, measure, self.workers)
+    def _integrate(self, measure: Measure, edges: bool = True) -> Cells:
+        return integrate_cells(self._tree, self._layout.rings, measure, self.workers, edges)
 
     @cached_property
     def cells(self) -> Cells:
         return self._integrate(self.target.measure)
+
+    @cached_property
+    def interiors(self) -> Cells:
+        return vars(self).get("cells") or self._integrate(self.target.measure, edges=False)
 
     @cached_property
     def background(self) -> Cells:
@@ -116,11 +120,15 @@ class PlanarTessellation(Tessellation):
 
     def shapes(self) -> Array:
         region = self.target
-        whole = self.background.mass * region.background.mass
-        inside = whole
-        if not region.fills_box:
-            cells = self.cells if region.uniform else self._integrate(region.domain)
-            inside = cells.mass * region.domain.mass
+
+        def areas(measure: Measure) -> Array:
+            known = measure is region.measure
+            return (
+                self.interiors if known else self._integrate(measure, False)
+            ).mass * measure.mass
+
+        whole = areas(region.background)
+        inside = whole if region.fills_box else areas(region.domain)
         coverage = np.divide(inside, whole, out=np.zeros(len(whole)), where=whole > 0)
         return cell_shapes(region, self.sites, self._layout.rings, coverage)
 

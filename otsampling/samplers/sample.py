@@ -99,6 +99,7 @@ def sample(
         moves = METHODS[method](
             first_dual(target, sites, masses, np.zeros(n), pool), solver, tol, init is None
         )
+        sites = sites._replace(positions=np.empty(0))  # they are about to move
         relaxation = Relaxation(target, points, pinned, sites, moves, recorder)
         outcome, points = relaxation.run(iterations, polish)
     return recorder.result(outcome, sites, points, masses, tol)

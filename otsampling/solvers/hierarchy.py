@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from otsampling._jit import inline, kernel
+from otsampling._memory import carve
 from otsampling._types import Array
 from otsampling.geometry.polygon import larger
 from otsampling.power.cells import Edges
@@ -41,14 +42,14 @@ class Hierarchy(NamedTuple):
 def build_hierarchy(edges: Edges, count: int) -> Hierarchy:
     """The hierarchy of a graph of ``count`` nodes."""
     nodes, borders = 2 * count + 2, len(edges.first)
-    scratch = np.empty(nodes), np.zeros(nodes, np.int32), np.empty(borders, np.uint32)
+    scratch = carve((nodes, np.float64), (nodes, np.int32), (borders, np.uint32))
     room = 2 * borders + 8
     while True:
         node_start, edge_start = np.zeros((2, _MOST_LEVELS + 2), np.int64)
         node_start[1] = count
-        first, second = np.empty((2, room), np.uint32)
-        arrays = np.empty(room), np.empty(nodes), np.empty(nodes, np.uint32)
-        graph = Hierarchy(node_start, edge_start, first, second, *arrays)
+        links = (room, np.uint32), (room, np.uint32), (room, np.float64)
+        arrays = carve(*links, (nodes, np.float64), (nodes, np.uint32))
+        graph = Hierarchy(node_start, edge_start, *arrays)
         levels = _coarsen(edges.first, edges.second, edges.conductance, graph, *scratch)
         if levels:
             return graph._replace(node_start=node_start[: levels + 1])
@@ -111,6 +112,7 @@ def _measure_nodes(graph: Hierarchy, level: int, strongest: Array, partner: Arra
     degree = graph.inverse_degree
     for node in nodes_of(graph, level):
         degree[node], strongest[node], graph.parent[node] = 0.0, 0.0, len(graph.parent) - 1
+        partner[node] = 0
     for edge in edges_of(graph, level):
         i, j, conductance = graph.first[edge], graph.second[edge], graph.conductance[edge]
         degree[i] += conductance

@@ -55,11 +55,14 @@ class Frame:
         """User coordinates to working ones."""
         if self.projection:
             points = self.projection.forward(points)
-        return (points - self.center) / self.scale
+        points = points - self.center
+        points /= self.scale
+        return points
 
     def outward(self, points: Array) -> Array:
         """Working coordinates to the user's."""
-        points = points * self.scale + self.center
+        points = points * self.scale
+        points += self.center
         return self.projection.inverse(points) if self.projection else points
 
     def outward_shapes(self, geometries: Array) -> Array:
