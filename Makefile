@@ -19,7 +19,7 @@ lint: .venv/.lint
 	$(BIN)/mypy
 
 gallery: demo
-	set -e; for script in docs/figures/*.py; do $(BIN)/python $$script; done
+	set -e; for script in docs/figures/[a-z]*.py; do $(BIN)/python $$script; done
 
 bench: .venv/.base .venv-peer/.base
 	$(BIN)/python benchmarks/peers.py .venv-peer/bin/python $(ROWS)

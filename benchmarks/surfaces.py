@@ -3,7 +3,7 @@
 python benchmarks/surfaces.py MESH [N]
 
 Needs `pip install trimesh point-cloud-utils`. Figures are medians over five seeds. The exit status
-is 1 unless ours has the lowest distance and is as fast as the Lloyd sampler.
+is 1 unless ours is as fast as the Lloyd sampler, and closest among those with about N points.
 """
 
 import sys
@@ -17,6 +17,7 @@ from scipy.spatial import KDTree
 import otsampling as ots
 
 SEEDS = range(1, 6)
+SAME_COUNT = 0.05
 OURS, LLOYD = "otsampling", "point-cloud-utils, Lloyd"
 
 
@@ -33,6 +34,17 @@ def poisson_disk(vertices, faces, n, seed):
     return pcu.interpolate_barycentric_coords(faces, face, barycentric, vertices)
 
 
+def poisson_disk_asked_for_fewer(vertices, faces, n, seed):
+    """It returns far more points than asked, and more points lower the distance by themselves."""
+    ask = n
+    for _ in range(3):
+        points = poisson_disk(vertices, faces, ask, seed)
+        if abs(len(points) / n - 1) < SAME_COUNT:
+            break
+        ask = round(ask * n / len(points))
+    return points
+
+
 def rejection(vertices, faces, n, seed):
     mesh = trimesh.Trimesh(vertices, faces, process=False)
     return trimesh.sample.sample_surface_even(mesh, n, seed=seed)[0]
@@ -42,6 +54,7 @@ SAMPLERS = {
     OURS: ours,
     LLOYD: lloyd,
     "point-cloud-utils, Poisson disk": poisson_disk,
+    "The same, asked again for fewer": poisson_disk_asked_for_fewer,
     "trimesh, `sample_surface_even`": rejection,
 }
 
@@ -65,7 +78,8 @@ def main(path, n=10_000):
     print("| Sampler | Seconds | Points | δ | δ̄ | n·W₂² / area |\n" + "|---" * 6 + "|")
     for name, row in rows.items():
         print("| {} | {:.3f} | {:,.0f} | {:.2f} | {:.2f} | {:.4f} |".format(name, *row))
-    closest = min(rows, key=lambda name: rows[name][4] / rows[name][1])
+    alike = [name for name, row in rows.items() if abs(row[1] / n - 1) < SAME_COUNT]
+    closest = min(alike, key=lambda name: rows[name][4] / rows[name][1])
     return int(closest != OURS or rows[OURS][0] > rows[LLOYD][0])
 
 

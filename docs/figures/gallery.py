@@ -1,28 +1,11 @@
 """The banner of the README, and the pictures of the page on the command line."""
 
-import io
-from pathlib import Path
-
 import numpy as np
+from _drawing import ROOT, pixels, save_small
 from matplotlib.figure import Figure
-from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 import otsampling as ots
-
-ROOT = Path(__file__).parents[2]
-OUT = ROOT / "svg_out"
-
-
-def pixels(figure):
-    stream = io.BytesIO()
-    figure.savefig(stream, format="png")
-    return Image.open(stream).convert("RGB")
-
-
-def save_small(image, name, colors):
-    """A short palette cuts the file to a quarter."""
-    image.quantize(colors, Image.Quantize.MEDIANCUT, kmeans=4).save(OUT / name, optimize=True)
 
 
 def lettering(text, width, height):
@@ -41,7 +24,7 @@ def banner(width=1600, height=440):
     ax = ots.plot.cells(result, figure.add_axes((0, 0, 1, 1)), radius=1.8)
     ax.set(xlim=(1, width - 1), ylim=(1, height - 1))
     ax.set_axis_off()
-    save_small(pixels(figure), "banner.png", 24)
+    save_small(figure, "banner.png", 24)
 
 
 def lit_ball(x, y):
@@ -70,10 +53,9 @@ def kinds():
     for ax, title in zip(figure.axes, titles, strict=True):
         ax.set_title(title, family="monospace", size=11)
         ax.set_axis_off()
-    save_small(pixels(figure), "outputs.png", 48)
+    save_small(figure, "outputs.png", 48)
 
 
 if __name__ == "__main__":
-    OUT.mkdir(exist_ok=True)
     banner()
     kinds()

@@ -1,0 +1,20 @@
+"""What the scripts that draw the manual's figures share."""
+
+import io
+from pathlib import Path
+
+from PIL import Image
+
+ROOT = Path(__file__).parents[2]
+
+
+def pixels(figure):
+    stream = io.BytesIO()
+    figure.savefig(stream, format="png")
+    return Image.open(stream).convert("RGB")
+
+
+def save_small(figure, name, colors=96):
+    """A short palette cuts the file to a quarter."""
+    small = pixels(figure).quantize(colors, Image.Quantize.MAXCOVERAGE, kmeans=4, dither=0)
+    small.save(ROOT / "svg_out" / name, optimize=True)
