@@ -1,7 +1,7 @@
 """Five samplers side by side on the unit torus: the figure and table of the page on blue noise."""
 
 import numpy as np
-from gallery import OUT, pixels, save_small
+from _drawing import save_small
 from matplotlib.figure import Figure
 from scipy.spatial import KDTree
 from scipy.stats import qmc
@@ -57,9 +57,8 @@ def main():
         curve.label_outer()
     columns[0, 0].set_ylabel("points")
     columns[0, 1].set_ylabel("mean periodogram")
-    save_small(pixels(figure), "blue_noise.png", 64)
+    save_small(figure, "blue_noise.png", 64)
 
 
 if __name__ == "__main__":
-    OUT.mkdir(exist_ok=True)
     main()

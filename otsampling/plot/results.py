@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
 from otsampling import _checks
 from otsampling.formats.compose import ACCENT, INK, compose
@@ -33,6 +34,7 @@ def cells(
     barycenters: bool = False,
     arrows: bool = False,
     radius: float | None = None,
+    view: ArrayLike | None = None,
 ) -> Axes:
     """Draw the cells and sites of a result, in the target's coordinates.
 
@@ -45,6 +47,8 @@ def cells(
         Add the barycenters, and an arrow to each from its site.
     radius : float, optional
         The radius of a site. By default it suits their spacing.
+    view : (3,) array_like, optional
+        The direction from a surface toward its viewer.
 
     Returns
     -------
@@ -53,7 +57,9 @@ def cells(
     subject = as_subject(result)
     if not subject.results:
         raise ValueError("result must be a PowerDiagram; bare points are drawn by plot.points")
-    return _draw(subject, style_of(barycenters=barycenters, arrows=arrows, radius=radius), ax)
+    return _draw(
+        subject, style_of(barycenters=barycenters, arrows=arrows, radius=radius, view=view), ax
+    )
 
 
 def points(
@@ -62,6 +68,7 @@ def points(
     *,
     target: TargetLike = None,
     radius: float | None = None,
+    view: ArrayLike | None = None,
 ) -> Axes:
     """Draw the points of a result, or any (n, d) points, in their own coordinates.
 
@@ -74,12 +81,14 @@ def points(
         The domain to draw round bare points.
     radius : float, optional
         The radius of a point. By default it suits their spacing.
+    view : (3,) array_like, optional
+        The direction from a surface toward its viewer.
 
     Returns
     -------
     Axes
     """
-    return _draw(as_subject(result, target), style_of(cells=False, radius=radius), ax)
+    return _draw(as_subject(result, target), style_of(cells=False, radius=radius, view=view), ax)
 
 
 def history(

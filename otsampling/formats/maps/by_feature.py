@@ -91,11 +91,6 @@ def sample_features(
     rng : int or Generator, optional
     **options
         Passed to `sample`.
-
-    Examples
-    --------
-    >>> dots = ots.sample_features("districts.gpkg", "population", per_point=1000, rng=0)
-    >>> ots.save(dots, "dots.geojson", cells=False)
     """
     if not (isinstance(per_point, Real) and 0 < float(per_point) < math.inf):
         raise ValueError(f"per_point must be a positive number; got {per_point!r}")
