@@ -14,7 +14,7 @@ def pixels(figure):
     return Image.open(stream).convert("RGB")
 
 
-def save_small(figure, name, colors=96):
+def save_small(figure, name, colors=192):
     """A short palette cuts the file to a quarter."""
-    small = pixels(figure).quantize(colors, Image.Quantize.MAXCOVERAGE, kmeans=4, dither=0)
+    small = pixels(figure).quantize(colors, Image.Quantize.MEDIANCUT, kmeans=64, dither=0)
     small.save(ROOT / "svg_out" / name, optimize=True)

@@ -21,7 +21,7 @@ def tutorial():
     ots.plot.cells(descent, axes["b"], arrows=True)
     ots.plot.cells(relaxed, axes["c"])
     ots.plot.history(descent, axes["d"])
-    ots.plot.history(relaxed, axes["e"])
+    ots.plot.history(relaxed, axes["e"], curve="wasserstein")
     titles = "No weights", "Equal areas", "After 20 moves", "Steps of the weights", "Lloyd moves"
     for key, title in zip("abcde", titles, strict=True):
         axes[key].set_title(title)
