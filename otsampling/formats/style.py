@@ -1,9 +1,10 @@
 """The options of a picture, checked before any work is done."""
 
 import math
-from collections.abc import Sequence
 from numbers import Real
 from typing import NamedTuple
+
+from numpy.typing import ArrayLike
 
 from otsampling import _checks
 from otsampling.formats import units
@@ -52,7 +53,7 @@ def style_of(
     margin: str | float | None = None,
     pen: str | float | None = None,
     marks: str | None = None,
-    view: Sequence[float] | None = None,
+    view: ArrayLike | None = None,
     up: str | None = None,
 ) -> Style:
     """Check the picture options of `save`."""
@@ -94,7 +95,7 @@ def style_of(
     return style
 
 
-def _direction(view: Sequence[float]) -> tuple[float, ...]:
+def _direction(view: ArrayLike) -> tuple[float, ...]:
     direction = _checks.numbers("view", view)
     if direction.shape != (3,) or not direction.any():
         raise ValueError(f"view must be a direction of three numbers, not all 0; got {view!r}")

@@ -5,7 +5,7 @@ round the cell. Each stretch is one pass over the nearby sites, in single precis
 branch, which the compiler vectorises. Nothing rests on a guess: the builder checks every one.
 """
 
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from otsampling._jit import inline, subroutine
 from otsampling._types import Array
 from otsampling.geometry.triangles import next_subtree
 from otsampling.power.site_tree import SiteTree, is_leaf, leaf_sites
+
+Single: TypeAlias = np.float32
 
 MOST_SIDES = 14
 """A walk that has not closed by then is given up."""
@@ -71,17 +73,17 @@ def gather(tree: SiteTree, leaf: int, nearby: Nearby) -> int:
 
     padded, scale = -(-count // _LANES) * _LANES, 1 / spacing
     for k in range(padded):
-        other = np.uint64(nearby.site[min(k, count - 1)])
-        x, y = (tree.sites[other, 0] - home.x) * scale, (tree.sites[other, 1] - home.y) * scale
-        lead = (tree.weights[other] - tree.weights[first]) * scale * scale
+        row = np.uint64(nearby.site[min(k, count - 1)])
+        x, y = (tree.sites[row, 0] - home.x) * scale, (tree.sites[row, 1] - home.y) * scale
+        lead = (tree.weights[row] - tree.weights[first]) * scale * scale
         nearby.x[k], nearby.y[k], nearby.level[k] = x, y, 0.5 * (x * x + y * y - lead)
     return padded
 
 
 @inline
 def _first_met(
-    nearby: Nearby, count: int, own: int, x: float, y: float, dx: float, dy: float
-) -> tuple[int, float]:
+    nearby: Nearby, count: int, own: int, x: Single, y: Single, dx: Single, dy: Single
+) -> tuple[np.int64, Single]:
     """The nearby site whose bisector the ray from (x, y) along (dx, dy) meets first, and when.
 
     As unsigned integers, positive floats keep their order, and negative ones and NaN come last.
