@@ -18,6 +18,8 @@ def main() -> NoReturn:
     """Run the command in ``sys.argv``, and end the process."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
+    # Under PYTHONUNBUFFERED a write may stop short, as on a full disk, and not say so.
+    sys.stdout = open(1, "w", encoding=sys.stdout.encoding, closefd=False)  # noqa: SIM115
     from otsampling.cli.app import run
 
     try:

@@ -43,8 +43,10 @@ def test_an_svg_loads_only_what_it_needs(tmp_path):
 
 
 def test_a_closed_pipe_ends_the_command_quietly():
-    with start("sample", "-n", 5000, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with start("sample", "-n", 5000, flags=["-u"], **pipes) as process:
         assert process.stdout.readline().startswith(b"x,y")
+        assert process.stdout.readline()  # so the pipe closes in the middle of a write
         process.stdout.close()
         complaint = process.stderr.read()
     assert process.returncode == 141
