@@ -18,14 +18,17 @@ def main() -> NoReturn:
     """Run the command in ``sys.argv``, and end the process."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
-    # Under PYTHONUNBUFFERED a write may stop short, as on a full disk, and not say so.
-    sys.stdout = open(1, "w", encoding=sys.stdout.encoding, closefd=False)  # noqa: SIM115
+    if sys.stdout:  # were it unbuffered, a write could stop short on a full disk and not say so
+        sys.stdout = open(1, "w", encoding=sys.stdout.encoding, closefd=False)  # noqa: SIM115
     from otsampling.cli.app import run
 
     try:
         status = run(sys.argv[1:])
     except BrokenPipeError:
-        os._exit(_SIGNALLED + _SIGPIPE)  # a normal exit would flush the rest, and complain
+        status = _SIGNALLED + _SIGPIPE
+    if status:
+        sys.stderr.flush()
+        os._exit(status)  # a normal exit would try again to write what failed, and complain
     gc.freeze()  # or the exit spends a fifth of a second collecting Numba's objects
     sys.exit(status)
 

@@ -20,7 +20,7 @@ def run(arguments: Sequence[str]) -> int:
     """Run a command, and return its exit code."""
     try:
         _app()(arguments, print_error=False, exit_on_error=False, result_action="return_none")
-        sys.stdout.flush()
+        print(end="", flush=True)
     except BrokenPipeError:
         raise
     except CycloptsError as error:
