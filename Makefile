@@ -4,7 +4,7 @@ PYTHON ?= python3
 PEER_PYTHON ?= python3.12
 BIN := .venv/bin
 
-.PHONY: demo test lint gallery bench
+.PHONY: demo test test-lowest lint gallery bench
 
 demo: .venv/.base
 	$(BIN)/otsampling sample meshes/crescent.obj -n 256 --init box --iterations 30 --seed 0 \
@@ -12,6 +12,12 @@ demo: .venv/.base
 
 test: .venv/.test
 	$(BIN)/pytest -q -n auto --dist loadfile
+
+test-lowest: .venv/.base
+	$(BIN)/pip install -q uv
+	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install -q -p .venv-lowest --resolution lowest-direct -e ".[test]"
+	.venv-lowest/bin/pytest -q -n auto --dist loadfile
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

@@ -8,6 +8,7 @@ from otsampling._threads import Workers
 from otsampling._types import Array
 from otsampling.analysis.fourier import periodogram
 from otsampling.analysis.survey import HEXAGONAL, PointSets, Survey
+from otsampling.geometry.torus import shortest
 from otsampling.power.diagram import power_diagram
 from otsampling.solvers.transport import transport
 from otsampling.targets.base import Target, TargetLike
@@ -128,7 +129,7 @@ def _nearest(survey: Survey, points: Array, workers: Workers) -> tuple[Array, Ar
     if not survey.target.uniform:
         gap = points[other[:, 0]] - points
         if survey.target.periodic:
-            gap -= survey.size * np.rint(gap / survey.size)
+            gap = shortest(gap, survey.size)
         density = np.mean([survey.pdf(points + share * gap) for share in _BETWEEN], axis=0)
     with np.errstate(divide="ignore"):
         return distance[:, 0], HEXAGONAL / np.sqrt(len(points) * density)

@@ -1,6 +1,5 @@
 """The commands, and how each way of ending becomes an exit code."""
 
-import sys
 from collections.abc import Sequence
 from importlib import import_module
 

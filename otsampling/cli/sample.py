@@ -107,7 +107,7 @@ def sample(
         refuse("needs a table of points as --init", **asdict(table))
     if counts is not None:
         refuse("cannot go with --counts", number=n, sets=sets, init=relax.init, **files.records())
-        result = _by_feature(job, target, counts, per_point, domain, relax, seed)
+        result = _by_feature(target, counts, per_point, domain, relax, seed)
         job.deliver(result, result.note, f"seed {seed}")
         return
     refuse("needs --counts", per_point=per_point)
@@ -199,7 +199,6 @@ def _sliced(
 
 
 def _by_feature(
-    job: "Job",
     path: Path | None,
     counts: str,
     per_point: float | None,

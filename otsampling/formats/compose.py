@@ -11,6 +11,7 @@ from otsampling._types import Array
 from otsampling.formats.scene import Box, Dots, Paths, Scene, Shapes
 from otsampling.formats.style import Style
 from otsampling.formats.subject import Subject
+from otsampling.geometry.torus import shortest
 from otsampling.targets.base import Target
 
 INK = "#14284b"
@@ -206,7 +207,7 @@ def _arrow_layer(subject: Subject, ground: _Ground, sites: Array, radius: float)
         move = np.nan_to_num(result.barycenters - result.points)
         if result.target.periodic:
             period = np.ptp(np.reshape(result.target.bounds, (2, -1)), axis=0)
-            move -= period * np.rint(move / period)
+            move = shortest(move, period)
         goals.append(result.points + move)
     return arrows(sites, ground.place(np.concatenate(goals)), radius)
 

@@ -87,16 +87,12 @@ class Tessellation(ABC):
         """
 
     @abstractmethod
-    def opening_weights(self) -> Array:
-        """Weights under which every cell holds some of the background."""
+    def opened(self) -> Self:
+        """A diagram of the same sites in which every cell holds some background."""
 
     def blurred(self, width: float) -> Cells:
         """A `background` that is, where possible, the target blurred over ``width`` half cells."""
         return self.background
-
-    def opened(self) -> Self:
-        """A diagram of the same sites in which every cell holds some background."""
-        return self.update(self.opening_weights())
 
     def exact_weights(self, masses: Array) -> Array | None:
         """The weights that give the cells these masses, where a formula knows them."""

@@ -12,7 +12,7 @@ from otsampling._checks import frozen
 from otsampling._threads import Workers
 from otsampling._types import Array
 from otsampling.power.cells import Tessellation
-from otsampling.power.sites import Sites, arrange, require_cells, tessellate
+from otsampling.power.sites import TOO_FAR, Sites, arrange, require_cells, tessellate
 from otsampling.targets.base import Target, TargetLike, as_target
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from otsampling.targets.surface import Surface
 
+_MOST_LOST = 1e-7  # of the mass, to round-off: corners are relative to their site, however far
 _SHORTEST_BORDER = 1e-11  # of a cell's total conductance; less is four cells meeting at a point
 
 
@@ -199,7 +200,8 @@ def power_diagram(
             sites, share = _heaviest_share(sites, weights)
         inner = working_weights("weights", weights.take(sites.row), target)
         tessellation = tessellate(target, sites.positions, inner, pool)
-        tessellation.interiors  # noqa: B018  (integrate while the threads are up)
+        if not abs(tessellation.interiors.mass.sum() - 1) <= _MOST_LOST:
+            raise ValueError(TOO_FAR)
     return PowerDiagram(target, target.wrap(points), tessellation, sites, weights, share)
 
 

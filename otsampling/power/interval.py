@@ -56,8 +56,8 @@ class IntervalTessellation(Tessellation):
         solved._borders, self._solved = borders, solved
         return solved.weights
 
-    def opening_weights(self) -> Array:
-        return self.exact_weights(np.ones(len(self.sites)))
+    def opened(self) -> Self:
+        return self.update(self.exact_weights(np.ones(len(self.sites))))
 
     def _turns(self, x: Array) -> Array:
         """How many periods each coordinate lies beyond the first."""

@@ -66,8 +66,8 @@ class PlanarTessellation(Tessellation):
             self._blurred = {width: self._integrate(self._blur.measure(width))}
         return self._blurred[width]
 
-    def opening_weights(self) -> Array:
-        return spreading_weights(self.target, self.sites)
+    def opened(self) -> Self:
+        return self.update(spreading_weights(self.target, self.sites))
 
     def settle(self, goals: Array) -> Array:
         """A stray goal gives way to its cell's barycenter. If that is outside the support too, it

@@ -113,6 +113,7 @@ def rebuild(tree: SiteTree, site: int, ring: Array, out: Array) -> bool:
     """Write the corners at which the sides of an earlier ring now meet.
 
     Return whether they form a convex polygon: it turns left once around, and no side is reversed.
+    On a torus each cell has walls of its own, which no neighbour can vouch for.
     """
     count = len(ring)
     ax, ay, a = _side(tree, site, ring[count - 1].label)
@@ -121,6 +122,7 @@ def rebuild(tree: SiteTree, site: int, ring: Array, out: Array) -> bool:
         bx, by, b = _side(tree, site, ring[k].label)
         sine = ax * by - ay * bx
         convex &= sine * abs(sine) > _SHARPEST_TURN * (ax * ax + ay * ay) * (bx * bx + by * by)
+        convex &= not (tree.box.periodic and neighbor(ring[k].label) >= WALL)
         turns += (ay < 0) & (by >= 0)
         scale = 1 / sine
         x, y = (a * by - b * ay) * scale, (ax * b - bx * a) * scale

@@ -4,6 +4,7 @@ import numpy as np
 import shapely
 
 from otsampling._types import Array
+from otsampling.geometry.torus import shortest
 from otsampling.power.rings import Rings
 from otsampling.targets.region import Region
 from otsampling.targets.triangulate import polygon_parts
@@ -17,8 +18,7 @@ def cell_shapes(region: Region, sites: Array, rings: Rings, coverage: Array) -> 
     """The cells in the user's coordinates, given the share of each that lies in the outline."""
     frame, shapes = region.frame, np.full(len(sites), shapely.Polygon(), object)
     present = np.flatnonzero((coverage > 0) & (rings.size >= 3))
-    if region.periodic:
-        sites = sites - region.size * np.rint(sites / region.size)
+    sites = shortest(sites, region.period)
     xy, owner = _corners(sites, rings, present)
     xy = xy * frame.scale + frame.center
     polygons = _convex_polygons(xy, rings.size[present], np.abs(sites).max() * frame.scale)

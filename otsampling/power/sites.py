@@ -8,6 +8,7 @@ import numpy as np
 from otsampling._threads import Workers
 from otsampling._types import Array
 from otsampling.geometry.order import INDEX_BITS, KEY_BITS, sort_words, spatial_order
+from otsampling.geometry.torus import shortest
 from otsampling.power.cells import Tessellation
 from otsampling.targets.base import Target
 from otsampling.targets.region import Region
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 COINCIDENT = 1e-10
 """Points closer than this, in the working frame, are always one site."""
+TOO_FAR = "points lie too far from the target for float64 to measure; check their coordinates"
 _FARTHEST = 1e100  # in the working frame; beyond it squared distances overflow
 _OBLIQUE = np.array([0.7548776662466927, 0.5698402909980532, 0.3247179572447460])
 """A direction, of length at most 1, that no grid or straight line of points is likely to face."""
@@ -44,7 +46,7 @@ def arrange(target: Target, points: Array, workers: Workers, radius: float = COI
     positions = target.frame.inward(target.wrap(points))
     reach = max(positions.max(), -positions.min())
     if not reach <= _FARTHEST:
-        raise ValueError("points lie too far from the target to measure; check their coordinates")
+        raise ValueError(TOO_FAR)
     period = target.period
     tasks: list[Callable[[], Any]] = [
         lambda: spatial_order(positions),
@@ -61,7 +63,7 @@ def arrange(target: Target, points: Array, workers: Workers, radius: float = COI
 def cluster_leaders(target: Target, sites: Array, radius: float) -> Array | None:
     """Each site's first companion through steps of at most a radius; None if all are alone."""
     period = target.period
-    sites = sites if period is None else sites - period * np.rint(sites / period)
+    sites = shortest(sites, period)
     return _leaders(sites, period, radius, float(np.abs(sites).max()))
 
 

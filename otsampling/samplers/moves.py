@@ -3,6 +3,7 @@
 import numpy as np
 
 from otsampling._types import Array
+from otsampling.geometry.torus import shortest
 from otsampling.samplers.response import Response, stride
 from otsampling.solvers.dual import Dual
 from otsampling.solvers.haze import STARVED
@@ -25,7 +26,7 @@ class Lloyd:
     """
 
     def __init__(self, dual: Dual, solver: str, tol: float, even_start: bool) -> None:
-        self.dual, self.solver, self.tol, self._trusted = dual, solver, tol, even_start
+        self.dual, self.solver, self.tol = dual, solver, tol
         self.most_moves = 40
         """Where to stop if the sites never calm down, as along a coast."""
 
@@ -76,7 +77,7 @@ class Accelerated(Lloyd):
 
     def __init__(self, dual: Dual, solver: str, tol: float, even_start: bool) -> None:
         super().__init__(dual, solver, tol, even_start)
-        self._leaping = False
+        self._trusted, self._leaping = even_start, False
         if even_start:
             self.most_moves = 10
 
@@ -113,9 +114,7 @@ def _revived(dual: Dual) -> Dual:
     diagram = dual.tessellation
     starved = np.flatnonzero(dual.mass < STARVED * dual.wanted)
     host = diagram.locate(diagram.sites[starved], diagram.workers)
-    gaps = diagram.sites[starved] - diagram.sites[host]
-    if (period := diagram.target.period) is not None:
-        gaps -= period * np.rint(gaps / period)
+    gaps = shortest(diagram.sites[starved] - diagram.sites[host], diagram.target.period)
     squared = np.einsum("ij,ij->i", gaps, gaps)
     cell = dual.wanted[host] / np.maximum(dual.degree[host], np.finfo(float).tiny)
     weights = diagram.weights.copy()

@@ -15,6 +15,7 @@ import numpy as np
 
 from otsampling._threads import Workers, spans
 from otsampling._types import Array
+from otsampling.geometry.torus import shortest
 from otsampling.power.cells import Edges
 
 BAND = 0.5
@@ -93,9 +94,7 @@ class _ClosePairs:
 
     def _gaps(self, sites: Array) -> Array:
         gaps = sites.take(self._second) - sites.take(self._first)
-        for along, side in zip((gaps.real, gaps.imag), self._period, strict=True):
-            along -= side * np.rint(along / side)
-        return gaps
+        return shortest(gaps.real, self._period[0]) + 1j * shortest(gaps.imag, self._period[1])
 
     def part(self, sites: Array) -> None:
         """Move the points of each pair that is too close apart to the clearance, in place."""

@@ -16,6 +16,7 @@ from otsampling.power.cells import Cells, Edges, Tessellation
 from otsampling.solvers.laplacian import Laplacian
 
 _NOISE = 1e-12  # of the terms that make up the dual
+_FAR_NOISE = 1e-15  # more for each unit that a site is away, since corners are relative to it
 _EVEN_MIX = 6  # a haze of 2 is half of the mix, and one of 16 leaves little that is sharp
 
 
@@ -67,7 +68,9 @@ class Dual:
     @cached_property
     def noise(self) -> float:
         """A change of `value` that round-off could account for."""
-        return _NOISE * (abs(self.value) + float(np.abs(self.tessellation.weights).max()))
+        sites, weights = self.tessellation.sites, self.tessellation.weights
+        share = _NOISE + _FAR_NOISE * float(max(sites.max(), -sites.min()))
+        return share * (abs(self.value) + float(np.abs(weights).max()))
 
     @cached_property
     def _shortfall(self) -> tuple[float, float]:

@@ -16,6 +16,7 @@ from otsampling.solvers.dual import Dual
 from otsampling.solvers.solve import ROUND_OFF, Outcome
 
 _log = logging.getLogger("otsampling")
+_HOPELESS = 0.1  # a mass error that no tolerance should accept
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +122,9 @@ class Recorder:
             History(*(frozen(np.array(column)) for column in zip(*self._rows, strict=True))),
         )
         if failure:
-            remedy = "raise tol" if failure == ROUND_OFF else "raise max_iterations or tol"
+            remedy = "raise tol" if dual.error < _HOPELESS else "bring far points nearer"
+            if failure != ROUND_OFF:
+                remedy = "raise tol, or go on from .result with transport and max_iterations"
             raise ConvergenceError(
                 f"the mass error is {dual.error:.2g}, above tol = {tol:g}, and {failure}; {remedy}",
                 result,

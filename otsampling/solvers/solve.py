@@ -42,6 +42,7 @@ def solve(
     hazy = schedule.thickened(dual) if dual.leanest == 0 and budget else dual
     stepper, level, idle = rule(hazy, tol), hazy.haze, 0
     least_error, best_weights, failure = dual.error, dual.tessellation.weights, OUT_OF_ITERATIONS
+    failed: set[float] = set()  # the hazes under which no step from here helps
     for _ in range(budget):
         if dual.error <= tol:
             break
@@ -51,14 +52,16 @@ def solve(
         if hazy.haze != level:
             stepper, level = rule(hazy, tol), hazy.haze
         stepped = stepper.step(hazy)
-        stuck = stepped is None and hazy.haze >= haze.thickest(dual)
+        stuck = stepped is None and (level in failed or level >= haze.thickest(dual))
         if stuck or ((stepped is None or idle > rule.patience) and _at_round_off(dual, tol)):
             failure = ROUND_OFF
             break
         if stepped is None:
+            failed.add(level)
             hazy = schedule.thickened(dual, 16 * hazy.haze)
             continue
         hazy, dual = stepped, stepped.hazed(0)
+        failed.clear()
         idle = 0 if dual.error < 0.9 * least_error else idle + 1
         if dual.error < least_error:
             least_error, best_weights = dual.error, dual.tessellation.weights

@@ -162,6 +162,7 @@ def test_results_are_frozen_and_independent_of_their_inputs():
         ("points", ([[0, np.nan]],)),
         ("points", ([[0, np.inf]],)),
         ("points", ([[0, 1e200]],)),
+        ("points", ([[3e16, 1e16]],)),
         ("points", (np.empty((0, 2)),)),
         ("points", ([[0, 0, 0]],)),
         ("points", ([["a", "b"]],)),

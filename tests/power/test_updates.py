@@ -5,7 +5,7 @@ import pytest
 
 from otsampling import power_diagram
 from otsampling.power.sites import tessellate
-from tests.domains import grid, scattered
+from tests.domains import TORUS, grid, scattered
 
 
 @pytest.mark.parametrize("points", [scattered(1500), grid(20), scattered(3)], ids=len)
@@ -18,6 +18,16 @@ def test_reused_rings_give_the_cells_of_a_fresh_search(target, points):
         diagram = diagram.update(weights, sites)
         fresh = tessellate(target, sites, weights, diagram.workers)
         np.testing.assert_allclose(diagram.cells.mass, fresh.cells.mass, rtol=0, atol=1e-13)
+
+
+@pytest.mark.parametrize("nudge", [1e-3, 1e-5])
+def test_strips_round_a_torus_do_not_pass_for_cells_once_they_tilt(nudge):
+    column = np.column_stack([np.full(16, 0.5), (np.arange(16) + 0.5) / 16])
+    diagram = power_diagram(column, None, TORUS).tessellation
+    moved = diagram.sites + nudge * np.eye(16, 2)
+    fresh = tessellate(TORUS, moved, diagram.weights, diagram.workers)
+    reused = diagram.update(diagram.weights, moved)
+    np.testing.assert_allclose(reused.cells.mass, fresh.cells.mass, rtol=0, atol=1e-14)
 
 
 def test_a_hidden_site_can_take_the_whole_domain():

@@ -35,6 +35,11 @@ def test_any_sites(layout, domain, solver):
     check_transport(transport(SITES[layout], domain, solver=solver))
 
 
+def test_one_of_two_sites_very_far_away(solver):
+    result = transport([[0.3, 0.3], [1e5, 1e5]], solver=solver)
+    np.testing.assert_allclose(result.masses, 0.5, rtol=1e-6)
+
+
 def test_coincident_sites_each_hold_their_own_share(solver):
     result = transport([[0.2, 0.5], [0.8, 0.5], [0.2, 0.5]], masses=[1, 2, 5], solver=solver)
     check_transport(result, [1, 2, 5])

@@ -60,14 +60,11 @@ class SurfaceTessellation(Tessellation):
         coat = self._shell.background(len(self.sites))
         return self.cells if coat is self._shell.measure else self._integrate(coat)
 
-    def opening_weights(self) -> Array:
-        return touching_weights(self.target.shell, self.sites)
-
     def opened(self) -> Self:
         """The sites as they are or, if that is more even, fitted to the target. Failing that they
         are shrunk away from its corners, and at last spread over a stage."""
         shell, count = self.target.shell, len(self.sites)
-        trials = [self.update(self.opening_weights())]
+        trials = [self.update(touching_weights(self.target.shell, self.sites))]
         for size in _SIZES:
             trials.append(self.update(fitted_weights(shell, self.sites, size)))
             trials = [each for each in trials if each.background.mass.min() > _OPEN / count]

@@ -1,0 +1,10 @@
+"""Vectors in a periodic box."""
+
+import numpy as np
+
+from otsampling._types import Array
+
+
+def shortest(vectors: Array, period: Array | None) -> Array:
+    """Each vector less the whole periods that shorten it, if there is a period."""
+    return vectors if period is None else vectors - period * np.rint(vectors / period)
