@@ -64,14 +64,15 @@ def stipple(
     if n is not None and paper.pen is None:
         job.picture["radius"] = math.sqrt(ink / (n * math.pi))
     else:
-        true_count = max(1, round(ink / (math.pi * _pen_radius(target, job.picture) ** 2)))
+        dots = ink / (math.pi * _pen_radius(target, job.picture) ** 2)
+        true_count = max(1, round(dots))
         if n is None and true_count > MAX_POINTS:
             raise ValueError(
                 f"this pen needs {true_count:,} dots, past the limit of {MAX_POINTS:,}; "
                 "use a wider pen or a smaller page, or give -n"
             )
         n = n or true_count
-        note = f"ink is {n / true_count:.0%} of the picture's tone"
+        note = f"ink is {n / dots:.0%} of the picture's tone"
         note += f", which needs -n {true_count}" * (n != true_count)
         note += "; a plotter needs --marks strokes to keep dots this small" * (not paper.marks)
 

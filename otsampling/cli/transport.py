@@ -40,4 +40,5 @@ def transport(
     sites = table.read(points, region.dimension)
     options = solve.options() | given(masses=sites.masses, max_iterations=max_iterations)
     work = partial(ots.transport, sites.single(), region, **options)
-    job.deliver(job.iterate("Solving", work, region, by_digits(solve.tol or 1e-6)))
+    note = "z column left out, as the target is planar" if sites.has_height else None
+    job.deliver(job.iterate("Solving", work, region, by_digits(solve.tol or 1e-6)), note)

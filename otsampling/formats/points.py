@@ -23,6 +23,8 @@ class PointTable(NamedTuple):
     masses: Array | None
     set_of: Array
     """(n,) the set that each row belongs to, from 0."""
+    has_height: bool
+    """Whether a z column was left out."""
 
     def single(self) -> Array:
         """The points of a file that holds one set."""
@@ -116,7 +118,7 @@ def read_table(
             values, set_of = table.read(chosen, decimal)
         points = np.ascontiguousarray(values[:, : len(chosen.axes)])
         masses = None if chosen.mass is None else values[:, -1].copy()
-    return PointTable(path, points, masses, set_of)
+    return PointTable(path, points, masses, set_of, chosen.has_height)
 
 
 def _array(file: Path) -> tuple[Array, Array]:

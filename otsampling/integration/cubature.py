@@ -1,7 +1,6 @@
 """Nodes and weights from the cells of a power diagram."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from otsampling.power.diagram import PowerDiagram
 from otsampling.samplers.strata import Strata
 
 _NODES_AT_ONCE = 2**20  # replicates are drawn together, in one pass over the cells, up to this
-_BATCHES_AT_ONCE = 8  # of fragments; a photograph has too many to hold them all
+_FRAGMENTS_AT_ONCE = 2**19  # a photograph has too many to hold them all
 
 
 def cubature(
@@ -101,6 +100,13 @@ def cell_rules(
             yield Rule(nodes, weights[replicate, order])
 
 
+def _next_few(batches: Iterator[Fragments]) -> Iterator[Fragments]:
+    held = 0
+    while held < _FRAGMENTS_AT_ONCE and (batch := next(batches, None)):
+        held += len(batch.owner)
+        yield batch
+
+
 def _draw(
     cells: PowerDiagram, degree: int, replicates: int, rng: np.random.Generator, workers: Workers
 ) -> tuple[Array, Draws, Array, Moments]:
@@ -117,9 +123,7 @@ def _draw(
         return batch.sites, moments, (density, points, mass, trust[simplex])
 
     parts, batches = [], cells.tessellation.fragments()
-    while tasks := [
-        (batch, int(rng.integers(2**63))) for batch in islice(batches, _BATCHES_AT_ONCE)
-    ]:
+    while tasks := [(batch, int(rng.integers(2**63))) for batch in _next_few(batches)]:
         parts += workers.map(draw, tasks)
     sites, moments, drawn = zip(*parts, strict=True)
     density, *draws = (np.ascontiguousarray(np.hstack(part)) for part in zip(*drawn, strict=True))

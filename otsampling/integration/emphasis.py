@@ -40,15 +40,18 @@ def emphasis_of(cells: Strata, centre: Array, degree: int) -> Emphasis:
 def _emphasise(cells: Strata, mass: Array, centre: Array, factor: Array, trust: Array) -> None:
     for cell in range(len(centre)):
         simplices = range(cells.starts[cell], cells.starts[cell + 1])
-        total = distances = changes = excess = 0.0
+        total = size = distances = changes = excess = 0.0
         for simplex in simplices:
             factor[simplex] = _distance(cells.corners[simplex], centre[cell])
             total += mass[simplex]
+            size += cells.size[simplex]
             distances += mass[simplex] * factor[simplex]
             changes += mass[simplex] * _change(cells.density[simplex])
         for simplex in simplices:
             outlying = factor[simplex] / (_OUTLYING * distances / total)
             steep = _change(cells.density[simplex]) / (_STEEP * changes / total + _FLAT)
+            if _change(cells.density[simplex]) == 0:  # a pixel, whose jumps lie on its sides
+                steep = math.sqrt(total / size * cells.size[simplex] / mass[simplex])
             factor[simplex] = max(outlying**4, steep**2, 1.0)
             trust[simplex] = 1 / max(steep, 1.0) ** 2
             excess += mass[simplex] * factor[simplex]

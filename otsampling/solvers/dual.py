@@ -80,7 +80,7 @@ class Dual:
     @property
     def error(self) -> float:
         """The largest error of a cell's mass, relative to what it wants."""
-        return max(-self._shortfall[0], self._shortfall[1])
+        return max(map(abs, self._shortfall))
 
     @cached_property
     def l1_error(self) -> float:

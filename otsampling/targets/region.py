@@ -15,7 +15,7 @@ from otsampling.targets.base import Page, Target
 from otsampling.targets.draw import draw_from_raster, draw_from_triangles, uniform_pairs
 from otsampling.targets.frame import Frame, Projection
 from otsampling.targets.function import approximate, evaluate
-from otsampling.targets.triangulate import triangulate
+from otsampling.targets.triangulate import inked_triangles, triangulate
 
 _ROUND_OFF = 1e-14  # of a coordinate, in units of its size
 _PROJECTION_ERROR = 1e-4  # of the working frame: how far a projected outline strays from the true
@@ -116,10 +116,13 @@ class Region(Target):
                 "Reduce a colour image to one channel"
             )
         raster = Raster.over(values, -self.size / 2, self.size / 2)
-        mass = raster_mass(self._triangles, raster)
+        triangles = self._triangles
+        if self.fills_box and (inked := inked_triangles(values, self.size)) is not None:
+            triangles = Triangles.indexed(inked, np.ones((len(inked), 3)))
+        mass = raster_mass(triangles, raster)
         if mass == 0:
             raise ValueError("density is zero all over the domain; give it some positive values")
-        return Measure(self._triangles, raster, mass)
+        return Measure(triangles, raster, mass)
 
     def _look_up(self, points: Array) -> tuple[Array, Array]:
         """The density at points of the working frame, and how far they are from any boundary."""

@@ -13,6 +13,8 @@ from otsampling.geometry.triangles import signed_areas
 _PART_SIZE = 48  # vertices; smaller parts give fatter triangles and take longer to make
 _MOST_HALVINGS = 100  # by then a part is smaller than float64 resolves
 _AREA_TOLERANCE = 1e-12  # of a part's bounding box
+_BLOCK = 16  # pixels across
+_SPARSE = 0.25  # the share of blocks with ink, below which it pays to integrate those alone
 
 
 def polygon_parts(geometries: shapely.Geometry | Array) -> Array:
@@ -36,6 +38,20 @@ def triangulate(geometry: shapely.Geometry) -> Array:
     if not triangles:
         raise ValueError("target is too thin for float64 to cut into triangles; widen it")
     return np.concatenate(triangles)
+
+
+def inked_triangles(values: Array, size: Array) -> Array | None:
+    """Triangles that cover the positive pixels of line art in a centred box; None for a raster
+    that is not so sparse. A cell there is long, and mostly crosses blank paper."""
+    rows, columns = (np.append(np.arange(0, count, _BLOCK), count) for count in values.shape)
+    inked = np.logical_or.reduceat(np.logical_or.reduceat(values > 0, rows[:-1]), columns[:-1], 1)
+    if inked.mean() > _SPARSE:
+        return None
+    x, y = size[0] * (columns / columns[-1] - 0.5), size[1] * (0.5 - rows / rows[-1])
+    row, column = np.nonzero(np.diff(inked, prepend=False, append=False))  # the ends of runs
+    left, right, top, bottom = x[column[::2]], x[column[1::2]], y[row[::2]], y[row[::2] + 1]
+    corners = np.transpose([[left, bottom], [right, bottom], [right, top], [left, top]], (2, 0, 1))
+    return corners[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, 2)
 
 
 def _triangulate_part(part: shapely.Polygon) -> Array | None:

@@ -144,7 +144,7 @@ def test_masses_by_heading_or_position(table):
         points, masses = ots.read_points(bare, mass=column)
         assert_array_equal(points, [[0, 1], [4, 5]])
         assert_array_equal(masses, [7, 9])
-    with pytest.raises(ValueError, match="3 coordinates where 2"):
+    with pytest.raises(ValueError, match="3-D where 2-D"):
         read_table(bare, dimension=2)
 
 

@@ -109,6 +109,18 @@ def test_intervals_are_honest_on_a_line():
     check_many_runs(smooth, ots.sample(16, Target.box([0], [1]), rng=0), exact)
 
 
+def test_the_fit_does_not_amplify_the_pale_rim_of_an_image():
+    radius = np.hypot(*(np.indices((200, 200)) - 99.5))
+    image = np.select([radius < 90, radius < 91], [1, 0.02])
+    cells = ots.sample(512, Target.box((0, 0), (1, 1), density=image), rng=0)
+    fitted, plain = (
+        ots.integrate(lambda x, y: 1 + x, cells, degree=degree, replicates=400, rng=0)
+        for degree in (3, None)
+    )
+    assert fitted.standard_error < plain.standard_error
+    assert abs(fitted.value - 1.5 * (image > 0).mean()) < 4 * fitted.standard_error
+
+
 def test_cells_of_unequal_masses_add_no_bias():
     cells = ots.power_diagram(np.random.default_rng(0).random((30, 2)) ** 2)
     estimate = ots.integrate(smooth, cells, replicates=1500, rng=0)

@@ -50,6 +50,18 @@ def test_masses_on_a_torus_agree_with_the_oracle(count, raster):
     check_diagram(diagram)
 
 
+@pytest.mark.parametrize("periodic", [False, True])
+def test_masses_of_line_art_agree_with_the_oracle(periodic):
+    raster = np.zeros((85, 90))
+    raster[5, :40], raster[70:, 89], raster[33:35, 47:49] = 1, 0.3, 2
+    target = Target.box((0, 0), (1, 1), density=raster, periodic=periodic)
+    assert len(target.measure.triangles.corners) > 2  # only the inked blocks are integrated
+    points, weights = scattered(40), weighted(40)[1]
+    expected = oracle_masses(points, weights, SQUARE, raster, periodic)
+    masses = power_diagram(points, weights, target).masses
+    np.testing.assert_allclose(masses, expected, rtol=0, atol=1e-11)
+
+
 def test_shapes_barycenters_and_neighbors_agree_with_the_oracle():
     points, weights = weighted(80)
     diagram, cells = power_diagram(points, weights, HOLED_L), oracle_cells(points, weights, HOLED_L)

@@ -30,6 +30,8 @@ class Columns(NamedTuple):
     axes: list[int]
     mass: int | None
     set: int | None
+    has_height: bool
+    """Whether a z column was left out."""
 
     @property
     def wanted(self) -> list[int]:
@@ -66,6 +68,7 @@ def choose_columns(
     elif mass is not None and not isinstance(mass, bool):
         mass_column = _position("mass", mass, header)
 
+    has_height = False
     if columns is not None:
         if isinstance(columns, str | Integral):
             raise ValueError(f"columns must be a list, such as ['x', 'y']; got {columns!r}")
@@ -74,7 +77,7 @@ def choose_columns(
         if len({names[axis] for axis in axes}) < len(axes):
             raise ValueError("two columns have the same heading; give columns by position, from 0")
         if "z" in names[axes[-1]]:
-            axes = axes[:dimension]
+            axes, has_height = axes[:dimension], len(axes[:dimension]) < len(axes)
     else:
         taken = {mass_column, set_column, *_find(names, _LABEL)}
         axes = [column for column in numeric if column not in taken]
@@ -82,10 +85,10 @@ def choose_columns(
         raise ValueError("no column is left to hold coordinates")
     if dimension is not None and len(axes) != dimension:
         raise ValueError(
-            f"the points have {len(axes)} coordinates where {dimension} are wanted; head the "
+            f"the points are in {len(axes)}-D where {dimension}-D is wanted; head the "
             "columns x, y and mass, or pick them with the columns and mass options"
         )
-    return Columns(axes, mass_column, set_column)
+    return Columns(axes, mass_column, set_column, has_height)
 
 
 def _plain(heading: str) -> str:

@@ -64,7 +64,7 @@ class TextTable:
         if not data:
             for _ in islice(_rows(self._lines, 0, ","), _SAMPLE_ROWS):
                 pass  # a row that cannot be split is the likelier cause, and raises its own error
-            raise ValueError("there are no rows of numbers here")
+            raise ValueError("there are no rows of numbers here; points must be a table or NPY")
         typical = _typical(data)
         header = _named_header(sample, self._delimiter)
         if header and header.line < typical.line:
