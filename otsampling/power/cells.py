@@ -74,6 +74,11 @@ class Tessellation(ABC):
         """The target's integrals."""
 
     @property
+    def hidden(self) -> int:
+        """How many cells are known to be empty before anything is integrated."""
+        return 0
+
+    @property
     def interiors(self) -> Cells:
         """`cells`, for those who need no edges."""
         return self.cells

@@ -52,6 +52,10 @@ class PlanarTessellation(Tessellation):
     def cells(self) -> Cells:
         return self._integrate(self.target.measure)
 
+    @property
+    def hidden(self) -> int:
+        return int(np.count_nonzero(self._layout.rings.size == 0))
+
     @cached_property
     def interiors(self) -> Cells:
         return vars(self).get("cells") or self._integrate(self.target.measure, edges=False)

@@ -34,8 +34,16 @@ class Dual:
 
     def __init__(self, tessellation: Tessellation, wanted: Array, haze: float = 0.0) -> None:
         self.tessellation, self.wanted, self.haze = tessellation, wanted, haze
-        self.mass = self._mix(lambda cells: cells.mass)
-        self.gradient = wanted - self.mass
+
+    @cached_property
+    def mass(self) -> Array:
+        """What each cell holds."""
+        return self._mix(lambda cells: cells.mass)
+
+    @cached_property
+    def gradient(self) -> Array:
+        """What each cell lacks."""
+        return self.wanted - self.mass
 
     def _mix(self, field: Callable[[Cells], Array]) -> Array:
         own = field(self.tessellation.cells)

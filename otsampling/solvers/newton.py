@@ -41,10 +41,10 @@ class Newton:
         length = min(_GROWTH * max(self._length, self._change / spread), 1)
         while length >= _SHORTEST_STEP:
             trial = dual.at(dual.tessellation.weights + length * direction)
-            if trial.leanest >= self._floor and _improves(dual, trial, direction, length):
+            emptied = trial.tessellation.hidden or np.sum(trial.mass < self._floor * trial.wanted)
+            if not emptied and _improves(dual, trial, direction, length):
                 self._length, self._change = length, length * spread
                 return trial
-            emptied = np.count_nonzero(trial.mass < self._floor * trial.wanted)
             del trial
             length /= 2 if emptied < _FEW else 4
         return None

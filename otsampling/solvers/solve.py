@@ -15,6 +15,7 @@ SOLVERS: dict[str, type[Newton | Gradient]] = {"newton": Newton, "gradient": Gra
 ROUND_OFF = "float64 cannot resolve the weights any finer"
 OUT_OF_ITERATIONS = "the iterations ran out"
 
+_BORDERS = 3  # a cell's total conductance, in units of its strongest border's
 _EPSILON = float(np.finfo(float).eps)
 
 
@@ -75,5 +76,5 @@ def _at_round_off(dual: Dual, tol: float) -> bool:
     """Whether the last bits of the weights explain every error above the tolerance."""
     tessellation = dual.tessellation
     size = np.abs(tessellation.weights).max() + np.abs(tessellation.sites).max() + 1
-    noise = _EPSILON * (size * dual.degree.max() + 1)
+    noise = _EPSILON * (size * _BORDERS * dual.edges.conductance.max(initial=0) + 1)
     return bool((np.abs(dual.gradient) <= np.maximum(tol * dual.wanted, 16 * noise)).all())
