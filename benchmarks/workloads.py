@@ -52,7 +52,7 @@ WORKLOADS = [
     Workload("lloyd", 16384, 25),
     Workload("sample", 1024, 100),
     Workload("sample", 16384, 30),
-    # Sizes and shapes that played no part in tuning.
+    # Further sizes and shapes, with no goal to tune toward.
     Workload("diagram", 300_000, None, layout="normal"),
     Workload("solve", 30_000, None, layout="normal"),
     Workload("solve", 30_000, None, density="waves"),

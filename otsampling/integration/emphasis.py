@@ -49,8 +49,9 @@ def _emphasise(cells: Strata, mass: Array, centre: Array, factor: Array, trust: 
             changes += mass[simplex] * _change(cells.density[simplex])
         for simplex in simplices:
             outlying = factor[simplex] / (_OUTLYING * distances / total)
-            steep = _change(cells.density[simplex]) / (_STEEP * changes / total + _FLAT)
-            if _change(cells.density[simplex]) == 0:  # a pixel, whose jumps lie on its sides
+            change = _change(cells.density[simplex])
+            steep = change / (_STEEP * changes / total + _FLAT)
+            if change == 0:  # a pixel's jumps lie on its sides, so compare it with its cell's mean
                 steep = math.sqrt(total / size * cells.size[simplex] / mass[simplex])
             factor[simplex] = max(outlying**4, steep**2, 1.0)
             trust[simplex] = 1 / max(steep, 1.0) ** 2

@@ -126,10 +126,8 @@ class PlanarTessellation(Tessellation):
         region = self.target
 
         def areas(measure: Measure) -> Array:
-            known = measure is region.measure
-            return (
-                self.interiors if known else self._integrate(measure, False)
-            ).mass * measure.mass
+            cells = self.interiors if measure is region.measure else self._integrate(measure, False)
+            return cells.mass * measure.mass
 
         whole = areas(region.background)
         inside = whole if region.fills_box else areas(region.domain)

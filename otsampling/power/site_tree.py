@@ -69,11 +69,8 @@ def leaf_of(tree: SiteTree, site: int) -> int:
 @inline
 def least_power(node: np.record, x: float, y: float) -> float:
     """A lower bound on |(x, y) − p|² − w over the sites of a node."""
-    x, y = x - node.x, y - node.y
-    near_x = larger(-node.half_x, smaller(x + 0.5 * node.slope_x, node.half_x))
-    near_y = larger(-node.half_y, smaller(y + 0.5 * node.slope_y, node.half_y))
-    weight = node.weight + node.slope_x * near_x + node.slope_y * near_y
-    return (x - near_x) * (x - near_x) + (y - near_y) * (y - near_y) - weight
+    across = _lead(x - node.x, 0.0, node.half_x, node.slope_x)
+    return across + _lead(y - node.y, 0.0, node.half_y, node.slope_y) - node.weight
 
 
 @inline
@@ -92,6 +89,7 @@ def least_lead(node: np.record, x: float, y: float, window: Rectangle) -> float:
 
 @inline
 def _lead(origin: float, v: float, half: float, slope: float) -> float:
+    """The least of (origin + v − p)² − v² − slope · p over |p| ≤ half."""
     near = larger(-half, smaller(origin + v + 0.5 * slope, half))
     return (origin - near) * (origin - near + 2 * v) - slope * near
 
