@@ -8,8 +8,8 @@ therefore moved into them from elsewhere.
 import numpy as np
 
 from otsampling._types import Array
-from otsampling.power.cells import Tessellation
 from otsampling.power.diagram import PowerDiagram, power_diagram
+from otsampling.power.tessellation import Tessellation
 from otsampling.samplers.sample import sample
 from otsampling.samplers.strata import Strata
 from otsampling.targets.base import Target

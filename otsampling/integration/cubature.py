@@ -13,8 +13,8 @@ from otsampling.integration.moments import Moments, moments_of
 from otsampling.integration.neighbors import graph_of
 from otsampling.integration.rule import Rule, over
 from otsampling.integration.sphere import is_sphere, solid_angle
-from otsampling.power.cells import Fragments
 from otsampling.power.diagram import PowerDiagram
+from otsampling.power.tessellation import Fragments
 from otsampling.samplers.strata import Strata
 
 _NODES_AT_ONCE = 2**20  # replicates are drawn together, in one pass over the cells, up to this

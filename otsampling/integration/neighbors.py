@@ -10,7 +10,7 @@ from scipy import sparse
 
 from otsampling._jit import inline, kernel
 from otsampling._types import Array
-from otsampling.power.cells import Edges
+from otsampling.power.tessellation import Edges
 
 _CANDIDATES = 1.5  # cells visited for each one kept, since a walk does not spread in a circle
 

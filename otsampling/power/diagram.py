@@ -11,8 +11,8 @@ from otsampling import _checks
 from otsampling._checks import frozen
 from otsampling._threads import Workers
 from otsampling._types import Array
-from otsampling.power.cells import Tessellation
 from otsampling.power.sites import TOO_FAR, Sites, arrange, require_cells, tessellate
+from otsampling.power.tessellation import Tessellation
 from otsampling.targets.base import Target, TargetLike, as_target
 
 if TYPE_CHECKING:

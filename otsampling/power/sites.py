@@ -9,7 +9,7 @@ from otsampling._threads import Workers
 from otsampling._types import Array
 from otsampling.geometry.order import INDEX_BITS, KEY_BITS, sort_words, spatial_order
 from otsampling.geometry.torus import shortest
-from otsampling.power.cells import Tessellation
+from otsampling.power.tessellation import Tessellation
 from otsampling.targets.base import Target
 from otsampling.targets.region import Region
 
@@ -76,14 +76,14 @@ def crowded(target: Target, sites: Array, radius: float) -> Array:
 def tessellate(target: Target, sites: Array, weights: Array, workers: Workers) -> Tessellation:
     """The power diagram of distinct sites in spatial order."""
     if isinstance(target, Region):
-        from otsampling.power.planar import PlanarTessellation
+        from otsampling.power.plane.tessellation import PlanarTessellation
 
         return PlanarTessellation(target, sites, weights, workers)
     if target.dimension == 3:
         from otsampling.power.surface.tessellation import SurfaceTessellation
 
         return SurfaceTessellation(cast("Surface", target), sites, weights, workers)
-    from otsampling.power.interval import IntervalTessellation
+    from otsampling.power.interval.tessellation import IntervalTessellation
 
     return IntervalTessellation(cast("Interval", target), sites, weights, workers)
 

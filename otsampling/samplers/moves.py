@@ -4,9 +4,9 @@ import numpy as np
 
 from otsampling._types import Array
 from otsampling.geometry.torus import shortest
-from otsampling.samplers.response import Response, stride
+from otsampling.solvers.continuation import STARVED
 from otsampling.solvers.dual import Dual
-from otsampling.solvers.haze import STARVED
+from otsampling.solvers.sensitivities import Response, stride
 from otsampling.solvers.solve import solve
 
 _FIRST_GAIN = 1.5  # the first offsets are the longest

@@ -16,7 +16,7 @@ import numpy as np
 from otsampling._threads import Workers, spans
 from otsampling._types import Array
 from otsampling.geometry.torus import shortest
-from otsampling.power.cells import Edges
+from otsampling.power.tessellation import Edges
 
 BAND = 0.5
 """The highest frequency silenced, in units of √(n / area). It uses up 39% of the coordinates."""

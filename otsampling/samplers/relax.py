@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from otsampling._types import Array
-from otsampling.power.cells import Tessellation
 from otsampling.power.sites import Sites, crowded
+from otsampling.power.tessellation import Tessellation
 from otsampling.samplers.moves import Lloyd
 from otsampling.solvers.dual import dot
 from otsampling.solvers.result import Recorder

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from otsampling._types import Array
-from otsampling.power.cells import Fragments
+from otsampling.power.tessellation import Fragments
 from otsampling.samplers.sliced import sample_sliced
 from otsampling.targets.simplices import sizes
 

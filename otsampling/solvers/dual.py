@@ -12,8 +12,8 @@ from functools import cached_property
 import numpy as np
 
 from otsampling._types import Array
-from otsampling.power.cells import Cells, Edges, Tessellation
-from otsampling.solvers.laplacian import Laplacian
+from otsampling.power.tessellation import Cells, Edges, Tessellation
+from otsampling.solvers.linear.laplacian import Laplacian
 
 _NOISE = 1e-12  # of the terms that make up the dual
 _FAR_NOISE = 1e-15  # more for each unit that a site is away, since corners are relative to it

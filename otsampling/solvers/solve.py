@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from otsampling.solvers import haze
+from otsampling.solvers import continuation as haze
 from otsampling.solvers.dual import Dual
 from otsampling.solvers.gradient import Gradient
 from otsampling.solvers.newton import Newton

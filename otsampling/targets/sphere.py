@@ -10,7 +10,7 @@ import numpy as np
 
 from otsampling._types import Array, Density
 from otsampling.targets.parts import position_keys
-from otsampling.targets.shell import Patches, quartered
+from otsampling.targets.patches import Patches, quartered
 from otsampling.targets.simplices import sizes
 from otsampling.targets.surface import THICKNESS, Surface
 

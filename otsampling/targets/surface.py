@@ -14,7 +14,7 @@ from otsampling.targets.draw import draw_from_triangles, uniform_pairs
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import approximate, evaluate
 from otsampling.targets.parts import distinct, position_keys, ribbons
-from otsampling.targets.shell import RIBBON, Patches, Shell, has_plane
+from otsampling.targets.patches import RIBBON, Patches, Shell, has_plane
 from otsampling.targets.simplices import sizes
 
 THICKNESS = 1e-6

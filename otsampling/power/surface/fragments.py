@@ -8,8 +8,8 @@ import shapely
 
 from otsampling._types import Array
 from otsampling.geometry.facets import Coat, Facets, barycentric
-from otsampling.power.cells import Fragments
 from otsampling.power.surface.tiling import Tiling
+from otsampling.power.tessellation import Fragments
 from otsampling.targets.simplices import sizes as areas
 
 _BATCH = 1 << 16  # triangles; a batch is larger by at most one cell

@@ -24,9 +24,9 @@ from otsampling.geometry.space import (
     times,
     vector,
 )
-from otsampling.power.builder import chunk_starts
-from otsampling.power.cells import Cells, Edges
+from otsampling.power.plane.builder import chunk_starts
 from otsampling.power.surface.tiling import Tiling, corners_of
+from otsampling.power.tessellation import Cells, Edges
 
 _CLOSEST = 1e-16  # projections of two sites that are any closer coincide
 _BORDER = np.dtype([("site", "i8")] + [(name, "f8") for name in ("conductance", "x", "y", "z")])

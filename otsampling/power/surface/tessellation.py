@@ -9,14 +9,14 @@ import numpy as np
 from otsampling._threads import Workers
 from otsampling._types import Array
 from otsampling.geometry.facets import Coat
-from otsampling.power.cells import Cells, Fragments, Tessellation
 from otsampling.power.surface.candidates import WeightedSites
 from otsampling.power.surface.fragments import border_lines, cut_into_fragments, multipolygons
+from otsampling.power.surface.initialization import fitted_weights, staged, touching_weights
 from otsampling.power.surface.integrals import integrate_cells
-from otsampling.power.surface.opening import fitted_weights, staged, touching_weights
-from otsampling.power.surface.settle import nearest_in_cells
+from otsampling.power.surface.projection import nearest_in_cells
 from otsampling.power.surface.tiling import Tiling, tile
-from otsampling.targets.shell import Shell
+from otsampling.power.tessellation import Cells, Fragments, Tessellation
+from otsampling.targets.patches import Shell
 from otsampling.targets.surface import Surface
 
 _DETOUR = 1 / 3  # of a move: a curved surface bends it by less

@@ -7,7 +7,7 @@ import numpy as np
 from otsampling._jit import inline, kernel, subroutine
 from otsampling._types import Array
 from otsampling.geometry.polygon import larger
-from otsampling.solvers.hierarchy import Hierarchy, edges_of, nodes_of
+from otsampling.solvers.linear.hierarchy import Hierarchy, edges_of, nodes_of
 
 _OVERCORRECTION = 1.6  # flat aggregates underestimate smooth errors; below 2 the cycle is definite
 

@@ -287,5 +287,5 @@ def test_planar_work_imports_no_surface_code(meshes, tmp_path):
     command = [sys.executable, "-c", script, meshes / "star.obj", tmp_path / "star.svg"]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     ours = [name for name in loaded if name.startswith("otsampling")]
-    assert "otsampling.power.planar" in ours
+    assert "otsampling.power.plane.tessellation" in ours
     assert not [name for name in ours if any(k in name for k in ("surface", "facets", "shaded"))]

@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from otsampling._types import Array
-from otsampling.power.cells import Edges
-from otsampling.solvers.hierarchy import build_hierarchy, label_components
-from otsampling.solvers.multigrid import Vectors, iterate
+from otsampling.power.tessellation import Edges
+from otsampling.solvers.linear.hierarchy import build_hierarchy, label_components
+from otsampling.solvers.linear.multigrid import Vectors, iterate
 
 _MOST_ITERATIONS = 100  # each gains half a digit, so by then only round-off is left
 

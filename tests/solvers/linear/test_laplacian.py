@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 
 from otsampling import power_diagram
-from otsampling.solvers.laplacian import Laplacian
+from otsampling.solvers.linear.laplacian import Laplacian
 from tests.domains import scattered
 
 

@@ -4,7 +4,7 @@ import shapely
 
 import otsampling as ots
 from otsampling._threads import Workers
-from otsampling.power.interval import IntervalTessellation
+from otsampling.power.interval.tessellation import IntervalTessellation
 from otsampling.targets.interval import Interval
 
 DENSITIES = [None, [0, 2, 0, 0, 1, 5, 0], lambda x: np.maximum(np.sin(14 * x), 0)]

@@ -16,10 +16,18 @@ from otsampling._jit import inline, kernel
 from otsampling._threads import Workers
 from otsampling._types import Array
 from otsampling.geometry.polygon import CORNER, copy
-from otsampling.power.guess import MOST_SIDES, Nearby, gather, guess_ring
-from otsampling.power.rings import WALL, Rings, agrees, neighbor, rebuild, ring_of, within_walls
-from otsampling.power.search import NO_ROOM, Workspace, search
-from otsampling.power.site_tree import SiteTree, leaf_of, leaf_sites
+from otsampling.power.plane.guess import MOST_SIDES, Nearby, gather, guess_ring
+from otsampling.power.plane.rings import (
+    WALL,
+    Rings,
+    agrees,
+    neighbor,
+    rebuild,
+    ring_of,
+    within_walls,
+)
+from otsampling.power.plane.search import NO_ROOM, Workspace, search
+from otsampling.power.plane.site_tree import SiteTree, leaf_of, leaf_sites
 
 _CHUNK_SIZES = (1250, 4096)  # a task must outweigh its hand-over, and leave Ctrl-C a chance
 _ROOM_PER_CELL = 8  # cells average six corners; the rest is for those that grow when searched

@@ -13,10 +13,10 @@ from otsampling.geometry.measure import Scratch, integrate
 from otsampling.geometry.polygon import Moments, Rectangle, crop, put
 from otsampling.geometry.raster import Raster
 from otsampling.geometry.triangles import Triangles
-from otsampling.power.builder import chunk_starts
-from otsampling.power.cells import Cells, Edges
-from otsampling.power.rings import WALL, Rings, neighbor, ring_of, toward
-from otsampling.power.site_tree import SiteTree
+from otsampling.power.plane.builder import chunk_starts
+from otsampling.power.plane.rings import WALL, Rings, neighbor, ring_of, toward
+from otsampling.power.plane.site_tree import SiteTree
+from otsampling.power.tessellation import Cells, Edges
 from otsampling.targets.region import Measure
 
 _ANYWHERE = np.empty((0, 4))

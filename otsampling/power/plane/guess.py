@@ -12,7 +12,7 @@ import numpy as np
 from otsampling._jit import inline, subroutine
 from otsampling._types import Array
 from otsampling.geometry.triangles import next_subtree
-from otsampling.power.site_tree import SiteTree, is_leaf, leaf_sites
+from otsampling.power.plane.site_tree import SiteTree, is_leaf, leaf_sites
 
 Single: TypeAlias = np.float32
 

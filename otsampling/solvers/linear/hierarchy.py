@@ -18,7 +18,7 @@ from otsampling._jit import inline, kernel
 from otsampling._memory import carve
 from otsampling._types import Array
 from otsampling.geometry.polygon import larger
-from otsampling.power.cells import Edges
+from otsampling.power.tessellation import Edges
 
 _MOST_LEVELS = 32  # aggregates have two nodes or more, so this many reduce any graph to nothing
 _STRONG = 0.3  # a node joins a neighbour only over an edge of this share of its strongest

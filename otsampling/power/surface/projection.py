@@ -8,7 +8,7 @@ from otsampling._types import Array
 from otsampling.geometry.facets import Coat, Facets, facet_of
 from otsampling.geometry.nearest import NOWHERE, Foot, Probe, nearer_in_node, nearer_in_polygon
 from otsampling.geometry.space import store, vector
-from otsampling.power.builder import chunk_starts
+from otsampling.power.plane.builder import chunk_starts
 from otsampling.power.surface.tiling import Tiling, corners_of
 
 

@@ -11,10 +11,10 @@ from otsampling.geometry.measure import Scratch, part_in_triangle, periods_met
 from otsampling.geometry.polygon import Linear, Rectangle, copy, crop, extent, value_at
 from otsampling.geometry.raster import Raster, pixel_index
 from otsampling.geometry.triangles import Triangles, density_of, find_under
-from otsampling.power.cells import Fragments
-from otsampling.power.integrals import load
-from otsampling.power.rings import Rings, ring_of
-from otsampling.power.site_tree import SiteTree
+from otsampling.power.plane.integrals import load
+from otsampling.power.plane.rings import Rings, ring_of
+from otsampling.power.plane.site_tree import SiteTree
+from otsampling.power.tessellation import Fragments
 from otsampling.targets.region import Measure
 
 _BATCH = 1 << 16  # triangles; a batch grows only when one cell needs more

@@ -7,8 +7,8 @@ import numpy as np
 from otsampling._jit import inline, subroutine
 from otsampling._types import Array
 from otsampling.geometry.polygon import CORNER, copy, crosses, cut, extent
-from otsampling.power.rings import WALL, bisector, neighbor, shift_label, whole_box
-from otsampling.power.site_tree import (
+from otsampling.power.plane.rings import WALL, bisector, neighbor, shift_label, whole_box
+from otsampling.power.plane.site_tree import (
     STACK_SIZE,
     SiteTree,
     is_leaf,

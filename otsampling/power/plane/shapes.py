@@ -5,7 +5,7 @@ import shapely
 
 from otsampling._types import Array
 from otsampling.geometry.torus import shortest
-from otsampling.power.rings import Rings
+from otsampling.power.plane.rings import Rings
 from otsampling.targets.region import Region
 from otsampling.targets.triangulate import polygon_parts
 

@@ -12,7 +12,7 @@ import shapely
 
 from otsampling._threads import Workers
 from otsampling._types import Array
-from otsampling.power.cells import Cells, Edges, Fragments, Tessellation
+from otsampling.power.tessellation import Cells, Edges, Fragments, Tessellation
 from otsampling.targets.interval import Interval
 
 _ROTATION_STEPS = 200  # every third step halves the bracket, and 60 halvings exhaust float64

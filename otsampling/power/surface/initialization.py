@@ -5,9 +5,9 @@ import shapely
 
 from otsampling._types import Array
 from otsampling.geometry.nearest import nearest
-from otsampling.power.opening import spreading_weights
+from otsampling.power.plane.initialization import spreading_weights
+from otsampling.targets.patches import STAGE, Patches, Shell
 from otsampling.targets.region import Region
-from otsampling.targets.shell import STAGE, Patches, Shell
 
 _STAGE_SIDE = 1.5  # about the size of a target in its working frame, and its own frame's scale is 1
 _STAGE_AXES = np.linalg.qr([[0.75, 0.21, 0.59], [-0.31, 0.83, 0.37], [0.43, -0.47, 0.71]])[0]

@@ -8,14 +8,14 @@ import numpy as np
 
 from otsampling._threads import Workers, spans
 from otsampling._types import Array
-from otsampling.power.blur import Blur
-from otsampling.power.builder import Layout
-from otsampling.power.cells import Cells, Fragments, Tessellation
-from otsampling.power.fragments import cut_into_fragments
-from otsampling.power.integrals import integrate_cells, integrate_windows
-from otsampling.power.opening import spreading_weights
-from otsampling.power.shapes import cell_shapes
-from otsampling.power.site_tree import STACK_SIZE, build_tree, locate
+from otsampling.power.plane.blur import Blur
+from otsampling.power.plane.builder import Layout
+from otsampling.power.plane.fragments import cut_into_fragments
+from otsampling.power.plane.initialization import spreading_weights
+from otsampling.power.plane.integrals import integrate_cells, integrate_windows
+from otsampling.power.plane.shapes import cell_shapes
+from otsampling.power.plane.site_tree import STACK_SIZE, build_tree, locate
+from otsampling.power.tessellation import Cells, Fragments, Tessellation
 from otsampling.targets.region import Measure, Region
 
 _QUERIES_PER_TASK = 1 << 14

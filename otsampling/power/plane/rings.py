@@ -12,7 +12,7 @@ import numpy as np
 from otsampling._jit import inline, view
 from otsampling._types import Array
 from otsampling.geometry.polygon import extent, larger, put
-from otsampling.power.site_tree import SiteTree
+from otsampling.power.plane.site_tree import SiteTree
 
 WALL = 1 << 30
 """The bottom wall; the right, top and left ones follow. Above any site's index."""

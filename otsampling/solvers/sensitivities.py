@@ -6,9 +6,9 @@ import numpy as np
 
 from otsampling._jit import inline, kernel
 from otsampling._types import Array
-from otsampling.power.cells import Edges
+from otsampling.power.tessellation import Edges
 from otsampling.solvers.dual import Dual
-from otsampling.solvers.laplacian import Laplacian
+from otsampling.solvers.linear.laplacian import Laplacian
 
 _OVERSHOOT = 0.25  # of a cell's width; sites that go further run into each other
 _LEAP = 1.5  # a move of this many cell widths is beyond first order

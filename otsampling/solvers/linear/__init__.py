@@ -1,0 +1,1 @@
+"""Solving with the graph Laplacian."""
