@@ -50,6 +50,11 @@ def targets(kind, n):
     return shared | powers | {"min_distance": ("≥", 0.76 if n < 16384 else 0.74)}
 
 
+def lowest_frequency(kind, n):
+    """The polished band ends in a step, across which no ring has a meaningful mean."""
+    return 0.5 + 2 / np.sqrt(n) if kind == "polished" else 0
+
+
 def traces(results, lowest):
     """What a start could leave in the mean periodogram, above the frequency ``lowest``.
 
@@ -87,9 +92,8 @@ def measure(n):
             "moves": np.mean([len(run.history.wasserstein) - 1 for run in runs]),
             "milliseconds": 1000 * seconds[kind].mean(),
         }
-    # The polished band ends in a cliff, across which no ring has a meaningful mean.
-    figures["polished"] |= traces(list(results["polished"].values()), 0.5 + 2 / np.sqrt(n))
-    figures["unpolished"] |= traces(list(results["unpolished"].values()), 0)
+    for kind in "polished", "unpolished":
+        figures[kind] |= traces(list(results[kind].values()), lowest_frequency(kind, n))
     figures["polished"]["slowdown"] = seconds["polished"].sum() / seconds["unpolished"].sum()
     return figures
 

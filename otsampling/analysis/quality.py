@@ -141,7 +141,7 @@ def _regularity(
     """The share of hexagons, and the mean of |ψ₆|, the mean of exp(6iθ) over a cell's bonds."""
     box = Target.box((0, 0), survey.size, periodic=survey.target.periodic)
     voronoi = power_diagram(points, target=box, workers=workers.count)
-    edges = voronoi.tessellation.cells.edges
+    edges = voronoi.integrals.edges
     real = edges.conductance > _CORNER * edges.conductance.sum() / max(len(edges.first), 1)
     bond = (edges.midpoint[real, 0] - edges.midpoint[real, 1]).astype(np.float64)
     angle = np.tile(6 * np.arctan2(bond[:, 1], bond[:, 0]), 2)  # the same from either end

@@ -1,25 +1,13 @@
-"""Triangles in space, each with a frame in its own plane, in a tree of boxes.
-
-The tree is a binary heap. Node 1 is the root, node k has children 2k and 2k + 1, and the second
-half of the nodes are the facets, in spatial order, and then empty ones.
-"""
+"""Triangles in space, each with a frame in its own plane, in a box tree; and measures on them."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from otsampling._jit import inline, kernel
-from otsampling._types import Array
-from otsampling.geometry.polygon import (
-    CORNER,
-    SIDE,
-    UNLABELLED,
-    Linear,
-    integrate_linear,
-    larger,
-    put,
-    smaller,
-)
+from otsampling._types import Floats, Records
+from otsampling.geometry.box_tree import leaf_index, tree_over
+from otsampling.geometry.polygon import CORNER, SIDE, UNLABELLED, Linear, integrate_linear, put
 from otsampling.geometry.space import (
     Plane,
     SpaceMoments,
@@ -37,69 +25,60 @@ from otsampling.geometry.space import (
 )
 
 _TOTAL = np.dtype([(name, "f8") for name in ("mass", "x", "y", "z", "square")])
-STACK_SIZE = 64
-"""Enough for a depth-first walk of any tree."""
 
 
 class Facets(NamedTuple):
     """Triangles of positive area. A facet's plane has its origin at corner 0."""
 
-    corners: Array
+    corners: Floats
     """(m, 3, 3)."""
-    u: Array
+    u: Floats
     """(m, 3) toward corner 1."""
-    v: Array
+    v: Floats
     """(m, 3) to the side of corner 2, so that the corners run counter-clockwise."""
-    lower: Array
-    """(nodes, 3) of each node's box; above ``upper`` if it is empty."""
-    upper: Array
+    nodes: Records
+    """Their box tree."""
 
     @classmethod
-    def indexed(cls, corners: Array) -> Self:
+    def indexed(cls, corners: Floats) -> Self:
         """Frame triangles that are already in spatial order, and build their tree."""
-        box = (2 << (len(corners) - 1).bit_length(), 3)
         u, v = np.empty((2, len(corners), 3))
-        facets = cls(corners, u, v, np.full(box, np.inf), np.full(box, -np.inf))
-        _fit(facets)
+        facets = cls(corners, u, v, tree_over(corners))
+        _set_axes(facets)
         return facets
 
     @property
     def leaves(self) -> int:
         """The node of facet 0."""
-        return len(self.lower) // 2
+        return len(self.nodes) // 2
 
 
-class Coat(NamedTuple):
+class SurfaceMeasure(NamedTuple):
     """A measure on facets, of mass 1."""
 
-    density: Array
+    facets: Facets
+    density: Floats
     """(m, 3) at the corners, and linear between them."""
-    totals: Array
+    totals: Records
     """Each node's moments, about the lower corner of its box."""
 
     @classmethod
-    def on(cls, facets: Facets, values: Array) -> Self:
+    def on(cls, facets: Facets, values: Floats) -> Self:
         """The measure whose density is proportional to these values."""
-        coat = cls(np.array(values, np.float64), np.zeros(len(facets.lower), _TOTAL))
-        _add_up(facets, coat, np.empty(3, CORNER), np.zeros(1, SIDE))
-        mass = coat.totals["mass"][1]
-        for array in (coat.density, coat.totals.view(np.float64)):
+        measure = cls(facets, np.array(values, np.float64), np.zeros(len(facets.nodes), _TOTAL))
+        _add_up(measure, np.empty(3, CORNER), np.zeros(1, SIDE))
+        mass = measure.totals["mass"][1]
+        for array in (measure.density, measure.totals.view(np.float64)):
             array /= mass
-        return coat
+        return measure
 
 
-def barycentric(corners: Array, points: Array) -> Array:
+def barycentric(corners: Floats, points: Floats) -> Floats:
     """The (n, 3) coordinates of (n, 3) points that lie, but for round-off, on their triangles."""
     rays = corners - points[:, None]
     spans = np.cross(np.roll(rays, -1, axis=1), np.roll(rays, -2, axis=1))
     shares = np.sqrt(np.einsum("nkd,nkd->nk", spans, spans))
     return shares / shares.sum(axis=1, keepdims=True)
-
-
-@inline
-def facet_of(facets: Facets, node: int) -> int:
-    """The facet that a node is; negative if it is not a leaf."""
-    return node - len(facets.lower) // 2
 
 
 @inline
@@ -110,7 +89,7 @@ def plane_of(facets: Facets, facet: int) -> Plane:
 
 
 @inline
-def lay_flat(facets: Facets, facet: int, polygon: Array) -> None:
+def lay_flat(facets: Facets, facet: int, polygon: Records) -> None:
     """Write a facet's corners, in its own plane."""
     plane = plane_of(facets, facet)
     for k in range(3):
@@ -119,12 +98,12 @@ def lay_flat(facets: Facets, facet: int, polygon: Array) -> None:
 
 
 @inline
-def density_on(facets: Facets, coat: Coat, facet: int) -> Linear:
+def density_on(measure: SurfaceMeasure, facet: int) -> Linear:
     """A facet's density, in its own plane."""
-    values, corners = coat.density[np.uint64(facet)], facets.corners[np.uint64(facet)]
+    values, corners = measure.density[np.uint64(facet)], measure.facets.corners[np.uint64(facet)]
     if (values[0] == values[1]) & (values[0] == values[2]):
         return Linear(values[0], 0.0, 0.0, 0.0, 0.0)
-    plane = plane_of(facets, facet)
+    plane = plane_of(measure.facets, facet)
     base, _ = flattened(plane, vector(corners[1]))
     apex_x, apex_y = flattened(plane, vector(corners[2]))
     slope_x = (values[1] - values[0]) / base
@@ -133,49 +112,41 @@ def density_on(facets: Facets, coat: Coat, facet: int) -> Linear:
 
 @inline
 def with_node(
-    whole: SpaceMoments, facets: Facets, coat: Coat, node: int, center: Vector
+    whole: SpaceMoments, measure: SurfaceMeasure, node: int, center: Vector
 ) -> SpaceMoments:
     """Moments about ``center``, with those of a node added."""
-    total = coat.totals[np.uint64(node)]
+    total = measure.totals[np.uint64(node)]
     if total.mass == 0:
         return whole
     part = SpaceMoments(total.mass, Vector(total.x, total.y, total.z), total.square)
-    return added(whole, part, minus(vector(facets.lower[np.uint64(node)]), center))
+    return added(whole, part, minus(vector(measure.facets.nodes[np.uint64(node)].lower), center))
 
 
 @kernel
-def _fit(facets: Facets) -> None:
-    lower, upper, leaves = facets.lower, facets.upper, len(facets.lower) // 2
+def _set_axes(facets: Facets) -> None:
     for facet in range(len(facets.corners)):
         corners = facets.corners[facet]
         u = unit(minus(vector(corners[1]), vector(corners[0])))
         v = minus(vector(corners[2]), vector(corners[0]))
-        for _ in range(2):  # once leaves a sliver's axes askew
+        for _ in range(2):  # one pass of Gram–Schmidt leaves a sliver's axes oblique
             v = unit(step(v, -dot(v, u), u))
         store(facets.u[facet], u)
         store(facets.v[facet], v)
-        for axis in range(3):
-            a, b, c = corners[0, axis], corners[1, axis], corners[2, axis]
-            lower[leaves + facet, axis] = smaller(smaller(a, b), c)
-            upper[leaves + facet, axis] = larger(larger(a, b), c)
-    for node in range(leaves - 1, 0, -1):
-        for axis in range(3):
-            lower[node, axis] = smaller(lower[2 * node, axis], lower[2 * node + 1, axis])
-            upper[node, axis] = larger(upper[2 * node, axis], upper[2 * node + 1, axis])
 
 
 @kernel
-def _add_up(facets: Facets, coat: Coat, polygon: Array, sides: Array) -> None:
-    for node in range(len(facets.lower) // 2 + len(facets.corners) - 1, 0, -1):
-        facet, center, whole = facet_of(facets, node), vector(facets.lower[node]), no_moments()
+def _add_up(measure: SurfaceMeasure, polygon: Records, sides: Records) -> None:
+    facets, nodes = measure.facets, measure.facets.nodes
+    for node in range(len(nodes) // 2 + len(facets.corners) - 1, 0, -1):
+        facet, center, whole = leaf_index(nodes, node), vector(nodes[node].lower), no_moments()
         if facet >= 0:
             plane = plane_of(facets, facet)
             lay_flat(facets, facet, polygon)
-            flat = integrate_linear(polygon, 3, density_on(facets, coat, facet), sides)
+            flat = integrate_linear(polygon, 3, density_on(measure, facet), sides)
             whole = added(whole, in_space(plane, flat), minus(plane.origin, center))
         else:
             for child in range(2 * node, 2 * node + 2):
-                whole = with_node(whole, facets, coat, child, center)
-        total = coat.totals[node]
+                whole = with_node(whole, measure, child, center)
+        total = measure.totals[node]
         total.mass, total.square = whole.mass, whole.square
         total.x, total.y, total.z = whole.first

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from otsampling._jit import inline, kernel, subroutine
-from otsampling._types import Array
+from otsampling._types import Floats, Indices, Records
 from otsampling.geometry.polygon import (
     CORNER,
     SIDE,
@@ -28,8 +28,8 @@ from otsampling.geometry.triangles import Triangles, density_of, find_under, tri
 _ROOM_FOR_CUTS = 32  # a triangle and a pixel add at most 7 corners, barring round-off
 
 
-class Box(NamedTuple):
-    """A box centred on the origin."""
+class Walls(NamedTuple):
+    """The sides of a planar target's bounding box, which is centred on the origin."""
 
     width: float
     height: float
@@ -39,12 +39,12 @@ class Box(NamedTuple):
 class Scratch(NamedTuple):
     """Working space for one thread."""
 
-    polygon: Array
-    part: Array
-    pixel: Array
-    spare: Array
-    sides: Array
-    found: Array
+    polygon: Records
+    part: Records
+    pixel: Records
+    spare: Records
+    sides: Records
+    found: Indices
 
     @classmethod
     def sized(cls, corners: int, triangles: Triangles | None) -> Self:
@@ -55,13 +55,21 @@ class Scratch(NamedTuple):
 
 
 @inline
-def periods_met(box: Box, polygon: Array, count: int, x: float, y: float) -> tuple[range, range]:
+def periods_met(
+    walls: Walls, polygon: Records, count: int, x: float, y: float
+) -> tuple[range, range]:
     """The copies of a periodic box, across and up, under a polygon whose origin is at (x, y)."""
-    if not box.periodic:
+    if not walls.periodic:
         return range(1), range(1)
     around = extent(polygon, count)
-    left, right = np.rint((x + around.left) / box.width), np.rint((x + around.right) / box.width)
-    low, high = np.rint((y + around.bottom) / box.height), np.rint((y + around.top) / box.height)
+    left, right = (
+        np.rint((x + around.left) / walls.width),
+        np.rint((x + around.right) / walls.width),
+    )
+    low, high = (
+        np.rint((y + around.bottom) / walls.height),
+        np.rint((y + around.top) / walls.height),
+    )
     return range(int(left), int(right) + 1), range(int(low), int(high) + 1)
 
 
@@ -99,7 +107,7 @@ def integrate(
     count: int,
     x: float,
     y: float,
-    box: Box,
+    walls: Walls,
     triangles: Triangles | None,
     raster: Raster | None,
 ) -> Moments:
@@ -112,13 +120,12 @@ def integrate(
         flat = Linear(1.0, 0.0, 0.0, 0.0, 0.0)
         return integrate_linear(scratch.polygon, count, flat, scratch.sides)
     moments = Moments(0.0, 0.0, 0.0, 0.0)
-    across, up = periods_met(box, scratch.polygon, count, x, y)
+    across, up = periods_met(walls, scratch.polygon, count, x, y)
     for column in across:
         for row in up:
-            x0, y0 = x - column * box.width, y - row * box.height
-            moments = total(
-                moments, _integrate_triangles(scratch, count, x0, y0, triangles, raster)
-            )
+            x0, y0 = x - column * walls.width, y - row * walls.height
+            part = _integrate_triangles(scratch, count, x0, y0, triangles, raster)
+            moments = total(moments, part)
     return moments
 
 
@@ -128,12 +135,10 @@ def raster_mass(triangles: Triangles, raster: Raster) -> float:
 
 
 @kernel
-def _raster_mass(corners: Array, raster: Raster, scratch: Scratch) -> float:
-    mass = 0.0
+def _raster_mass(corners: Floats, raster: Raster, scratch: Scratch) -> float:
+    mass, count = 0.0, corners.shape[1]  # a literal 3 would compile the integral once more
     for index in range(len(corners)):
-        for k in range(3):
+        for k in range(count):
             put(scratch.part, k, corners[index, k, 0], corners[index, k, 1], UNLABELLED)
-        mass += integrate_raster(
-            scratch.part, len(corners[index]), 0.0, 0.0, raster, scratch.sides
-        ).mass
+        mass += integrate_raster(scratch.part, count, 0.0, 0.0, raster, scratch.sides).mass
     return mass

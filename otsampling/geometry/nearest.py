@@ -6,19 +6,20 @@ import numpy as np
 
 from otsampling._jit import inline, kernel, subroutine
 from otsampling._threads import spans
-from otsampling._types import Array
-from otsampling.geometry.facets import STACK_SIZE, Coat, Facets, facet_of, lay_flat, plane_of
+from otsampling._types import Floats, Indices, Records
+from otsampling.geometry.box_tree import STACK_SIZE, leaf_index, push_children
+from otsampling.geometry.facets import Facets, SurfaceMeasure, lay_flat, plane_of
 from otsampling.geometry.polygon import CORNER, larger, smaller
 from otsampling.geometry.space import Vector, dot, flattened, minus, point_at, store, vector
 
 NOWHERE = -1
 """The facet of a point that has none in reach."""
 _QUERIES_PER_CALL = 1 << 12  # leaves Ctrl-C a chance, even where every facet is as near as the next
-_LEAST_PULL = 1e-9  # of the way to a polygon's middle: enough to survive round-off
+_LEAST_INSET = 1e-9  # of the way to a polygon's middle: enough to survive round-off
 
 
 class Foot(NamedTuple):
-    """The nearest point found so far."""
+    """The nearest point found so far: the foot of the perpendicular, or a point of an outline."""
 
     gap: float
     """The squared distance."""
@@ -32,8 +33,8 @@ class Foot(NamedTuple):
 class Probe(NamedTuple):
     """Working space for one thread."""
 
-    polygon: Array
-    stack: Array
+    polygon: Records
+    stack: Indices
 
     @classmethod
     def fresh(cls) -> Self:
@@ -41,54 +42,52 @@ class Probe(NamedTuple):
         return cls(np.empty(3, CORNER), np.empty(STACK_SIZE, np.int64))
 
 
-def nearest(facets: Facets, coat: Coat, points: Array, reach: float) -> tuple[Array, Array]:
+def nearest(measure: SurfaceMeasure, points: Floats, reach: float) -> tuple[Indices, Floats]:
     """For each point, the nearest facet that has mass, if one is in reach, and its foot there."""
     points = np.array(points, order="C")
     found, feet = np.empty(len(points), np.int64), np.empty_like(points)
     for start, stop in spans(len(points), _QUERIES_PER_CALL):
         rows = slice(start, stop)
-        _nearest(facets, coat, points[rows], reach**2, Probe.fresh(), found[rows], feet[rows])
+        _nearest(measure, points[rows], reach**2, Probe.fresh(), found[rows], feet[rows])
     return found, feet
 
 
 @kernel
 def _nearest(
-    facets: Facets, coat: Coat, points: Array, gap: float, probe: Probe, found: Array, feet: Array
+    measure: SurfaceMeasure, points: Floats, gap: float, probe: Probe, found: Indices, feet: Floats
 ) -> None:
     for row in range(len(points)):
         query = vector(points[row])
-        foot = nearer_in_node(facets, coat, 1, query, Foot(gap, NOWHERE, query, query), probe)
+        foot = nearer_in_node(measure, 1, query, Foot(gap, NOWHERE, query, query), probe)
         found[row] = foot.facet
         store(feet[row], foot.point)
 
 
 @subroutine
 def nearer_in_node(
-    facets: Facets, coat: Coat, root: int, query: Vector, best: Foot, probe: Probe
+    measure: SurfaceMeasure, root: int, query: Vector, best: Foot, probe: Probe
 ) -> Foot:
     """The nearest point of the facets with mass under a node, if it beats the best so far."""
-    stack, size = probe.stack, 1
-    stack[0] = root
+    facets, nodes, stack = measure.facets, measure.facets.nodes, probe.stack
+    stack[0], size = root, 1
     while size:
         size -= 1
         node = stack[size]
-        if coat.totals[node].mass == 0 or _gap_to_box(facets, node, query) >= best.gap:
+        if measure.totals[node].mass == 0 or _gap_to_box(nodes[node], query) >= best.gap:
             continue
-        facet = facet_of(facets, node)
+        facet = leaf_index(nodes, node)
         if facet >= 0:
             lay_flat(facets, facet, probe.polygon)
             best = nearer_in_polygon(facets, facet, probe.polygon, query, best)
             continue
-        second = _gap_to_box(facets, 2 * node + 1, query) < _gap_to_box(facets, 2 * node, query)
-        stack[size], stack[size + 1] = 2 * node + 1 - second, 2 * node + second
-        size += 2
+        second = _gap_to_box(nodes[2 * node + 1], query) < _gap_to_box(nodes[2 * node], query)
+        size = push_children(node, second, stack, size)
     return best
 
 
 @inline
-def _gap_to_box(facets: Facets, node: int, query: Vector) -> float:
-    lower, upper = facets.lower[np.uint64(node)], facets.upper[np.uint64(node)]
-    gap = 0.0
+def _gap_to_box(box: np.record, query: Vector) -> float:
+    lower, upper, gap = box.lower, box.upper, 0.0
     for axis in range(3):
         gap += larger(larger(lower[axis] - query[axis], query[axis] - upper[axis]), 0.0) ** 2
     return gap
@@ -96,7 +95,7 @@ def _gap_to_box(facets: Facets, node: int, query: Vector) -> float:
 
 @subroutine
 def nearer_in_polygon(
-    facets: Facets, facet: int, polygon: Array, query: Vector, best: Foot
+    facets: Facets, facet: int, polygon: Records, query: Vector, best: Foot
 ) -> Foot:
     """The nearest point of a convex polygon in a facet's plane, if it beats the best so far."""
     plane = plane_of(facets, facet)
@@ -113,13 +112,13 @@ def nearer_in_polygon(
     for k in range(len(polygon)):
         inward_x += polygon[k].x / len(polygon)
         inward_y += polygon[k].y / len(polygon)
-    pull = larger(smaller((miss / (inward_x**2 + inward_y**2)) ** 0.5, 0.5), _LEAST_PULL)
-    inner = point_at(plane, near_x + pull * inward_x, near_y + pull * inward_y)
+    inset = larger(smaller((miss / (inward_x**2 + inward_y**2)) ** 0.5, 0.5), _LEAST_INSET)
+    inner = point_at(plane, near_x + inset * inward_x, near_y + inset * inward_y)
     return Foot(gap, facet, point, inner)
 
 
 @inline
-def _holds(polygon: Array, x: float, y: float) -> bool:
+def _holds(polygon: Records, x: float, y: float) -> bool:
     """By the parity of crossings, which a side of no length cannot upset."""
     inside, a = False, polygon[len(polygon) - 1]
     for k in range(len(polygon)):
@@ -131,7 +130,7 @@ def _holds(polygon: Array, x: float, y: float) -> bool:
 
 
 @inline
-def _on_outline(polygon: Array, x: float, y: float) -> tuple[float, float]:
+def _on_outline(polygon: Records, x: float, y: float) -> tuple[float, float]:
     a = polygon[len(polygon) - 1]
     least, near_x, near_y = np.inf, a.x, a.y
     for k in range(len(polygon)):

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from otsampling._jit import kernel
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 
 INDEX_BITS = 24
 """A 64-bit word holds a key above the index of its point, which sorts faster than `argsort`."""
@@ -14,13 +14,13 @@ _DIGIT_BITS = 4  # levels of the curve taken in one table look-up
 _LONGEST_TIE = 16  # more points than this under one key are sorted again, in their own box
 
 
-def corners(points: Array) -> tuple[Array, Array]:
+def corners(points: Floats) -> tuple[Floats, Floats]:
     """The lower and upper corners of the points' bounding box."""
     columns = points.T  # NumPy reduces one long column far faster than many short rows
     return np.array([c.min() for c in columns]), np.array([c.max() for c in columns])
 
 
-def sort_words(words: Array) -> tuple[Array, Array]:
+def sort_words(words: Indices) -> tuple[Indices, Indices]:
     """Sort words of ``key << INDEX_BITS | index`` in place, and return the keys and indices."""
     words.sort()
     indices = (words & np.uint64((1 << INDEX_BITS) - 1)).view(np.int64)
@@ -28,7 +28,7 @@ def sort_words(words: Array) -> tuple[Array, Array]:
     return words, indices
 
 
-def spatial_order(points: Array) -> Array:
+def spatial_order(points: Floats) -> Indices:
     """The permutation that sorts (n, d) points along a line (d = 1) or a Hilbert curve."""
     count, dimension = points.shape
     if dimension == 1 or not count:
@@ -48,7 +48,7 @@ def spatial_order(points: Array) -> Array:
 
 
 @kernel
-def _encode(points: Array, lower: Array, size: float, table: Array, words: Array) -> None:
+def _encode(points: Floats, lower: Floats, size: float, table: Indices, words: Indices) -> None:
     dimension = points.shape[1]
     digits = KEY_BITS // (dimension * _DIGIT_BITS)
     width = dimension * _DIGIT_BITS
@@ -69,7 +69,7 @@ def _encode(points: Array, lower: Array, size: float, table: Array, words: Array
 
 
 @cache
-def _hilbert_table(dimension: int) -> Array:
+def _hilbert_table(dimension: int) -> Indices:
     """For each orientation of the curve and each block of a cube: the next orientation, above
     the block's rank along the curve.
 
@@ -84,7 +84,7 @@ def _hilbert_table(dimension: int) -> Array:
     odd = np.maximum(ranks - 1, 0) | 1
     turn_of = np.where(ranks > 0, np.bitwise_count(odd ^ odd + 1) - 1, 0)
 
-    def rotate(bits: Array, by: Array) -> Array:
+    def rotate(bits: Indices, by: Indices) -> Indices:
         return (bits << by % dimension | bits >> dimension - by % dimension) & mask
 
     state, block = np.indices((dimension << dimension, 1 << dimension * _DIGIT_BITS))

@@ -14,14 +14,14 @@ from typing import NamedTuple
 import numpy as np
 
 from otsampling._jit import inline, subroutine
-from otsampling._types import Array
+from otsampling._types import Records
 
 CORNER = np.dtype([("x", "f8"), ("y", "f8"), ("label", "i8")])
 SIDE = np.dtype([("mass", "f8"), ("x", "f8"), ("y", "f8")])
 """∫ρ, ∫xρ and ∫yρ along a side, by taxicab length: ratios of parallel or perpendicular lengths
 are the same as in true length, and need no square root."""
 UNLABELLED = -1
-"""The label of a side that nobody asks about. As an index, it is a spare last record."""
+"""The label of a side whose integrals are not wanted. As an index, it is a spare last record."""
 
 
 class Moments(NamedTuple):
@@ -65,21 +65,21 @@ def larger(a: float, b: float) -> float:
 
 
 @inline
-def put(polygon: Array, index: int, x: float, y: float, label: int) -> None:
+def put(polygon: Records, index: int, x: float, y: float, label: int) -> None:
     """Write one corner."""
     corner = polygon[np.uint64(index)]
     corner.x, corner.y, corner.label = x, y, label
 
 
 @inline
-def copy(polygon: Array, count: int, out: Array) -> None:
+def copy(polygon: Records, count: int, out: Records) -> None:
     """Copy a polygon to the start of ``out``."""
     for k in range(count):
         put(out, k, polygon[k].x, polygon[k].y, polygon[k].label)
 
 
 @inline
-def crosses(polygon: Array, count: int, normal_x: float, normal_y: float, offset: float) -> bool:
+def crosses(polygon: Records, count: int, normal_x: float, normal_y: float, offset: float) -> bool:
     """Whether some corner has ``normal · corner > offset``."""
     beyond = False
     for k in range(count):
@@ -89,13 +89,13 @@ def crosses(polygon: Array, count: int, normal_x: float, normal_y: float, offset
 
 @inline
 def cut(
-    polygon: Array,
+    polygon: Records,
     count: int,
     normal_x: float,
     normal_y: float,
     offset: float,
     label: int,
-    out: Array,
+    out: Records,
 ) -> int:
     """Write the part with ``normal · point ≤ offset`` to ``out``, and return its corner count.
 
@@ -121,7 +121,7 @@ def cut(
 
 @subroutine
 def trim(
-    polygon: Array, count: int, normal_x: float, normal_y: float, offset: float, spare: Array
+    polygon: Records, count: int, normal_x: float, normal_y: float, offset: float, spare: Records
 ) -> int:
     """`cut` in place, with an unlabelled side."""
     if not crosses(polygon, count, normal_x, normal_y, offset):
@@ -132,7 +132,7 @@ def trim(
 
 
 @inline
-def crop(polygon: Array, count: int, window: Rectangle, spare: Array) -> int:
+def crop(polygon: Records, count: int, window: Rectangle, spare: Records) -> int:
     """Trim a polygon to a rectangle."""
     count = trim(polygon, count, -1.0, 0.0, -window.left, spare)
     count = trim(polygon, count, 1.0, 0.0, window.right, spare)
@@ -141,7 +141,7 @@ def crop(polygon: Array, count: int, window: Rectangle, spare: Array) -> int:
 
 
 @inline
-def extent(polygon: Array, count: int) -> Rectangle:
+def extent(polygon: Records, count: int) -> Rectangle:
     """The bounding box."""
     left, bottom, right, top = np.inf, np.inf, -np.inf, -np.inf
     for k in range(count):
@@ -180,7 +180,7 @@ def add_to_side(side: np.record, mass: float, x: float, y: float) -> None:
 
 
 @inline
-def integrate_linear(polygon: Array, count: int, density: Linear, sides: Array) -> Moments:
+def integrate_linear(polygon: Records, count: int, density: Linear, sides: Records) -> Moments:
     """The moments of a polygon. The integrals along its sides are added to ``sides[label]``.
 
     The polygon is a fan of triangles (0, u, v) around its last corner, which keeps a small
@@ -195,10 +195,10 @@ def integrate_linear(polygon: Array, count: int, density: Linear, sides: Array) 
         vx, vy = polygon[k].x - apex_x, polygon[k].y - apex_y
         at_v = value_at(density, polygon[k].x, polygon[k].y)
         twice_area, all_three = ux * vy - uy * vx, at_apex + at_u + at_v
-        pull_u, pull_v = twice_area * (all_three + at_u), twice_area * (all_three + at_v)
+        share_u, share_v = twice_area * (all_three + at_u), twice_area * (all_three + at_v)
         mass += twice_area * all_three
-        first_x += pull_u * ux + pull_v * vx
-        first_y += pull_u * uy + pull_v * vy
+        first_x += share_u * ux + share_v * vx
+        first_y += share_u * uy + share_v * vy
         square += twice_area * (
             (ux * ux + uy * uy) * (all_three + 2 * at_u)
             + (vx * vx + vy * vy) * (all_three + 2 * at_v)

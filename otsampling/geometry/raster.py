@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from otsampling._jit import inline, kernel, subroutine
-from otsampling._types import Array
+from otsampling._types import Floats, Records
 from otsampling.geometry.polygon import Moments, add_to_side, extent, larger, shifted, smaller
 
 _PREFIX = np.dtype([("value", "f8"), ("mass", "f8"), ("first", "f8"), ("second", "f8")])
@@ -19,7 +19,7 @@ _CANCELLATION = 1e-13  # a sum this small beside its terms is round-off: the pol
 class Raster(NamedTuple):
     """A piecewise constant density. Row 0 is at the bottom."""
 
-    pixels: Array
+    pixels: Records
     """(rows, columns): each value, and ∫ρ, ∫xρ, ∫x²ρ over the row before it, with x in pixels."""
     left: float
     bottom: float
@@ -27,14 +27,14 @@ class Raster(NamedTuple):
     pixel_height: float
 
     @classmethod
-    def over(cls, values: Array, lower: Array, upper: Array) -> Self:
+    def over(cls, values: Floats, lower: Floats, upper: Floats) -> Self:
         """Lay values, with row 0 at the top, over a box."""
         pixels = np.empty(values.shape, _PREFIX)
         _sum_rows(values, pixels)
         width, height = (upper - lower) / values.shape[::-1]
         return cls(pixels, float(lower[0]), float(lower[1]), float(width), float(height))
 
-    def at(self, points: Array) -> Array:
+    def at(self, points: Floats) -> Floats:
         """The values at (n, 2) points; beyond the box, those of the nearest pixel."""
         rows, columns = self.pixels.shape
         column = np.clip((points[:, 0] - self.left) / self.pixel_width, 0, columns - 1)
@@ -43,7 +43,7 @@ class Raster(NamedTuple):
 
 
 @kernel
-def _sum_rows(values: Array, pixels: Array) -> None:
+def _sum_rows(values: Floats, pixels: Records) -> None:
     rows, columns = values.shape
     for row in range(rows):
         mass, first, second = 0.0, 0.0, 0.0
@@ -63,7 +63,9 @@ def pixel_index(coordinate: float, size: int) -> int:
 
 
 @inline
-def _row_integrals(pixels: Array, row: int, start: int, column: int) -> tuple[float, float, float]:
+def _row_integrals(
+    pixels: Records, row: int, start: int, column: int
+) -> tuple[float, float, float]:
     """Constants K such that ∫xᵏρ, from column ``start`` to an x in ``column``, is
     Kₖ + ρ xᵏ⁺¹ / (k + 1), with x measured from ``start``."""
     before, here = pixels[row, start], pixels[row, column]
@@ -76,7 +78,7 @@ def _row_integrals(pixels: Array, row: int, start: int, column: int) -> tuple[fl
 
 @subroutine
 def integrate_raster(
-    polygon: Array, count: int, x: float, y: float, raster: Raster, sides: Array
+    polygon: Records, count: int, x: float, y: float, raster: Raster, sides: Records
 ) -> Moments:
     """`integrate_linear` for a raster, of a polygon whose origin lies at (x, y)."""
     pixels, width, height = raster.pixels, raster.pixel_width, raster.pixel_height

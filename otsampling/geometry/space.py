@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from otsampling._jit import inline
-from otsampling._types import Array
+from otsampling._types import Floats
 from otsampling.geometry.polygon import Moments
 
 
@@ -32,13 +32,13 @@ class SpaceMoments(NamedTuple):
 
 
 @inline
-def vector(row: Array) -> Vector:
+def vector(row: Floats) -> Vector:
     """Read three numbers."""
     return Vector(row[0], row[1], row[2])
 
 
 @inline
-def store(row: Array, a: Vector) -> None:
+def store(row: Floats, a: Vector) -> None:
     """Write three numbers."""
     row[0], row[1], row[2] = a.x, a.y, a.z
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from otsampling._types import Array
+from otsampling._types import Floats
 
 
-def shortest(vectors: Array, period: Array | None) -> Array:
+def shortest(vectors: Floats, period: Floats | None) -> Floats:
     """Each vector less the whole periods that shorten it, if there is a period."""
     return vectors if period is None else vectors - period * np.rint(vectors / period)

@@ -27,7 +27,7 @@ def cells_for(target: Target, n: int, rng: np.random.Generator, workers: int) ->
     )
     for _ in range(_ROUNDS):
         tessellation = cells.tessellation
-        mass, _, cost, _ = tessellation.cells
+        mass, _, cost, _ = cells.integrals
         error = cost**2 / np.maximum(mass, np.finfo(float).tiny)
         order = np.argsort(-error, kind="stable")
         count = min(int((error > _LONG * np.median(error)).sum()), n // _ONE_IN)

@@ -90,7 +90,7 @@ def cell_rules(
     for first, last in spans(replicates, max(1, _NODES_AT_ONCE // count)):
         with workers:
             sites, draws, density, moments = _draw(cells, degree, last - first, rng, workers)
-            graph = graph_of(tessellation.cells.edges, sites, count, moments.centre, period)
+            graph = graph_of(cells.integrals.edges, sites, count, moments.centre, period)
             weights = over(unit * fitted_masses(draws, moments, graph, degree, workers), density)
         order = np.argsort(first_row[sites])
         for replicate in range(last - first):

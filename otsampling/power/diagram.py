@@ -12,7 +12,7 @@ from otsampling._checks import frozen
 from otsampling._threads import Workers
 from otsampling._types import Array
 from otsampling.power.sites import TOO_FAR, Sites, arrange, require_cells, tessellate
-from otsampling.power.tessellation import Tessellation
+from otsampling.power.tessellation import Cells, Tessellation
 from otsampling.targets.base import Target, TargetLike, as_target
 
 if TYPE_CHECKING:
@@ -45,6 +45,8 @@ class PowerDiagram:
     _weights: Array
     _share: Array | None
     """The part of its site's mass that each row holds, where some rows coincide."""
+    _integrals: Cells
+    """By site, with or without the edges."""
 
     def __post_init__(self) -> None:
         frozen(self.points)
@@ -61,6 +63,12 @@ class PowerDiagram:
         """(n,) the site of `tessellation` that stands for each row."""
         return self._sites.site_of
 
+    @cached_property
+    def integrals(self) -> Cells:
+        """Those of `tessellation`, with the edges."""
+        given = self._integrals
+        return given if len(given.edges.first) else self.tessellation.integrate()
+
     @property
     def power_weights(self) -> Array:
         """(n,) the weights w, in squared units of length. A larger one gives a larger cell."""
@@ -69,14 +77,14 @@ class PowerDiagram:
     @cached_property
     def masses(self) -> Array:
         """(n,) the target's mass in each cell. They sum to 1."""
-        masses = self.tessellation.interiors.mass.take(self.site_of)
+        masses = self._integrals.mass.take(self.site_of)
         return frozen(masses if self._share is None else masses * self._share)
 
     @cached_property
     def barycenters(self) -> Array:
         """(n, d) each cell's centre of mass, or NaN where it has no mass."""
-        cells = self.tessellation.interiors
-        centers = cells.moment / np.where(cells.mass > 0, cells.mass, np.inf)[:, None]
+        cells = self._integrals
+        centers: Array = cells.moment / np.where(cells.mass > 0, cells.mass, np.inf)[:, None]
         centers += self.tessellation.sites
         centers = self.target.wrap(self.target.frame.outward(centers)).take(self.site_of, axis=0)
         centers[self.masses == 0] = np.nan
@@ -85,12 +93,12 @@ class PowerDiagram:
     @cached_property
     def cost(self) -> float:
         """The sum over cells of the integral of |x − pᵢ|² against the target."""
-        return float(self.tessellation.interiors.cost.sum()) * self.target.frame.scale**2
+        return float(self._integrals.cost.sum()) * self.target.frame.scale**2
 
     @cached_property
     def cells(self) -> Array:
         """(n,) Shapely geometries, clipped to the domain. An empty cell is an empty geometry."""
-        cells = self.tessellation.shapes()[self.site_of]
+        cells = self.tessellation.shapes(self._integrals.mass)[self.site_of]
         if self._share is not None:
             cells[self._share == 0] = type(cells[0])()
         return frozen(cells)
@@ -100,7 +108,7 @@ class PowerDiagram:
         """(n, n) sparse, symmetric: True where two cells share a border that carries density."""
         from scipy.sparse import csr_array
 
-        first, second, conductance, _ = self.tessellation.cells.edges
+        first, second, conductance, _ = self.integrals.edges
         sites, rows = len(self.tessellation.sites), len(self.points)
         total = np.bincount(first, conductance, sites) + np.bincount(second, conductance, sites)
         real = conductance > _SHORTEST_BORDER * np.minimum(total[first], total[second])
@@ -131,7 +139,7 @@ class PowerDiagram:
 
     @property
     def _surface(self) -> "Surface":
-        if self.target.dimension != 3:
+        if self.target.intrinsic_dimension == self.target.dimension:
             raise AttributeError(
                 "face_index, barycentric and normals exist only on a surface in space; "
                 "a mesh that is flat along an axis is a planar target"
@@ -200,9 +208,10 @@ def power_diagram(
             sites, share = _heaviest_share(sites, weights)
         inner = working_weights("weights", weights.take(sites.row), target)
         tessellation = tessellate(target, sites.positions, inner, pool)
-        if not abs(tessellation.interiors.mass.sum() - 1) <= _MOST_LOST:
+        cells = tessellation.integrate(edges=False)
+        if not abs(cells.mass.sum() - 1) <= _MOST_LOST:
             raise ValueError(TOO_FAR)
-    return PowerDiagram(target, target.wrap(points), tessellation, sites, weights, share)
+    return PowerDiagram(target, target.wrap(points), tessellation, sites, weights, share, cells)
 
 
 def working_weights(name: str, weights: Array, target: Target) -> Array:

@@ -1,21 +1,17 @@
 """From the user's points to sites: distinct, in the working frame and in spatial order."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from otsampling._threads import Workers
-from otsampling._types import Array
+from otsampling._types import Floats, Indices, Mask
 from otsampling.geometry.order import INDEX_BITS, KEY_BITS, sort_words, spatial_order
 from otsampling.geometry.torus import shortest
+from otsampling.power.kinds import kind_of
 from otsampling.power.tessellation import Tessellation
 from otsampling.targets.base import Target
-from otsampling.targets.region import Region
-
-if TYPE_CHECKING:
-    from otsampling.targets.interval import Interval
-    from otsampling.targets.surface import Surface
 
 COINCIDENT = 1e-10
 """Points closer than this, in the working frame, are always one site."""
@@ -28,20 +24,20 @@ _OBLIQUE = np.array([0.7548776662466927, 0.5698402909980532, 0.3247179572447460]
 class Sites(NamedTuple):
     """Sites, and how they relate to the rows of the user's points."""
 
-    positions: Array
-    row: Array
+    positions: Floats
+    row: Indices
     """The first row of each site."""
-    site_of: Array
+    site_of: Indices
     """The site of each row."""
 
-    def gather(self, values: Array) -> Array:
+    def gather(self, values: Floats) -> Floats:
         """Sum values by row into values by site."""
         if len(self.row) == len(self.site_of):
             return values.take(self.row)
-        return np.bincount(self.site_of, values, len(self.row))
+        return np.bincount(self.site_of, values, len(self.row)).astype(np.float64, copy=False)
 
 
-def arrange(target: Target, points: Array, workers: Workers, radius: float = COINCIDENT) -> Sites:
+def arrange(target: Target, points: Floats, workers: Workers, radius: float = COINCIDENT) -> Sites:
     """Sort points, in the user's coordinates, and merge those within a radius of each other."""
     positions = target.frame.inward(target.wrap(points))
     reach = max(positions.max(), -positions.min())
@@ -60,32 +56,22 @@ def arrange(target: Target, points: Array, workers: Workers, radius: float = COI
     return Sites(positions.take(row, axis=0), row, site_of if leader is None else site_of[leader])
 
 
-def cluster_leaders(target: Target, sites: Array, radius: float) -> Array | None:
-    """Each site's first companion through steps of at most a radius; None if all are alone."""
+def cluster_leaders(target: Target, sites: Floats, radius: float) -> Indices | None:
+    """Each site's lowest index within steps of at most a radius; None if all are alone."""
     period = target.period
     sites = shortest(sites, period)
     return _leaders(sites, period, radius, float(np.abs(sites).max()))
 
 
-def crowded(target: Target, sites: Array, radius: float) -> Array:
+def crowded(target: Target, sites: Floats, radius: float) -> Mask:
     """Which sites, in the working frame, have another within a radius."""
     leader = cluster_leaders(target, sites, radius)
     return np.zeros(len(sites), np.bool_) if leader is None else np.bincount(leader)[leader] > 1
 
 
-def tessellate(target: Target, sites: Array, weights: Array, workers: Workers) -> Tessellation:
+def tessellate(target: Target, sites: Floats, weights: Floats, workers: Workers) -> Tessellation:
     """The power diagram of distinct sites in spatial order."""
-    if isinstance(target, Region):
-        from otsampling.power.plane.tessellation import PlanarTessellation
-
-        return PlanarTessellation(target, sites, weights, workers)
-    if target.dimension == 3:
-        from otsampling.power.surface.tessellation import SurfaceTessellation
-
-        return SurfaceTessellation(cast("Surface", target), sites, weights, workers)
-    from otsampling.power.interval.tessellation import IntervalTessellation
-
-    return IntervalTessellation(cast("Interval", target), sites, weights, workers)
+    return kind_of(target).tessellation(target, sites, weights, workers)
 
 
 def require_cells(target: Target) -> None:
@@ -97,7 +83,7 @@ def require_cells(target: Target) -> None:
         )
 
 
-def _leaders(points: Array, period: Array | None, radius: float, reach: float) -> Array | None:
+def _leaders(points: Floats, period: Floats | None, radius: float, reach: float) -> Indices | None:
     """For each row, the first row of its cluster; None if all rows stand alone."""
     suspect = _close_along_a_line(points, radius, reach)
     if period is not None:
@@ -114,7 +100,7 @@ def _leaders(points: Array, period: Array | None, radius: float, reach: float) -
     return leader
 
 
-def _close_along_a_line(points: Array, radius: float, reach: float) -> Array:
+def _close_along_a_line(points: Floats, radius: float, reach: float) -> Mask:
     """A quick test that passes every point with another one near, and few others."""
     along: Any = sum(column * slope for column, slope in zip(points.T, _OBLIQUE, strict=False))
     step = max(radius, reach * 2.0 ** (3 - KEY_BITS))
@@ -126,7 +112,7 @@ def _close_along_a_line(points: Array, radius: float, reach: float) -> Array:
     return suspect
 
 
-def _clusters(points: Array, period: Array | None, radius: float) -> Array:
+def _clusters(points: Floats, period: Floats | None, radius: float) -> Indices:
     """Number the groups that chains of steps no longer than the radius connect."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components

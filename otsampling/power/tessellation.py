@@ -11,8 +11,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from otsampling._threads import Workers
-from otsampling._types import Array
+from otsampling._types import Floats, Geometries, Indices
 from otsampling.targets.base import Target
+
+_CHUNK_SIZES = (1250, 4096)  # a task must outweigh its hand-over, and leave Ctrl-C a chance
 
 
 class Edges(NamedTuple):
@@ -21,24 +23,24 @@ class Edges(NamedTuple):
     A pair may share several borders, and a border that carries no density has conductance 0.
     """
 
-    first: Array
+    first: Indices
     """(e,) uint32."""
-    second: Array
+    second: Indices
     """(e,) uint32."""
-    conductance: Array
+    conductance: Floats
     """(e,) the mass that crosses per unit of weight difference: ∫ρ / (2 |pᵢ − pⱼ|)."""
-    midpoint: Array
+    midpoint: Floats
     """(e, 2, d) float32: the border's centre of mass, seen from its first and second site."""
 
 
 class Cells(NamedTuple):
     """The integrals of a measure of mass 1 over every cell."""
 
-    mass: Array
+    mass: Floats
     """(n,) ∫ρ."""
-    moment: Array
+    moment: Floats
     """(n, d) ∫(x − p) ρ."""
-    cost: Array
+    cost: Floats
     """(n,) ∫|x − p|² ρ."""
     edges: Edges
 
@@ -46,88 +48,46 @@ class Cells(NamedTuple):
 class Fragments(NamedTuple):
     """Simplices that tile cells, each with a linear density. Those of one cell are consecutive."""
 
-    owner: Array
+    owner: Indices
     """(m,) the site whose cell holds the simplex."""
-    corners: Array
+    corners: Floats
     """(m, k, d), where k is 2 on a line and 3 otherwise. On a torus they are not wrapped."""
-    density: Array
+    density: Floats
     """(m, k) ρ at the corners."""
 
 
 class Tessellation(ABC):
-    """The power diagram of some sites and weights on a target. It never changes once made."""
+    """The geometry of a power diagram on a target. It never changes, and keeps no integrals."""
 
     target: Target
     workers: Workers
-    sites: Array
+    sites: Floats
     """(n, d) distinct sites, in spatial order."""
-    weights: Array
+    weights: Floats
     """(n,)."""
 
     @abstractmethod
-    def update(self, weights: Array, sites: Array | None = None) -> Self:
+    def update(self, weights: Floats, sites: Floats | None = None) -> Self:
         """The diagram for other weights or moved sites, found from this one's neighbours."""
 
-    @property
     @abstractmethod
-    def cells(self) -> Cells:
-        """The target's integrals."""
+    def integrate(self, *, edges: bool = True) -> Cells:
+        """The target's integrals. The edges may be left empty if they are not asked for."""
 
     @property
-    def hidden(self) -> int:
+    def empty_cells(self) -> int:
         """How many cells are known to be empty before anything is integrated."""
         return 0
 
-    @property
-    def interiors(self) -> Cells:
-        """`cells`, for those who need no edges."""
-        return self.cells
-
-    @property
     @abstractmethod
-    def background(self) -> Cells:
-        """The integrals, over the same edges, of a measure with no gaps that covers the target.
-
-        The solvers mix it in to carry cells across seas and empty regions.
-        """
-
-    @abstractmethod
-    def opened(self) -> Self:
-        """A diagram of the same sites in which every cell holds some background."""
-
-    def blurred(self, width: float) -> Cells:
-        """A `background` that is, where possible, the target blurred over ``width`` half cells."""
-        return self.background
-
-    def exact_weights(self, masses: Array) -> Array | None:
-        """The weights that give the cells these masses, where a formula knows them."""
-        return None
-
-    def along(self, offsets: Array) -> Array:
-        """The part of each site's offset that the support lets it follow."""
-        return offsets
-
-    def strayed(self, goals: Array, settled: Array) -> Array:
-        """Which sites `settle` sent somewhere else altogether."""
-        return np.einsum("ij->i", settled != goals)
-
-    @abstractmethod
-    def settle(self, goals: Array) -> Array:
-        """Where sites that want to move to ``goals`` may go.
-
-        A goal in the support stays as it is. Any other becomes a point of the support, in or
-        beside the site's own cell.
-        """
-
-    @abstractmethod
-    def fragments(self, chosen: Array | None = None) -> Iterator[Fragments]:
+    def fragments(self, chosen: Indices | None = None) -> Iterator[Fragments]:
         """The chosen cells (by default all) in order, in batches of whole cells."""
 
     @abstractmethod
-    def shapes(self) -> Array:
-        """The cells as Shapely geometries, in the user's coordinates."""
+    def shapes(self, mass: Floats) -> Geometries:
+        """The cells, which have these masses, as Shapely geometries in the user's coordinates."""
 
-    def locate(self, points: Array, workers: Workers) -> Array:
+    def locate(self, points: Floats, workers: Workers) -> Indices:
         """The power-nearest site of each point."""
         from scipy.spatial import KDTree
 
@@ -135,3 +95,10 @@ class Tessellation(ABC):
         lifted = np.column_stack([self.sites, np.sqrt(self.weights.max() - self.weights)])
         queries = np.column_stack([points, np.zeros(len(points))])
         return KDTree(lifted).query(queries, workers=workers.count)[1]
+
+
+def chunk_starts(count: int) -> Indices:
+    """Cut the sites into an even number of tasks, or one."""
+    smallest, largest = _CHUNK_SIZES
+    chunks = 1 if count < 2 * smallest else 2 * -(-count // (2 * largest))
+    return np.arange(chunks + 1) * count // chunks

@@ -1,4 +1,4 @@
-"""Spectral polish: the small move that silences the low frequencies of points on a torus.
+"""Spectral polish: the small move that removes the low frequencies of points on a torus.
 
 With F(k) = Σⱼ exp(−i k·xⱼ), it descends Σ |F(k)|² / |k|² over the wave vectors below half the
 points' own frequency. For evenly spaced points the gradients of different F(k) are nearly
@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 
 from otsampling._threads import Workers, spans
-from otsampling._types import Array
+from otsampling._types import Complex, Floats
 from otsampling.geometry.torus import shortest
 from otsampling.power.tessellation import Edges
 
 BAND = 0.5
-"""The highest frequency silenced, in units of √(n / area). It uses up 39% of the coordinates."""
-_SILENCE = 2e-13  # the mean of |F|² / n at which to stop; random points have 1
+"""The highest frequency removed, in units of √(n / area). It uses up 39% of the coordinates."""
+_TARGET_POWER = 2e-13  # the mean of |F|² / n at which to stop; random points have 1
 _SUM_ACCURACY = 1e-7  # the error of F, squared, is a floor under the power
 _STEP_ACCURACY = 2e-2  # an error in a step is corrected by the next
 _STEP, _MOMENTUM = 1.04, 0.07  # the heavy ball for the Hessian's eigenvalues, 0.55 to 1.45
@@ -36,8 +36,8 @@ _PLAN: dict[str, Any] = {
 }
 
 
-def polish(points: Array, period: Array, edges: Edges, workers: Workers) -> Array:
-    """Evenly spaced (n, 2) points on a torus with sides ``period``, moved to silence the band.
+def polish(points: Floats, period: Floats, edges: Edges, workers: Workers) -> Floats:
+    """Evenly spaced (n, 2) points on a torus with sides ``period``, moved to empty the band.
 
     The descent alone would bring the closest pairs closer still, so its first steps also part
     them. ``edges``, from a recent diagram of the points, tell which pairs to watch.
@@ -62,7 +62,7 @@ def polish(points: Array, period: Array, edges: Edges, workers: Workers) -> Arra
             continue
         if power < lowest:
             best, lowest = sites, power
-        if power <= _SILENCE:
+        if power <= _TARGET_POWER:
             break
         descent = workers.map(methodcaller("series", sums * to_step), parts)
         velocity = _MOMENTUM * velocity + step * np.concatenate(descent)
@@ -73,7 +73,7 @@ def polish(points: Array, period: Array, edges: Edges, workers: Workers) -> Arra
     return np.column_stack([best.real, best.imag])
 
 
-def _band(count: int, period: Array) -> Array:
+def _band(count: int, period: Floats) -> Complex:
     """The torus's wave vectors on a grid centred on 0, with 0 for those outside the band."""
     # On a torus so thin that the points form one row, their own frequency is that of the row.
     own_frequency = min(np.sqrt(count / period.prod()), 0.8 * count / period.max())
@@ -86,17 +86,17 @@ def _band(count: int, period: Array) -> Array:
 class _ClosePairs:
     """The neighbours that are nearly too close."""
 
-    def __init__(self, sites: Array, period: Array, edges: Edges) -> None:
+    def __init__(self, sites: Complex, period: Floats, edges: Edges) -> None:
         self._period, self._clearance = period, _CLEARANCE * np.sqrt(period.prod() / len(sites))
         self._first, self._second = edges.first, edges.second
         watched = np.abs(self._gaps(sites)) < _WATCHED * self._clearance
         self._first, self._second = edges.first[watched], edges.second[watched]
 
-    def _gaps(self, sites: Array) -> Array:
+    def _gaps(self, sites: Complex) -> Complex:
         gaps = sites.take(self._second) - sites.take(self._first)
         return shortest(gaps.real, self._period[0]) + 1j * shortest(gaps.imag, self._period[1])
 
-    def part(self, sites: Array) -> None:
+    def part(self, sites: Complex) -> None:
         """Move the points of each pair that is too close apart to the clearance, in place."""
         gaps = self._gaps(sites)
         push = np.sign(gaps) * np.maximum(self._clearance - np.abs(gaps), 0) / 2
@@ -107,7 +107,7 @@ class _ClosePairs:
 class _Transforms:
     """Non-uniform FFTs between some rows of the sites and the grid of wave vectors."""
 
-    def __init__(self, rows: slice, period: Array, shape: tuple[int, ...]) -> None:
+    def __init__(self, rows: slice, period: Floats, shape: tuple[int, ...]) -> None:
         from finufft import Plan
 
         self._rows = rows
@@ -116,14 +116,14 @@ class _Transforms:
         self._forward = Plan(1, shape, eps=_SUM_ACCURACY, isign=-1, **_PLAN)
         self._backward = Plan(2, shape, eps=_STEP_ACCURACY, isign=1, **_PLAN)
 
-    def sums(self, sites: Array) -> Array:
+    def sums(self, sites: Complex) -> Complex:
         """These rows' share of F."""
         mine = sites[self._rows]
         self._angles = mine.real * self._to_angle[0], mine.imag * self._to_angle[1]
         self._forward.setpts(*self._angles)
         return self._forward.execute(self._ones)
 
-    def series(self, modes: Array) -> Array:
+    def series(self, modes: Complex) -> Complex:
         """Σₖ modes(k) exp(i k·x), at the sites last given to `sums`."""
         self._backward.setpts(*self._angles)
         return self._backward.execute(modes)

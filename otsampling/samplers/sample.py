@@ -5,13 +5,13 @@ from numpy.typing import ArrayLike
 
 from otsampling import _checks
 from otsampling._threads import Workers
-from otsampling._types import Array, Seed
+from otsampling._types import Floats, Mask, Seed
 from otsampling.power.sites import arrange, require_cells
 from otsampling.samplers.moves import Accelerated, Lloyd
 from otsampling.samplers.relax import Relaxation
-from otsampling.samplers.start import parted, random_points, stratified_points
+from otsampling.samplers.start import random_points, separated, stratified_points
 from otsampling.solvers.result import Callback, Recorder, Transport
-from otsampling.solvers.solve import SOLVERS
+from otsampling.solvers.solve import SOLVERS, Solver
 from otsampling.solvers.transport import first_dual
 from otsampling.targets.base import Target, TargetLike, as_target
 
@@ -94,20 +94,19 @@ def sample(
         points = _start(init, target, masses, generator)
         sites = arrange(target, points, pool)
         if len(sites.row) < n and iterations != 0:
-            points = parted(target, points, sites, pinned, generator)
+            points = separated(target, points, sites, pinned, generator)
             sites = arrange(target, points, pool)
-        moves = METHODS[method](
-            first_dual(target, sites, masses, np.zeros(n), pool), solver, tol, init is None
-        )
+        run = Solver(first_dual(target, sites, masses, np.zeros(n), pool), solver)
+        moves = METHODS[method](run, tol, init is None)
         sites = sites._replace(positions=np.empty(0))  # they are about to move
         relaxation = Relaxation(target, points, pinned, sites, moves, recorder)
-        outcome, points = relaxation.run(iterations, polish)
-    return recorder.result(outcome, sites, points, masses, tol)
+        failure, points = relaxation.run(iterations, polish)
+    return recorder.result(run.dual, failure, sites, points, masses, tol)
 
 
 def _start(
-    init: ArrayLike | str | None, target: Target, masses: Array, rng: np.random.Generator
-) -> Array:
+    init: ArrayLike | str | None, target: Target, masses: Floats, rng: np.random.Generator
+) -> Floats:
     if init is None:
         return stratified_points(target, masses, rng)
     if isinstance(init, str):
@@ -130,7 +129,7 @@ def _check_method(method: str | None, solver: str) -> str:
     return method
 
 
-def _check_fixed(fixed: ArrayLike | None, init: ArrayLike | str | None, count: int) -> Array:
+def _check_fixed(fixed: ArrayLike | None, init: ArrayLike | str | None, count: int) -> Mask:
     if fixed is None:
         return np.zeros(count, np.bool_)
     if init is None or isinstance(init, str):
@@ -144,8 +143,8 @@ def _check_fixed(fixed: ArrayLike | None, init: ArrayLike | str | None, count: i
 def _check_polish(
     polish: bool | None,
     target: Target,
-    masses: Array,
-    pinned: Array,
+    masses: Floats,
+    pinned: Mask,
     method: str,
     iterations: int | None,
 ) -> bool:

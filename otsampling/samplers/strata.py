@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 from otsampling.power.tessellation import Fragments
 from otsampling.samplers.sliced import sample_sliced
 from otsampling.targets.simplices import sizes
@@ -16,29 +16,29 @@ _LARGEST_SLICED = 8192  # a larger sample takes over five seconds, so it is made
 class Strata(NamedTuple):
     """Whole cells, as the simplices of theirs that have mass."""
 
-    sites: Array
+    sites: Indices
     """(c,) the site of each cell."""
-    starts: Array
+    starts: Indices
     """(c + 1,) where its simplices begin."""
-    corners: Array
+    corners: Floats
     """(m, k, d)."""
-    density: Array
+    density: Floats
     """(m, k)."""
-    size: Array
+    size: Floats
     """(m,)."""
 
     @classmethod
     def of(cls, fragments: Fragments) -> "Strata":
         size = sizes(fragments.corners)
         kept = np.flatnonzero(size * np.einsum("mk->m", fragments.density) > 0)
-        owner, corners, density = (array.take(kept, axis=0) for array in fragments)
+        owner, corners, density = Fragments._make(a.take(kept, axis=0) for a in fragments)
         owner = owner.astype(np.intp, copy=False)
         starts = np.flatnonzero(np.diff(owner, prepend=-1, append=-1))
         return cls(owner[starts[:-1]], starts, corners, density, size[kept])
 
     def draw(
-        self, replicates: int, rng: np.random.Generator, emphasis: Array | float = 1
-    ) -> tuple[Array, Array, Array]:
+        self, replicates: int, rng: np.random.Generator, emphasis: Floats | float = 1
+    ) -> tuple[Floats, Floats, Indices]:
         """One independent point in each cell, for each replicate, by density × emphasis.
 
         Returns the (r, c, d) points, the (r, c) density at them, and the simplices they are in.
@@ -57,7 +57,7 @@ class Strata(NamedTuple):
         return points, np.einsum("krc,rck->rc", where, self.density.take(simplex, axis=0)), simplex
 
 
-def shifted_sliced(n: int, d: int, rng: np.random.Generator, workers: int | None) -> Array:
+def shifted_sliced(n: int, d: int, rng: np.random.Generator, workers: int | None) -> Floats:
     """A sliced sample of the cube, moved at random so that each point is uniform.
 
     The sample is shifted on the torus and then folded in half along each axis. Folding mirrors
@@ -69,6 +69,6 @@ def shifted_sliced(n: int, d: int, rng: np.random.Generator, workers: int | None
 
 
 @lru_cache(maxsize=4)
-def _sliced(n: int, d: int, workers: int | None) -> Array:
+def _sliced(n: int, d: int, workers: int | None) -> Floats:
     """The shift supplies the randomness, so one sample serves every call."""
     return sample_sliced(n, d, rng=0, workers=workers)

@@ -6,72 +6,76 @@ Its gradient is the wanted mass minus the actual one, its Hessian is minus a gra
 its maximum is W₂².
 """
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
-from otsampling._types import Array
+from otsampling._types import Floats
 from otsampling.power.tessellation import Cells, Edges, Tessellation
 from otsampling.solvers.linear.laplacian import Laplacian
 
 _NOISE = 1e-12  # of the terms that make up the dual
 _FAR_NOISE = 1e-15  # more for each unit that a site is away, since corners are relative to it
-_EVEN_MIX = 6  # a haze of 2 is half of the mix, and one of 16 leaves little that is sharp
 
 
-def dot(a: Array, b: Array) -> float:
+def dot(a: Floats, b: Floats) -> float:
     """A dot product whose bits do not depend on how many threads BLAS has."""
     return float(np.einsum("i,i", a, b))
 
 
 class Dual:
-    """D and its derivatives at one diagram.
+    """D and its derivatives at one diagram. It owns the integrals, and makes them on demand."""
 
-    With some ``haze``, they are those of an easier target. Below 1, a little of a slightly blurred
-    copy is mixed in. Above 1, more and more of it is, blurred over that many half cells.
-    """
+    def __init__(self, tessellation: Tessellation, wanted: Floats) -> None:
+        self.tessellation, self.wanted = tessellation, wanted
+        self._cells: Cells | None = None
+        self._laplacian: Laplacian | None = None
 
-    def __init__(self, tessellation: Tessellation, wanted: Array, haze: float = 0.0) -> None:
-        self.tessellation, self.wanted, self.haze = tessellation, wanted, haze
+    def at(self, weights: Floats, sites: Floats | None = None) -> "Dual":
+        """The same problem at other weights, or with the sites moved."""
+        self.release()
+        return Dual(self.tessellation.update(weights, sites), self.wanted)
+
+    def release(self) -> None:
+        """Free memory for the next diagram: keep only what a line search compares it with."""
+        _ = self.value
+        self._cells = self._laplacian = None
+
+    @property
+    def cells(self) -> Cells:
+        """The target's integrals."""
+        self._cells = self._cells or self.tessellation.integrate()
+        return self._cells
+
+    @property
+    def edges(self) -> Edges:
+        """The borders, whose conductances make up the Hessian."""
+        return self.cells.edges
+
+    @property
+    def laplacian(self) -> Laplacian:
+        """Minus the Hessian."""
+        self._laplacian = self._laplacian or Laplacian(self.edges, self.wanted)
+        return self._laplacian
 
     @cached_property
-    def mass(self) -> Array:
+    def mass(self) -> Floats:
         """What each cell holds."""
-        return self._mix(lambda cells: cells.mass)
+        return self.cells.mass
 
     @cached_property
-    def gradient(self) -> Array:
+    def gradient(self) -> Floats:
         """What each cell lacks."""
         return self.wanted - self.mass
 
-    def _mix(self, field: Callable[[Cells], Array]) -> Array:
-        own = field(self.tessellation.cells)
-        if not self.haze:
-            return own
-        share = self.haze * (1 + self.haze) / (self.haze * (1 + self.haze) + _EVEN_MIX)
-        return (1 - share) * own + share * field(self.tessellation.blurred(max(self.haze, 1)))
-
-    def at(self, weights: Array, sites: Array | None = None) -> "Dual":
-        """The same problem at other weights, or with the sites moved."""
-        self._shed()
-        return Dual(self.tessellation.update(weights, sites), self.wanted, self.haze)
-
-    def _shed(self) -> None:
-        """Make room for the next diagram: keep only what a line search compares it with."""
-        self.value  # noqa: B018
-        for holder, name in (self, "laplacian"), (self, "edges"), (self.tessellation, "cells"):
-            vars(holder).pop(name, None)  # a cached property, which comes back on demand
-
-    def hazed(self, haze: float) -> "Dual":
-        """The same diagram under another haze."""
-        return self if haze == self.haze else Dual(self.tessellation, self.wanted, haze)
+    def cost(self) -> float:
+        """Σᵢ ∫ |x − pᵢ|² ρ over cell i."""
+        return float(self.cells.cost.sum())
 
     @cached_property
     def value(self) -> float:
         """D(w)."""
-        cost = float(self._mix(lambda cells: cells.cost.sum()))
-        return cost + dot(self.tessellation.weights, self.gradient)
+        return self.cost() + dot(self.tessellation.weights, self.gradient)
 
     @cached_property
     def noise(self) -> float:
@@ -81,14 +85,10 @@ class Dual:
         return share * (abs(self.value) + float(np.abs(weights).max()))
 
     @cached_property
-    def _shortfall(self) -> tuple[float, float]:
-        relative = self.gradient / self.wanted
-        return float(relative.min()), float(relative.max())
-
-    @property
     def error(self) -> float:
         """The largest error of a cell's mass, relative to what it wants."""
-        return max(map(abs, self._shortfall))
+        relative = self.gradient / self.wanted
+        return max(abs(float(relative.min())), abs(float(relative.max())))
 
     @cached_property
     def l1_error(self) -> float:
@@ -96,22 +96,6 @@ class Dual:
         return float(np.abs(self.gradient).sum())
 
     @cached_property
-    def leanest(self) -> float:
+    def least_share(self) -> float:
         """The smallest share of its wanted mass that a cell holds."""
         return float((self.mass / self.wanted).min())
-
-    @cached_property
-    def edges(self) -> Edges:
-        """The borders, whose conductances make up the Hessian."""
-        conductance = self._mix(lambda cells: cells.edges.conductance)
-        return self.tessellation.cells.edges._replace(conductance=conductance)
-
-    @cached_property
-    def laplacian(self) -> Laplacian:
-        """Minus the Hessian."""
-        return Laplacian(self.edges, self.wanted)
-
-    @cached_property
-    def degree(self) -> Array:
-        """The Laplacian's diagonal."""
-        return self.laplacian.degree

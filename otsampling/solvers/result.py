@@ -9,14 +9,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from otsampling._checks import frozen
-from otsampling._types import Array
+from otsampling._types import Floats
 from otsampling.power.diagram import PowerDiagram
 from otsampling.power.sites import Sites
 from otsampling.solvers.dual import Dual
-from otsampling.solvers.solve import ROUND_OFF, Outcome
+from otsampling.solvers.solve import ROUND_OFF
 
 _log = logging.getLogger("otsampling")
-_HOPELESS = 0.1  # a mass error that no tolerance should accept
+_LARGE_ERROR = 0.1  # a mass error that no tolerance should accept
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +35,10 @@ class History:
         Wall time since the call began.
     """
 
-    wasserstein: Array
-    mass_error: Array
-    l1_error: Array
-    seconds: Array
+    wasserstein: Floats
+    mass_error: Floats
+    l1_error: Floats
+    seconds: Floats
 
     def __len__(self) -> int:
         return len(self.wasserstein)
@@ -49,8 +49,8 @@ class Iteration:
     """What a callback is given. Number 0 is the start; the rest is as in `History`."""
 
     number: int
-    points: Array
-    power_weights: Array
+    points: Floats
+    power_weights: Floats
     wasserstein: float
     mass_error: float
 
@@ -96,7 +96,7 @@ class Recorder:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def record(self, dual: Dual, sites: Sites, points: Callable[[], Array]) -> None:
+    def record(self, dual: Dual, sites: Sites, points: Callable[[], Floats]) -> None:
         """Note an iterate. Its points are fetched only if a callback wants them."""
         number, distance = len(self), _wasserstein(dual)
         self._rows.append((distance, dual.error, dual.l1_error, time.perf_counter() - self._began))
@@ -106,10 +106,15 @@ class Recorder:
             self._callback(Iteration(number, frozen(points()), weights, distance, dual.error))
 
     def result(
-        self, outcome: Outcome, sites: Sites, points: Array, masses: Array, tol: float
+        self,
+        dual: Dual,
+        failure: str | None,
+        sites: Sites,
+        points: Floats,
+        masses: Floats,
+        tol: float,
     ) -> Transport:
         """The transport that a solve ended at. One that fell short is raised, not returned."""
-        dual, failure = outcome
         merged = len(sites.row) < len(points)
         result = Transport(
             dual.tessellation.target,
@@ -118,11 +123,12 @@ class Recorder:
             sites,
             _user_weights(dual, sites),
             masses / dual.wanted[sites.site_of] if merged else None,
+            dual.cells,
             _wasserstein(dual),
             History(*(frozen(np.array(column)) for column in zip(*self._rows, strict=True))),
         )
         if failure:
-            remedy = "raise tol" if dual.error < _HOPELESS else "bring far points nearer"
+            remedy = "raise tol" if dual.error < _LARGE_ERROR else "bring far points nearer"
             if failure != ROUND_OFF:
                 remedy = "raise tol, or go on from .result with transport and max_iterations"
             raise ConvergenceError(
@@ -136,5 +142,5 @@ def _wasserstein(dual: Dual) -> float:
     return max(dual.value, 0.0) ** 0.5 * dual.tessellation.target.frame.scale
 
 
-def _user_weights(dual: Dual, sites: Sites) -> Array:
+def _user_weights(dual: Dual, sites: Sites) -> Floats:
     return dual.tessellation.weights.take(sites.site_of) * dual.tessellation.target.frame.scale**2

@@ -2,25 +2,21 @@
 
 from typing import NamedTuple, Self
 
-import numpy as np
-
 from otsampling._jit import inline, kernel
-from otsampling._types import Array
+from otsampling._types import Floats
 from otsampling.power.tessellation import Edges
 from otsampling.solvers.dual import Dual
 from otsampling.solvers.linear.laplacian import Laplacian
 
-_OVERSHOOT = 0.25  # of a cell's width; sites that go further run into each other
-_LEAP = 1.5  # a move of this many cell widths is beyond first order
-_ROUND_CELL = 2 * np.pi  # a disc's area over its mean squared distance from the centre
+_LONG_MOVE = 1.5  # a move of this many cell widths is beyond first order
 
 
-class Response(NamedTuple):
+class Sensitivities(NamedTuple):
     """A linear model of a diagram: a weight change x removes ``L x`` from the shortfall."""
 
     dual: Dual
     laplacian: Laplacian
-    shortfall: Array
+    shortfall: Floats
 
     @classmethod
     def exact(cls, dual: Dual) -> Self:
@@ -28,70 +24,40 @@ class Response(NamedTuple):
         return cls(dual, dual.laplacian, dual.gradient)
 
     @classmethod
-    def bridged(cls, dual: Dual) -> Self:
-        """The model in which mass may also flow, as if by ferry, across borders that lie at sea.
+    def connected(cls, dual: Dual) -> Self:
+        """The model in which a border with no density has the conductance min(νᵢ, νⱼ) / |pᵢ − pⱼ|².
 
-        Otherwise an island's surplus must squeeze through a neck or a sliver, under weights so
-        steep that cells jump a fjord, which no derivative foresees. The ferry is as good as a
-        cell stretched over the gap. What it carries is left for the last solve to move.
+        Otherwise a part's surplus must pass through a few short borders, under weights so steep
+        that the linear model fails. The mass that these borders carry is left for the last solve.
         """
         edges = dual.edges
         if edges.conductance.all():
             return cls.exact(dual)
-        edges, shortfall = (
-            edges._replace(conductance=edges.conductance.copy()),
-            dual.gradient.copy(),
-        )
-        _bridge(edges, dual.wanted, dual.tessellation.weights, shortfall)
+        edges = edges._replace(conductance=edges.conductance.copy())
+        shortfall = dual.gradient.copy()
+        _connect(edges, dual.wanted, dual.tessellation.weights, shortfall)
         return cls(dual, Laplacian(edges, dual.wanted), shortfall)
 
-    def offsets(self, tol: float) -> Array:
+    def offsets(self, tol: float) -> Floats:
         """From each site to the barycenter that its cell has once the shortfall is made up."""
-        cells = self.dual.tessellation.cells
+        cells = self.dual.cells
         offsets, change = cells.moment.copy(), self.laplacian.solve(self.shortfall, tol)
         _divide_changed_moments(cells.edges, change, cells.mass.copy(), offsets)
         return offsets
 
-    def weights_for(self, goals: Array, tol: float) -> Array:
+    def weights_for(self, goals: Floats, tol: float) -> Floats:
         """The weights that make up the shortfall once the sites have moved to their goals."""
         diagram = self.dual.tessellation
         move, load, weights = goals - diagram.sites, self.shortfall.copy(), diagram.weights.copy()
-        _drop_leaps(self.dual.wanted, self.laplacian.degree, move, weights)
-        _subtract_mass_gain(diagram.cells.edges, move, load)
+        _drop_long_moves(self.dual.wanted, self.laplacian.degree, move, weights)
+        _subtract_mass_gain(self.dual.edges, move, load)
         weights += self.laplacian.solve(load, tol)
         return weights
 
 
-def stride(dual: Dual, offsets: Array, gain: float, last_move: Array, momentum: float) -> Array:
-    """``gain * offsets + momentum * last_move``, but only so far past the barycenter."""
-    cells, move = dual.tessellation.cells, np.empty_like(offsets)
-    _stride(cells.mass, cells.moment, cells.cost, offsets, gain, last_move, momentum, move)
-    return move
-
-
-@kernel
-def _stride(
-    mass: Array,
-    moment: Array,
-    cost: Array,
-    offsets: Array,
-    gain: float,
-    last_move: Array,
-    momentum: float,
-    move: Array,
-) -> None:
-    for site in range(len(move)):
-        for axis in range(move.shape[1]):
-            move[site, axis] = (gain - 1) * offsets[site, axis] + momentum * last_move[site, axis]
-        variance = (cost[site] - _square(moment, site) / mass[site]) / mass[site]
-        allowed, overshoot = _OVERSHOOT**2 * _ROUND_CELL * variance, _square(move, site)
-        share = np.sqrt(allowed / overshoot) if overshoot > allowed > 0 else 1.0 * (allowed > 0)
-        for axis in range(move.shape[1]):
-            move[site, axis] = offsets[site, axis] + share * move[site, axis]
-
-
 @inline
-def _square(vectors: Array, row: int) -> float:
+def squared_norm(vectors: Floats, row: int) -> float:
+    """Of one row."""
     total = 0.0
     for axis in range(vectors.shape[1]):
         total += vectors[row, axis] * vectors[row, axis]
@@ -99,7 +65,7 @@ def _square(vectors: Array, row: int) -> float:
 
 
 @kernel
-def _bridge(edges: Edges, wanted: Array, weights: Array, shortfall: Array) -> None:
+def _connect(edges: Edges, wanted: Floats, weights: Floats, shortfall: Floats) -> None:
     for edge in range(len(edges.first)):
         if edges.conductance[edge] == 0:
             i, j, midpoint = edges.first[edge], edges.second[edge], edges.midpoint[edge]
@@ -113,31 +79,31 @@ def _bridge(edges: Edges, wanted: Array, weights: Array, shortfall: Array) -> No
 
 
 @kernel
-def _drop_leaps(wanted: Array, degree: Array, move: Array, weights: Array) -> None:
-    """A site that leaps, say to another island, keeps its power at the point where it lands."""
+def _drop_long_moves(wanted: Floats, degree: Floats, move: Floats, weights: Floats) -> None:
+    """A site that moves far, say to another part, keeps its power at its goal: w −= |move|²."""
     for site in range(len(move)):
-        if _square(move, site) * degree[site] > _LEAP**2 * wanted[site]:
-            weights[site] -= _square(move, site)
+        if squared_norm(move, site) * degree[site] > _LONG_MOVE**2 * wanted[site]:
+            weights[site] -= squared_norm(move, site)
             for axis in range(move.shape[1]):
                 move[site, axis] = 0.0
 
 
 @kernel
-def _subtract_mass_gain(edges: Edges, move: Array, load: Array) -> None:
+def _subtract_mass_gain(edges: Edges, move: Floats, load: Floats) -> None:
     """Subtract the mass that each cell gains when the sites move and the weights stay."""
     for edge in range(len(edges.first)):
         i, j, midpoint = edges.first[edge], edges.second[edge], edges.midpoint[edge]
-        lead = 0.0  # a site that comes nearer to a border acts there like a larger weight
+        change = 0.0  # of the power difference at the border's midpoint
         for axis in range(move.shape[1]):
-            lead += (2 * midpoint[0, axis] - move[i, axis]) * move[i, axis]
-            lead -= (2 * midpoint[1, axis] - move[j, axis]) * move[j, axis]
-        flow = lead * edges.conductance[edge]
+            change += (2 * midpoint[0, axis] - move[i, axis]) * move[i, axis]
+            change -= (2 * midpoint[1, axis] - move[j, axis]) * move[j, axis]
+        flow = change * edges.conductance[edge]
         load[i] -= flow
         load[j] += flow
 
 
 @kernel
-def _divide_changed_moments(edges: Edges, change: Array, mass: Array, moment: Array) -> None:
+def _divide_changed_moments(edges: Edges, change: Floats, mass: Floats, moment: Floats) -> None:
     for edge in range(len(edges.first)):
         i, j, midpoint = edges.first[edge], edges.second[edge], edges.midpoint[edge]
         flow = edges.conductance[edge] * (change[i] - change[j])

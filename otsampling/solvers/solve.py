@@ -1,11 +1,12 @@
 """The loop that both solvers share."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
-from otsampling.solvers import continuation as haze
+from otsampling._types import Floats
+from otsampling.power.kinds import kind_of
+from otsampling.solvers.continuation import Continuation, initial_dual
 from otsampling.solvers.dual import Dual
 from otsampling.solvers.gradient import Gradient
 from otsampling.solvers.newton import Newton
@@ -19,57 +20,55 @@ _BORDERS = 3  # a cell's total conductance, in units of its strongest border's
 _EPSILON = float(np.finfo(float).eps)
 
 
-class Outcome(NamedTuple):
-    """Where a solve ended, and why if that is short of the tolerance."""
+class Solver:
+    """Raises the dual. It alone holds the current iterate, so each is freed after its step."""
 
-    dual: Dual
-    failure: str | None = None
+    def __init__(self, dual: Dual, name: str) -> None:
+        self.dual, self.rule = dual, SOLVERS[name]
+        self._initialization = kind_of(dual.tessellation.target).initialization()
 
+    def solve(
+        self, tol: float, steps: int | None = None, report: Callable[[Dual], None] = lambda _: None
+    ) -> str | None:
+        """Bring every mass within ``tol``, and report each new iterate. Failing that, end at the
+        best iterate and return the reason."""
+        steps = self.rule.default_iterations if steps is None else steps
+        if self.dual.error > tol and steps and self._initialize():
+            steps -= 1
+            report(self.dual)
+        if self.dual.error <= tol or not steps:
+            return None if self.dual.error <= tol else OUT_OF_ITERATIONS
+        continuation = Continuation(self.dual, self._initialization, tol)
+        stepper = self.rule(continuation.problem, tol, continuation.mixing > 0)
+        least_error, best_weights, idle = self.dual.error, self.dual.tessellation.weights, 0
+        for _ in range(steps):
+            if continuation.adjust(stepper.short_steps):
+                stepper = self.rule(continuation.problem, tol, continuation.mixing > 0)
+            stepped = stepper.step(continuation.problem)
+            if (not stepped or idle > stepper.patience) and _at_round_off(self.dual, tol):
+                return self._fail(ROUND_OFF, least_error, best_weights)
+            if not stepped:
+                if continuation.retry():
+                    continue
+                return self._fail(ROUND_OFF, least_error, best_weights)
+            self.dual = continuation.accept(stepped)
+            report(self.dual)
+            if self.dual.error <= tol:
+                return None
+            idle = 0 if self.dual.error < 0.9 * least_error else idle + 1
+            if self.dual.error < least_error:
+                least_error, best_weights = self.dual.error, self.dual.tessellation.weights
+        return self._fail(OUT_OF_ITERATIONS, least_error, best_weights)
 
-def solve(
-    dual: Dual,
-    tol: float,
-    solver: str = "newton",
-    max_iterations: int | None = None,
-    report: Callable[[Dual], None] = lambda dual: None,
-) -> Outcome:
-    """Raise the dual until every mass is within ``tol``, and report each new iterate."""
-    rule = SOLVERS[solver]
-    budget = rule.default_iterations if max_iterations is None else max_iterations
-    if dual.error > tol and budget and (hazy := haze.opening(dual)) is not dual:
-        dual, budget = hazy, budget - 1
-        report(dual)
-    schedule = haze.Schedule(tol)
-    hazy = schedule.thickened(dual) if dual.leanest == 0 and budget else dual
-    stepper, level, idle = rule(hazy, tol), hazy.haze, 0
-    least_error, best_weights, failure = dual.error, dual.tessellation.weights, OUT_OF_ITERATIONS
-    failed: set[float] = set()  # the hazes under which no step from here helps
-    for _ in range(budget):
-        if dual.error <= tol:
-            break
-        if stepper.crawling and not hazy.haze:
-            hazy = schedule.thickened(dual)
-        hazy = schedule.adjusted(dual, hazy)
-        if hazy.haze != level:
-            stepper, level = rule(hazy, tol), hazy.haze
-        stepped = stepper.step(hazy)
-        stuck = stepped is None and (level in failed or level >= haze.thickest(dual))
-        if stuck or ((stepped is None or idle > rule.patience) and _at_round_off(dual, tol)):
-            failure = ROUND_OFF
-            break
-        if stepped is None:
-            failed.add(level)
-            hazy = schedule.thickened(dual, 16 * hazy.haze)
-            continue
-        hazy, dual = stepped, stepped.hazed(0)
-        failed.clear()
-        idle = 0 if dual.error < 0.9 * least_error else idle + 1
-        if dual.error < least_error:
-            least_error, best_weights = dual.error, dual.tessellation.weights
-        report(dual)
-    if dual.error <= tol:
-        return Outcome(dual)
-    return Outcome(dual if dual.error == least_error else dual.at(best_weights), failure)
+    def _initialize(self) -> bool:
+        """Take better initial weights, and return whether there were any."""
+        given, self.dual = self.dual, initial_dual(self.dual, self._initialization)
+        return self.dual is not given
+
+    def _fail(self, reason: str, least_error: float, best_weights: Floats) -> str:
+        if self.dual.error != least_error:
+            self.dual = self.dual.at(best_weights)
+        return reason
 
 
 def _at_round_off(dual: Dual, tol: float) -> bool:

@@ -5,12 +5,12 @@ from numpy.typing import ArrayLike
 
 from otsampling import _checks
 from otsampling._threads import Workers
-from otsampling._types import Array
+from otsampling._types import Floats
 from otsampling.power.diagram import working_weights
 from otsampling.power.sites import Sites, arrange, require_cells, tessellate
 from otsampling.solvers.dual import Dual
 from otsampling.solvers.result import Callback, Recorder, Transport
-from otsampling.solvers.solve import ROUND_OFF, SOLVERS, Outcome, solve
+from otsampling.solvers.solve import ROUND_OFF, SOLVERS, Solver
 from otsampling.targets.base import Target, TargetLike, as_target
 
 _WIDER_RADII = (1e-9, 1e-8, 1e-7)  # tried in turn when round-off cannot part two close sites
@@ -75,31 +75,29 @@ def transport(
     if max_iterations is not None:
         max_iterations = _checks.integer("max_iterations", max_iterations, 0)
 
-    def attempt(sites: Sites, weights: Array) -> Outcome:
+    def attempt(sites: Sites, weights: Floats) -> tuple[Dual, str | None]:
         def report(dual: Dual) -> None:
             recorder.record(dual, sites, lambda: points)
 
-        def start() -> Dual:  # held by the solver alone, which lets go of it after a step
-            dual = first_dual(target, sites, masses, weights, pool)
-            report(dual)
-            return dual
-
+        run = Solver(first_dual(target, sites, masses, weights, pool), solver)
         left = None if max_iterations is None else max(max_iterations - len(recorder), 0)
-        return solve(start(), tol, solver, left, report)
+        report(run.dual)
+        failure = run.solve(tol, left, report)
+        return run.dual, failure
 
     with Workers(workers) as pool:
         sites = arrange(target, points, pool)
-        outcome = attempt(sites, weights)
+        dual, failure = attempt(sites, weights)
         for radius in _WIDER_RADII:
-            wider = arrange(target, points, pool, radius) if outcome.failure == ROUND_OFF else sites
+            wider = arrange(target, points, pool, radius) if failure == ROUND_OFF else sites
             if len(wider.row) < len(sites.row):
-                outcome = attempt(wider, outcome.dual.tessellation.weights[sites.site_of])
+                dual, failure = attempt(wider, dual.tessellation.weights[sites.site_of])
                 sites = wider
-    return recorder.result(outcome, sites, points, masses, tol)
+    return recorder.result(dual, failure, sites, points, masses, tol)
 
 
 def first_dual(
-    target: Target, sites: Sites, masses: Array, weights: Array, workers: Workers
+    target: Target, sites: Sites, masses: Floats, weights: Floats, workers: Workers
 ) -> Dual:
     """The dual at the start, from masses and working weights in the order of the user's rows."""
     tessellation = tessellate(target, sites.positions, weights.take(sites.row), workers)

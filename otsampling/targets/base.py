@@ -8,7 +8,7 @@ import shapely
 from numpy.typing import ArrayLike
 
 from otsampling import _checks
-from otsampling._types import Array, Density
+from otsampling._types import Density, Floats, Mask
 from otsampling.targets.frame import Frame
 
 
@@ -88,7 +88,7 @@ class Target(ABC):
 
         return sphere(hemisphere, density)
 
-    def pdf(self, points: ArrayLike) -> Array:
+    def pdf(self, points: ArrayLike) -> Floats:
         """The probability density in use at (n, d) points: 0 outside, and of integral 1.
 
         For a density function this is its piecewise linear approximation.
@@ -102,19 +102,19 @@ class Target(ABC):
     # What the other layers need of a target. Points are checked (n, d) float64 arrays.
 
     @abstractmethod
-    def _pdf(self, points: Array) -> Array:
+    def _pdf(self, points: Floats) -> Floats:
         """`pdf`, in the user's coordinates and units."""
 
-    def given_density(self, points: Array) -> Array:
+    def given_density(self, points: Floats) -> Floats:
         """The density as the user gave it, up to one constant factor, at points of the domain."""
         return self._pdf(points)
 
     @abstractmethod
-    def contains(self, points: Array) -> Array:
+    def contains(self, points: Floats) -> Mask:
         """Which points, in the user's coordinates, lie strictly inside the support."""
 
     @abstractmethod
-    def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Array:
+    def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Floats:
         """Points distributed as `pdf`, in the working frame.
 
         They are independent, unless ``even``: then they have low discrepancy, come in no useful
@@ -122,12 +122,17 @@ class Target(ABC):
         """
 
     @property
-    def period(self) -> Array | None:
+    def intrinsic_dimension(self) -> int:
+        """That of the domain itself: 2 for a surface, whose points have 3 coordinates."""
+        return self.dimension
+
+    @property
+    def period(self) -> Floats | None:
         """The sides of a periodic box, in the working frame."""
         lower, upper = np.reshape(self.bounds, (2, -1))
         return (upper - lower) / self.frame.scale if self.periodic else None
 
-    def wrap(self, points: Array) -> Array:
+    def wrap(self, points: Floats) -> Floats:
         """Points in the user's coordinates, brought into [lower, upper) if the box is periodic."""
         if not self.periodic:
             return points

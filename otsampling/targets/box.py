@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from otsampling._types import Array, Density, Function
+from otsampling._types import Density, Floats, Function, Mask
 from otsampling.targets.base import Target
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import evaluate
 from otsampling.targets.warp import Warp
 
 _SURVEY = 2**15  # evaluations of the density in each round of fitting the warp
-_ROUNDS = (0.25, 0.5, 1, 1)  # powers of the weights; low ones keep a lucky point from ruling
+_ROUNDS = (0.25, 0.5, 1, 1)  # powers of the weights; low ones keep one large weight from dominating
 _NORMALISING = 18  # 2¹⁸ Sobol points give a smooth density's mass to about 1e-5
 _HEADROOM = 2  # of the rejection bound over the largest weight seen
 
@@ -24,7 +24,7 @@ class Box(Target):
     warp: Warp
     """From the unit cube to the working frame, following the density's marginals."""
 
-    def __init__(self, lower: Array, upper: Array, density: Density, periodic: bool) -> None:
+    def __init__(self, lower: Floats, upper: Floats, density: Density, periodic: bool) -> None:
         if not (density is None or callable(density)):
             raise ValueError("density must be a function in a box of three or more dimensions")
         self._corners = np.array([lower, upper], dtype=np.float64)
@@ -52,7 +52,7 @@ class Box(Target):
                 )
             self.warp = self.warp.fitted(points, weights**power)
 
-    def _weigh(self, cube: Array) -> tuple[Array, Array]:
+    def _weigh(self, cube: Floats) -> tuple[Floats, Floats]:
         """Warped points, and their importance weights."""
         points, volume = self.warp(cube)
         return points, volume * self.given_density(self.frame.outward(points))
@@ -65,10 +65,10 @@ class Box(Target):
         _, weights = self._weigh(qmc.Sobol(self.dimension, rng=0).random_base2(_NORMALISING))
         return weights.mean(), weights.max()
 
-    def given_density(self, points: Array) -> Array:
+    def given_density(self, points: Floats) -> Floats:
         return np.ones(len(points)) if self._function is None else evaluate(self._function, points)
 
-    def _pdf(self, points: Array) -> Array:
+    def _pdf(self, points: Floats) -> Floats:
         points = self.wrap(points)
         within = ((points >= self._corners[0]) & (points <= self._corners[1])).all(axis=1)
         if self.uniform:
@@ -77,17 +77,17 @@ class Box(Target):
         pdf[within] = self.given_density(points[within])
         return pdf / (self._weights[0] * self.frame.scale**self.dimension)
 
-    def contains(self, points: Array) -> Array:
+    def contains(self, points: Floats) -> Mask:
         points = self.wrap(points)
         inside = (self.periodic | (points > self._corners[0]) & (points < self._corners[1])).all(1)
         inside[inside] = self.given_density(points[inside]) > 0
         return inside
 
-    def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Array:
+    def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Floats:
         """Independent points, ``even`` or not, by rejection."""
         if self.uniform:
             return self.warp(rng.random((count, self.dimension)))[0]
-        kept = [np.empty((0, self.dimension))]
+        kept: list[Floats] = [np.empty((0, self.dimension))]
         while sum(map(len, kept)) < count:
             points, weights = self._weigh(rng.random((_SURVEY, self.dimension)))
             kept.append(points[rng.random(_SURVEY) * _HEADROOM * self._weights[1] < weights])

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 from otsampling.geometry.raster import Raster
 
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples are the most evenly spread modulo 1
 
 
-def uniform_pairs(count: int, rng: np.random.Generator, even: bool) -> tuple[Array, Array]:
+def uniform_pairs(count: int, rng: np.random.Generator, even: bool) -> tuple[Floats, Floats]:
     """Points of the unit square: independent, or a randomly shifted lattice."""
     if not even:
         return rng.random(count), rng.random(count)
@@ -17,7 +17,7 @@ def uniform_pairs(count: int, rng: np.random.Generator, even: bool) -> tuple[Arr
     return (steps + rng.random()) / count, across - np.floor(across)
 
 
-def pick(masses: Array, u: Array) -> tuple[Array, Array]:
+def pick(masses: Floats, u: Floats) -> tuple[Indices, Floats]:
     """The bin that each quantile falls in, and its quantile within that bin."""
     ends = np.cumsum(masses)
     goal = np.minimum(u * ends[-1], np.nextafter(ends[-1], 0))
@@ -25,7 +25,9 @@ def pick(masses: Array, u: Array) -> tuple[Array, Array]:
     return bins, np.clip(1 - (ends[bins] - goal) / masses[bins], 0, 1)
 
 
-def draw_from_triangles(corners: Array, density: Array, areas: Array, u: Array, v: Array) -> Array:
+def draw_from_triangles(
+    corners: Floats, density: Floats, areas: Floats, u: Floats, v: Floats
+) -> Floats:
     """Map the unit square onto (m, 3, d) triangles with (m, 3) corner densities, keeping mass."""
     if (density == density[:, :1]).all():
         triangle, u = pick(areas * density[:, 0], u)
@@ -41,7 +43,7 @@ def draw_from_triangles(corners: Array, density: Array, areas: Array, u: Array, 
     return a + reach[:, None] * (b - a + v[:, None] * (c - b))
 
 
-def draw_from_raster(raster: Raster, u: Array, v: Array) -> Array:
+def draw_from_raster(raster: Raster, u: Floats, v: Floats) -> Floats:
     """Map the unit square onto a raster, keeping mass: u picks the row, v the place along it."""
     values, before = raster.pixels["value"], raster.pixels["mass"]
     columns = values.shape[1]

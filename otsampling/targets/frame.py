@@ -7,7 +7,7 @@ from typing import Protocol, Self
 import numpy as np
 import shapely
 
-from otsampling._types import Array
+from otsampling._types import Floats, Geometries
 
 _EXTENTS = (1e-100, 1e100)  # squared lengths, as in weights and areas, must stay within float64
 
@@ -15,16 +15,16 @@ _EXTENTS = (1e-100, 1e100)  # squared lengths, as in weights and areas, must sta
 class Projection(Protocol):
     """Takes a map's own coordinates to a plane, in metres, where areas are true."""
 
-    def forward(self, points: Array) -> Array:
+    def forward(self, points: Floats) -> Floats:
         """(n, 2) map coordinates to metres."""
 
-    def inverse(self, points: Array) -> Array:
+    def inverse(self, points: Floats) -> Floats:
         """(n, 2) metres to map coordinates."""
 
     def forward_shape(self, geometry: shapely.Geometry) -> shapely.Geometry:
         """A valid polygon in metres."""
 
-    def inverse_shapes(self, geometries: Array) -> Array:
+    def inverse_shapes(self, geometries: Geometries) -> Geometries:
         """Valid polygons in map coordinates."""
 
 
@@ -35,12 +35,12 @@ class Frame:
     The scale is a power of two, so that scaling lengths, weights and areas loses no bits.
     """
 
-    center: Array
+    center: Floats
     scale: float
     projection: Projection | None = None
 
     @classmethod
-    def around(cls, lower: Array, upper: Array, projection: Projection | None = None) -> Self:
+    def around(cls, lower: Floats, upper: Floats, projection: Projection | None = None) -> Self:
         """The frame in which a box is centred, with its longest side in [1, 2)."""
         extent = max(float(high) - float(low) for low, high in zip(lower, upper, strict=True))
         if not _EXTENTS[0] <= extent <= _EXTENTS[1]:
@@ -51,7 +51,7 @@ class Frame:
         scale = math.ldexp(1, math.frexp(extent)[1] - 1)
         return cls((np.asarray(lower) + upper) / 2, scale, projection)
 
-    def inward(self, points: Array) -> Array:
+    def inward(self, points: Floats) -> Floats:
         """User coordinates to working ones."""
         if self.projection:
             points = self.projection.forward(points)
@@ -59,12 +59,12 @@ class Frame:
         points /= self.scale
         return points
 
-    def outward(self, points: Array) -> Array:
+    def outward(self, points: Floats) -> Floats:
         """Working coordinates to the user's."""
         points = points * self.scale
         points += self.center
         return self.projection.inverse(points) if self.projection else points
 
-    def outward_shapes(self, geometries: Array) -> Array:
+    def outward_shapes(self, geometries: Geometries) -> Geometries:
         """Shapely geometries, already scaled and shifted back, to the user's coordinates."""
         return self.projection.inverse_shapes(geometries) if self.projection else geometries

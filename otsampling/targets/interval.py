@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from otsampling import _checks
-from otsampling._types import Array, Density, Function
+from otsampling._types import Density, Floats, Function, Indices, Mask
 from otsampling.targets.base import Target
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import approximate, evaluate
@@ -14,9 +14,9 @@ class Interval(Target):
     """The density is a function, or the heights of equal bins from left to right."""
 
     dimension = 1
-    knots: Array
+    knots: Floats
     """(m + 1,) ascending, in the working frame."""
-    values: Array
+    values: Floats
     """(m, 2) the density, of mass 1, at both ends of each piece."""
 
     def __init__(self, lower: float, upper: float, density: Density, periodic: bool) -> None:
@@ -38,7 +38,7 @@ class Interval(Target):
         self.values = values / cumulative[-1]
         self._cumulative = cumulative / cumulative[-1]
 
-    def _approximate(self, ends: Array) -> tuple[Array, Array]:
+    def _approximate(self, ends: Floats) -> tuple[Floats, Floats]:
         corners, values, _ = approximate(
             lambda points: self.given_density(self.frame.outward(points)),
             ends.reshape(1, 2, 1),
@@ -46,13 +46,13 @@ class Interval(Target):
         order = np.argsort(corners[:, 0, 0])
         return np.append(corners[order, 0, 0], ends[1]), values[order]
 
-    def density_at(self, x: Array, piece: Array) -> Array:
+    def density_at(self, x: Floats, piece: Indices) -> Floats:
         """The working density at coordinates on the given pieces."""
         start = self.knots[piece]
         along = np.clip((x - start) / (self.knots[piece + 1] - start), 0, 1)
         return self.values[piece, 0] * (1 - along) + self.values[piece, 1] * along
 
-    def quantile(self, shares: Array) -> Array:
+    def quantile(self, shares: Floats) -> Floats:
         """The working coordinates that have the given shares of the mass to their left."""
         shares = np.clip(shares, np.finfo(float).tiny, 1)
         piece = np.searchsorted(self._cumulative, shares) - 1  # never an empty one
@@ -64,21 +64,21 @@ class Interval(Target):
         start, end = self.knots[piece], self.knots[piece + 1]
         return np.minimum(start + along * (end - start), end)
 
-    def _pdf(self, points: Array) -> Array:
+    def _pdf(self, points: Floats) -> Floats:
         points = self.wrap(points)[:, 0]
         x = self.frame.inward(points)
         within = (points >= self.bounds[0]) & (points <= self.bounds[1])
         piece = np.searchsorted(self.knots[1:-1], x, side="right")
         return np.where(within, self.density_at(x, piece) / self.frame.scale, 0)
 
-    def given_density(self, points: Array) -> Array:
+    def given_density(self, points: Floats) -> Floats:
         if self._function is None:
             return self._pdf(points)
         # Points may have been rounded onto an end, where the density may be infinite.
         inner = np.nextafter(self.bounds, self.bounds[::-1])
         return evaluate(self._function, np.clip(self.wrap(points), *inner))
 
-    def contains(self, points: Array) -> Array:
+    def contains(self, points: Floats) -> Mask:
         x = self.wrap(points)[:, 0]
         inside = self.periodic | (x > self.bounds[0]) & (x < self.bounds[1])
         if not self.uniform:
@@ -87,12 +87,12 @@ class Interval(Target):
             inside[inside] = positive & (self.given_density(points[inside]) > 0)
         return inside
 
-    def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Array:
+    def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Floats:
         shares = (np.arange(count) + rng.random()) / count if even else rng.random(count)
         return self.quantile(shares)[:, None]
 
 
-def _bins(density: ArrayLike) -> Array:
+def _bins(density: ArrayLike) -> Floats:
     """The values at both ends of each bin."""
     heights = _checks.density(density)
     if heights.ndim != 1:

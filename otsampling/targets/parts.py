@@ -1,4 +1,4 @@
-"""How the triangles of a surface hang together, and ribbons that join its separate parts.
+"""How the triangles of a surface are connected, and ribbons that join its separate parts.
 
 Vertices are welded by position, through a 64-bit hash of their coordinates. The sum of the hashes
 then names a side or a triangle, whichever way round it is listed.
@@ -7,7 +7,7 @@ then names a side or a triangle, whichever way round it is listed.
 import numpy as np
 
 from otsampling._jit import inline, kernel
-from otsampling._types import Array
+from otsampling._types import Floats, Indices, Mask
 from otsampling.geometry.order import spatial_order
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio
@@ -18,7 +18,7 @@ _ANCHORS = np.array(
 that the ribbon has an area."""
 
 
-def position_keys(points: Array) -> Array:
+def position_keys(points: Floats) -> Indices:
     """A number for each point, the same for points at the same place."""
     keys = np.zeros(len(points), np.uint64)
     for bits in (points + 0.0).view(np.uint64).T:  # the sum turns −0 into 0
@@ -29,7 +29,7 @@ def position_keys(points: Array) -> Array:
     return keys ^ keys >> np.uint64(32)
 
 
-def distinct(keys: Array) -> Array:
+def distinct(keys: Indices) -> Indices:
     """Of triangles with these (m, 3) keys, the rows that do not repeat an earlier one."""
     names = keys[:, 0] + keys[:, 1] + keys[:, 2]
     if np.diff(np.sort(names)).all():
@@ -37,7 +37,7 @@ def distinct(keys: Array) -> Array:
     return np.sort(np.unique(names, return_index=True)[1])
 
 
-def shared_sides(keys: Array) -> Array:
+def shared_sides(keys: Indices) -> Indices:
     """(s, 2) pairs of sides that coincide. Side 3t + k of triangle t leaves its corner k."""
     names = (keys + np.roll(keys, -1, axis=1)).ravel()
     order = np.argsort(names)
@@ -45,7 +45,7 @@ def shared_sides(keys: Array) -> Array:
     return np.column_stack([order.take(same), order.take(same + 1)])
 
 
-def ribbons(corners: Array, keys: Array) -> Array:
+def ribbons(corners: Floats, keys: Indices) -> Floats:
     """(2r, 3, 3) triangles that join the parts into one. A common vertex does not join two.
 
     Triangles that follow each other along a Hilbert curve are near, and lead through every part.
@@ -62,7 +62,7 @@ def ribbons(corners: Array, keys: Array) -> Array:
     return ends.reshape(-1, 4, 3)[:, [0, 1, 2, 1, 2, 3]].reshape(-1, 3, 3)
 
 
-def _join(group: Array, pairs: Array) -> Array:
+def _join(group: Indices, pairs: Indices) -> Mask:
     """Merge the groups of each pair in turn, and tell which pairs had been apart."""
     apart = np.empty(len(pairs), np.bool_)
     _merge(group, pairs, apart)
@@ -70,14 +70,14 @@ def _join(group: Array, pairs: Array) -> Array:
 
 
 @kernel
-def _merge(group: Array, pairs: Array, apart: Array) -> None:
+def _merge(group: Indices, pairs: Indices, apart: Mask) -> None:
     for row in range(len(pairs)):
-        a, b = _head(group, pairs[row, 0]), _head(group, pairs[row, 1])
+        a, b = _root(group, pairs[row, 0]), _root(group, pairs[row, 1])
         group[max(a, b)], apart[row] = min(a, b), a != b
 
 
 @inline
-def _head(group: Array, member: int) -> int:
+def _root(group: Indices, member: int) -> int:
     while group[member] != member:
         group[member] = group[group[member]]
         member = group[member]

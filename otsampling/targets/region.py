@@ -7,21 +7,21 @@ import numpy as np
 import shapely
 
 from otsampling import _checks
-from otsampling._types import Array, Density
-from otsampling.geometry.measure import Box, raster_mass
+from otsampling._types import Density, Floats, Indices, Mask
+from otsampling.geometry.measure import Walls, raster_mass
 from otsampling.geometry.raster import Raster
 from otsampling.geometry.triangles import Triangles, signed_areas
 from otsampling.targets.base import Page, Target
 from otsampling.targets.draw import draw_from_raster, draw_from_triangles, uniform_pairs
 from otsampling.targets.frame import Frame, Projection
 from otsampling.targets.function import approximate, evaluate
-from otsampling.targets.triangulate import inked_triangles, triangulate
+from otsampling.targets.triangulate import support_triangles, triangulate
 
 _ROUND_OFF = 1e-14  # of a coordinate, in units of its size
-_PROJECTION_ERROR = 1e-4  # of the working frame: how far a projected outline strays from the true
+_PROJECTION_ERROR = 1e-4  # of the working frame: how far a projected outline lies from the true
 _LARGEST_BATCH = 1 << 22  # proposals drawn at once
 _RAREST_HIT = 1e-5  # share of proposals kept, below which drawing would not end in useful time
-_UNIT_TRIANGLES = np.array([[[-1, -1], [1, -1], [1, 1]], [[-1, -1], [1, 1], [-1, 1]]]) / 2
+UNIT_TRIANGLES = np.array([[[-1, -1], [1, -1], [1, 1]], [[-1, -1], [1, 1], [-1, 1]]]) / 2
 
 
 class Measure(NamedTuple):
@@ -35,8 +35,8 @@ class Measure(NamedTuple):
 class VertexDensity(NamedTuple):
     """A mesh's own triangles, (m, 3, 2), with the density at their corners, (m, 3)."""
 
-    corners: Array
-    values: Array
+    corners: Floats
+    values: Floats
 
 
 class Region(Target):
@@ -51,8 +51,8 @@ class Region(Target):
     """
 
     dimension = 2
-    vertices: Array
-    faces: Array
+    vertices: Floats
+    faces: Indices
 
     def __init__(
         self,
@@ -76,7 +76,7 @@ class Region(Target):
         center = self.frame.center  # rounded, so an outline may reach further on one side
         size = upper - lower if self.fills_box else 2 * np.maximum(upper - center, center - lower)
         self.size = size / self.frame.scale
-        self.walls = Box(float(self.size[0]), float(self.size[1]), periodic)
+        self.walls = Walls(float(self.size[0]), float(self.size[1]), periodic)
         self._function = density if callable(density) else None
         self.background = Measure(None, None, self.walls.width * self.walls.height)
         self.measure = self.domain if density is None else self._weigh(density)
@@ -117,38 +117,37 @@ class Region(Target):
             )
         raster = Raster.over(values, -self.size / 2, self.size / 2)
         triangles = self._triangles
-        if self.fills_box and (inked := inked_triangles(values, self.size)) is not None:
-            triangles = Triangles.indexed(inked, np.ones((len(inked), 3)))
+        if self.fills_box and (support := support_triangles(values, self.size)) is not None:
+            triangles = Triangles.indexed(support, np.ones((len(support), 3)))
         mass = raster_mass(triangles, raster)
         if mass == 0:
             raise ValueError("density is zero all over the domain; give it some positive values")
         return Measure(triangles, raster, mass)
 
-    def _look_up(self, points: Array) -> tuple[Array, Array]:
+    def _look_up(self, points: Floats) -> tuple[Floats, Floats]:
         """The density at points of the working frame, and how far they are from any boundary."""
         triangles, raster, _ = self.measure
         if triangles is None or (raster and self.fills_box):
             x, y = np.abs(points.T)
-            density = np.ones(len(points))
             depth = np.minimum(self.walls.width / 2 - x, self.walls.height / 2 - y)
-        else:
-            density, depth = triangles.at(points)
+            return raster.at(points) if raster else np.ones(len(points)), depth
+        density, depth = triangles.at(points)
         return raster.at(points) if raster else density, depth
 
     @cached_property
     def _resolution(self) -> float:
-        """The distance, in the working frame, that the user's coordinates blur."""
+        """The distance, in the working frame, that the user's coordinates cannot resolve."""
         return _ROUND_OFF * (1 + float(np.abs(self.frame.center).max()) / self.frame.scale)
 
-    def _pdf(self, points: Array) -> Array:
+    def _pdf(self, points: Floats) -> Floats:
         density, depth = self._look_up(self.frame.inward(self.wrap(points)))
         inside = depth >= -self._resolution
         return np.where(inside, density, 0) / (self.measure.mass * self.frame.scale**2)
 
-    def given_density(self, points: Array) -> Array:
+    def given_density(self, points: Floats) -> Floats:
         return evaluate(self._function, self.wrap(points)) if self._function else self._pdf(points)
 
-    def contains(self, points: Array) -> Array:
+    def contains(self, points: Floats) -> Mask:
         if self.periodic and self.uniform:
             return np.ones(len(points), np.bool_)
         points = self.wrap(points)
@@ -168,12 +167,12 @@ class Region(Target):
         shapely.prepare(outline)
         return outline
 
-    def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Array:
+    def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Floats:
         if self.measure.raster:
             return self._draw_by_rejection(self.measure.raster, count, rng, even)
         return self._draw_linear(*uniform_pairs(count, rng, even))
 
-    def _draw_linear(self, u: Array, v: Array) -> Array:
+    def _draw_linear(self, u: Floats, v: Floats) -> Floats:
         """Map the unit square onto the measure, leaving out its raster."""
         triangles = self.measure.triangles
         if triangles is None:
@@ -183,7 +182,7 @@ class Region(Target):
 
     def _draw_by_rejection(
         self, raster: Raster, count: int, rng: np.random.Generator, even: bool
-    ) -> Array:
+    ) -> Floats:
         """Draw from the raster and keep what is in the outline, or the other way round."""
         last = raster.pixels[:, -1]
         in_box = (last["mass"] + last["value"]).sum() * raster.pixel_width * raster.pixel_height
@@ -205,9 +204,9 @@ class Region(Target):
         return np.concatenate(kept)[: None if even else count]
 
 
-def box_triangles(size: Array) -> Triangles:
+def box_triangles(size: Floats) -> Triangles:
     """A centred box as two triangles."""
-    return Triangles.indexed(_UNIT_TRIANGLES * size, np.ones((2, 3)))
+    return Triangles.indexed(UNIT_TRIANGLES * size, np.ones((2, 3)))
 
 
 def _linear_measure(triangles: Triangles) -> Measure:

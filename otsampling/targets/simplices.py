@@ -5,7 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
-from otsampling._types import Array
+from otsampling._types import Floats
 
 # Dunavant's rules on a triangle, by degree. A row is two barycentric coordinates and the weight
 # of each node that permuting them gives.
@@ -22,7 +22,7 @@ _ORBITS = {
 }
 
 
-def sizes(corners: Array) -> Array:
+def sizes(corners: Floats) -> Floats:
     """The lengths or areas of (m, k, d) simplices."""
     u = (corners[:, 1] - corners[:, 0]).T
     if corners.shape[1] == 2:
@@ -34,7 +34,7 @@ def sizes(corners: Array) -> Array:
 
 
 @cache
-def quadrature(k: int, degree: int) -> tuple[Array, Array]:
+def quadrature(k: int, degree: int) -> tuple[Floats, Floats]:
     """(q, k) barycentric nodes and (q,) weights that average a polynomial of degree 4 or 6."""
     if k == 2:
         roots, weights = np.polynomial.legendre.leggauss(degree // 2 + 1)

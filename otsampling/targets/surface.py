@@ -14,7 +14,7 @@ from otsampling.targets.draw import draw_from_triangles, uniform_pairs
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import approximate, evaluate
 from otsampling.targets.parts import distinct, position_keys, ribbons
-from otsampling.targets.patches import RIBBON, Patches, Shell, has_plane
+from otsampling.targets.patches import RIBBON, Patches, PatchTree, has_plane
 from otsampling.targets.simplices import sizes
 
 THICKNESS = 1e-6
@@ -37,6 +37,7 @@ class Surface(Target):
     """
 
     dimension = 3
+    intrinsic_dimension = 2
 
     def __init__(self, points: Array, triangles: Array, density: Density = None) -> None:
         self.vertices, self.faces = _checks.frozen(points), _checks.frozen(triangles)
@@ -54,8 +55,8 @@ class Surface(Target):
             raise ValueError("the mesh has zero area: its faces' vertices lie on lines")
         self.solid_faces = face
         self.area = float(sizes(corners).sum()) * self.frame.scale**2
-        bridges = Patches.scaffold(ribbons(corners, keys.take(face, axis=0)), RIBBON)
-        self.shell = Shell(self._weigh(corners, face, density).refined().plus(bridges))
+        bridges = Patches.massless(ribbons(corners, keys.take(face, axis=0)), RIBBON)
+        self.tree = PatchTree(self._weigh(corners, face, density).refined().plus(bridges))
 
     def _weigh(self, corners: Array, face: Array, density: Density) -> Patches:
         if density is None:
@@ -77,9 +78,9 @@ class Surface(Target):
 
     def attach(self, points: Array) -> tuple[Array, Array]:
         """The face nearest to each of (n, 3) points, and the barycentric coordinates there."""
-        shell = self.shell
-        facet, feet = nearest(shell.facets, shell.domain, self.frame.inward(points), np.inf)
-        face = shell.patches.face[facet]
+        tree = self.tree
+        facet, feet = nearest(tree.domain, self.frame.inward(points), np.inf)
+        face = tree.patches.face[facet]
         return face, barycentric(self.frame.inward(self.vertices[self.faces[face]]), feet)
 
     def normals(self, points: Array, face: Array) -> Array:
@@ -90,14 +91,14 @@ class Surface(Target):
 
     def _look_up(self, points: Array, reach: float) -> tuple[Array, Array]:
         """The density, in the user's units, within reach of the faces; and the face there."""
-        shell = self.shell
-        facet, feet = nearest(shell.facets, shell.domain, self.frame.inward(points), reach)
+        tree = self.tree
+        facet, feet = nearest(tree.domain, self.frame.inward(points), reach)
         on, density = facet != NOWHERE, np.zeros(len(points))
-        values = shell.measure.density[facet[on]]
+        values = tree.measure.density[facet[on]]
         if not self.uniform:
-            values = 3 * values * barycentric(shell.facets.corners[facet[on]], feet[on])
+            values = 3 * values * barycentric(tree.facets.corners[facet[on]], feet[on])
         density[on] = (values[:, 0] + values[:, 1] + values[:, 2]) / (3 * self.frame.scale**2)
-        return density, shell.patches.face[facet]
+        return density, tree.patches.face[facet]
 
     def _pdf(self, points: Array) -> Array:
         blur = _ROUND_OFF * float(np.abs(self.frame.center).max()) / self.frame.scale
@@ -114,9 +115,9 @@ class Surface(Target):
 
     @cached_property
     def _areas(self) -> Array:
-        return sizes(self.shell.facets.corners)
+        return sizes(self.tree.facets.corners)
 
     def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Array:
-        corners, density = self.shell.facets.corners, self.shell.measure.density
+        corners, density = self.tree.facets.corners, self.tree.measure.density
         u, v = uniform_pairs(count, rng, even)
         return self.lift(draw_from_triangles(corners, density, self._areas, u, v))

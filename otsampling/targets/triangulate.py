@@ -7,23 +7,25 @@ polygon is first halved until its parts have few vertices.
 import numpy as np
 import shapely
 
-from otsampling._types import Array
+from otsampling._types import Floats, Geometries
 from otsampling.geometry.triangles import signed_areas
 
 _PART_SIZE = 48  # vertices; smaller parts give fatter triangles and take longer to make
 _MOST_HALVINGS = 100  # by then a part is smaller than float64 resolves
 _AREA_TOLERANCE = 1e-12  # of a part's bounding box
 _BLOCK = 16  # pixels across
-_SPARSE = 0.25  # the share of blocks with ink, below which it pays to integrate those alone
+_SPARSE = (
+    0.25  # the share of blocks with a positive pixel, below which it pays to integrate those alone
+)
 
 
-def polygon_parts(geometries: shapely.Geometry | Array) -> Array:
+def polygon_parts(geometries: shapely.Geometry | Geometries) -> Geometries:
     """The polygons of positive area among any geometries."""
     parts = shapely.get_parts(shapely.get_parts(geometries))
     return parts[shapely.area(parts) > 0]
 
 
-def triangulate(geometry: shapely.Geometry) -> Array:
+def triangulate(geometry: shapely.Geometry) -> Floats:
     """The (m, 3, 2) triangles of a valid polygon or multipolygon."""
     parts, triangles = polygon_parts(geometry), []
     for _ in range(_MOST_HALVINGS):
@@ -40,21 +42,23 @@ def triangulate(geometry: shapely.Geometry) -> Array:
     return np.concatenate(triangles)
 
 
-def inked_triangles(values: Array, size: Array) -> Array | None:
+def support_triangles(values: Floats, size: Floats) -> Floats | None:
     """Triangles that cover the positive pixels of line art in a centred box; None for a raster
-    that is not so sparse. A cell there is long, and mostly crosses blank paper."""
+    that is not so sparse. A cell there is long, and mostly crosses zeros."""
     rows, columns = (np.append(np.arange(0, count, _BLOCK), count) for count in values.shape)
-    inked = np.logical_or.reduceat(np.logical_or.reduceat(values > 0, rows[:-1]), columns[:-1], 1)
-    if inked.mean() > _SPARSE:
+    positive = np.logical_or.reduceat(
+        np.logical_or.reduceat(values > 0, rows[:-1]), columns[:-1], 1
+    )
+    if positive.mean() > _SPARSE:
         return None
     x, y = size[0] * (columns / columns[-1] - 0.5), size[1] * (0.5 - rows / rows[-1])
-    row, column = np.nonzero(np.diff(inked, prepend=False, append=False))  # the ends of runs
+    row, column = np.nonzero(np.diff(positive, prepend=False, append=False))  # the ends of runs
     left, right, top, bottom = x[column[::2]], x[column[1::2]], y[row[::2]], y[row[::2] + 1]
     corners = np.transpose([[left, bottom], [right, bottom], [right, top], [left, top]], (2, 0, 1))
     return corners[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, 2)
 
 
-def _triangulate_part(part: shapely.Polygon) -> Array | None:
+def _triangulate_part(part: shapely.Polygon) -> Floats | None:
     """None where GEOS fails, as it can on holes that touch; the halves then succeed."""
     try:
         pieces = shapely.constrained_delaunay_triangles(part)
@@ -66,7 +70,7 @@ def _triangulate_part(part: shapely.Polygon) -> Array | None:
     return corners if error <= _AREA_TOLERANCE * (right - left + top - bottom) ** 2 else None
 
 
-def _halves(parts: Array) -> Array:
+def _halves(parts: Geometries) -> Geometries:
     bounds = shapely.bounds(parts)
     size = bounds[:, 2:] - bounds[:, :2]
     rows, axis = np.arange(len(parts)), size.argmax(axis=1)

@@ -1,10 +1,12 @@
 """The blue noise of the default sampler on the torus, with and without its polish."""
 
+import operator
+
 import numpy as np
 import pytest
 
 import otsampling as ots
-from benchmarks.blue_noise import SEEDS, TORUS, targets, traces
+from benchmarks.blue_noise import SEEDS, TORUS, lowest_frequency, targets, traces
 
 
 def band_power(points, size):
@@ -23,10 +25,12 @@ def band_power(points, size):
 def test_torus_meets_the_blue_noise_targets(kind, n):
     polish = None if kind == "polished" else False
     results = [ots.sample(n, TORUS, rng=seed, polish=polish) for seed in SEEDS]
-    figures = ots.analysis.summary(results)._asdict()
-    for name, (sign, limit) in targets(kind, n).items():
-        if name in figures:
-            assert figures[name] >= limit if sign == "≥" else figures[name] <= limit, name
+    figures = ots.analysis.summary(results)._asdict() | traces(results, lowest_frequency(kind, n))
+    limits = targets(kind, n)
+    if kind == "polished":
+        del limits["slowdown"]  # a wall time, which only the benchmark can measure
+    for name, (sign, limit) in limits.items():
+        assert {"≥": operator.ge, "≤": operator.le}[sign](figures[name], limit), name
 
 
 def test_the_start_leaves_no_axis_or_grid():

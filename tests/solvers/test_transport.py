@@ -67,7 +67,7 @@ def test_one_site_in_a_triangle():
 
 def test_the_hessian_agrees_with_finite_differences(target):
     result = transport(scattered(40), target)
-    first, second, conductance, _ = result.tessellation.cells.edges
+    first, second, conductance, _ = result.integrals.edges
     change, by_site = np.random.default_rng(2).normal(size=40), np.empty(40)
     by_site[result.site_of] = change
     flow = conductance * (by_site[first] - by_site[second])

@@ -1,15 +1,15 @@
 """A planar target blurred with a heavy tail, so that it reaches every cell.
 
-The tail falls as the inverse square of the distance from a coast. A border that crosses the sea
-therefore meets more and more mass as it nears land, and Newton's method slows down in time. With
-a flat background it runs aground on one island after another: 300 steps on Norway, against 35.
+The tail falls as the inverse square of the distance from the support. A border that crosses a gap
+therefore gains conductance gradually, and the Hessian predicts it. Under a flat background the
+conductance jumps at each part of the support, and every jump cuts a Newton step short.
 """
 
 from functools import cached_property
 
 import numpy as np
 
-from otsampling._types import Array
+from otsampling._types import Complex, Indices
 from otsampling.geometry.raster import Raster
 from otsampling.targets.region import Measure, Region, box_triangles
 
@@ -37,7 +37,7 @@ class Blur:
         return self._last[1]
 
     @cached_property
-    def _spectrum(self) -> Array:
+    def _spectrum(self) -> Complex:
         region, (columns, rows) = self._region, self._shape
         covered = region.domain.mass / self._pixel**2
         draws = int(_DRAWS_PER_PIXEL * covered) + _PIXELS[0]
@@ -57,7 +57,7 @@ class Blur:
         return Measure(box_triangles(size), raster, float(values.mean() * size.prod()))
 
 
-def _fast_sizes(sizes: Array) -> Array:
+def _fast_sizes(sizes: Indices) -> Indices:
     """Round up to a small multiple of a power of two."""
     step = 2 ** np.maximum(np.log2(sizes).astype(int) - 2, 0)
     return -(-sizes // step) * step

@@ -3,18 +3,18 @@
 Between two iterations most cells keep their neighbours, and rebuilding a cell from its ring is ten
 times cheaper than searching for it. A rebuilt polygon that is still convex contains the true cell.
 If every side also has the same two ends from both of its cells, the polygons tile the box, so they
-are the true cells. Hence: rebuild; search the cells that fail; search whoever then disagrees with
-a searched cell; repeat until nobody new does. A first diagram starts from guessed rings instead.
+are the true cells. Hence: rebuild; search the cells that fail; search those that then disagree
+with a searched cell; repeat until none does. A first diagram starts from guessed rings instead.
 """
 
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from otsampling._jit import inline, kernel
 from otsampling._threads import Workers
-from otsampling._types import Array
+from otsampling._types import Indices, Mask, Records
 from otsampling.geometry.polygon import CORNER, copy
 from otsampling.power.plane.guess import MOST_SIDES, Nearby, gather, guess_ring
 from otsampling.power.plane.rings import (
@@ -28,8 +28,8 @@ from otsampling.power.plane.rings import (
 )
 from otsampling.power.plane.search import NO_ROOM, Workspace, search
 from otsampling.power.plane.site_tree import SiteTree, leaf_of, leaf_sites
+from otsampling.power.tessellation import chunk_starts
 
-_CHUNK_SIZES = (1250, 4096)  # a task must outweigh its hand-over, and leave Ctrl-C a chance
 _ROOM_PER_CELL = 8  # cells average six corners; the rest is for those that grow when searched
 _FIRST_ROOM_PER_CELL = 6.5  # few guesses need a search
 _FIRST_WORKSPACE = 256  # corners; grown when a cell needs more
@@ -39,29 +39,22 @@ _PENDING, _REBUILT, _SEARCHED, _CONFIRMED = range(4)
 
 
 class _Progress(NamedTuple):
-    state: Array
-    doubted: Array
+    state: Indices
+    suspect: Mask
     """Cells that a searched cell disagrees with."""
-    chunk_start: Array
+    chunk_start: Indices
     """The first site of each chunk, then the number of sites."""
-    free: Array
+    free: Indices
     """Each chunk writes corners to a stretch of its own, from ``free`` up to ``limit``."""
-    limit: Array
+    limit: Indices
     may_overwrite: bool
     """Whether a rebuilt ring may be replaced where it stands; a guess is still needed after."""
 
 
-def chunk_starts(count: int) -> Array:
-    """Cut the sites into an even number of tasks, or one."""
-    smallest, largest = _CHUNK_SIZES
-    chunks = 1 if count < 2 * smallest else 2 * -(-count // (2 * largest))
-    return np.arange(chunks + 1) * count // chunks
+class DiagramBuilder:
+    """Makes the `rings` of one diagram."""
 
-
-class Layout:
-    """The rings of one diagram."""
-
-    def __init__(self, tree: SiteTree, workers: Workers, earlier: "Layout | None" = None) -> None:
+    def __init__(self, tree: SiteTree, workers: Workers, earlier: Self | None = None) -> None:
         count = len(tree.sites)
         starts = chunk_starts(count)
         room = _ROOM_PER_CELL if earlier else _FIRST_ROOM_PER_CELL
@@ -71,28 +64,25 @@ class Layout:
         self._workers = workers
         self._chunks = range(len(starts) - 1)
         state = np.zeros(count, np.uint8)
-        doubted = earlier._fragile() if earlier else np.zeros(count, np.bool_)
-        self._progress = _Progress(
-            state, doubted, starts, ends[:-1].copy(), ends[1:].copy(), bool(earlier)
-        )
+        suspect = earlier._unreliable() if earlier else np.zeros(count, np.bool_)
+        free, limit = ends[:-1].copy(), ends[1:].copy()
+        self._progress = _Progress(state, suspect, starts, free, limit, bool(earlier))
 
         before = earlier.rings if earlier else self._first_draft(tree)
         self._fill(tree, before)
-        while self._doubt(before):
+        while self._find_suspects(before):
             self._fill(tree, before)
 
     def _first_draft(self, tree: SiteTree) -> Rings:
-        """Guess the cells, search where that fails, and doubt the guesses that do not fit."""
-        progress = self._progress
-        self._workers.map(
-            lambda c: _guess(tree, self.rings, progress, c, Nearby.empty()), self._chunks
-        )
+        """Guess the cells, search where that fails, and mark the guesses that do not fit."""
+        rings, progress = self.rings, self._progress
+        self._workers.map(lambda c: _guess(tree, rings, progress, c, Nearby.empty()), self._chunks)
         self._fill(tree, self.rings)
         self._workers.map(partial(_check_guesses, self.rings, progress), self._chunks)
         return Rings(self.rings.corners, self.rings.start.copy(), self.rings.size.copy())
 
     def _fill(self, tree: SiteTree, before: Rings) -> None:
-        """Make the cells that are pending or in doubt, growing the buffers as needed."""
+        """Make the cells that are pending or suspect, growing the buffers as needed."""
         waiting, size = list(self._chunks), _FIRST_WORKSPACE
         while True:
             fill = partial(self._fill_chunk, tree, before, size)
@@ -115,21 +105,21 @@ class Layout:
         grown[: len(old)] = old
         self.rings = self.rings._replace(corners=grown)
 
-    def _doubt(self, before: Rings) -> bool:
+    def _find_suspects(self, before: Rings) -> bool:
         """Compare searched cells with their neighbours; return whether a rebuilt one disagrees."""
-        self._progress.doubted[:] = False
+        self._progress.suspect[:] = False
         compare = partial(_compare, before, self.rings, self._progress)
         return any(self._workers.map(compare, self._chunks))
 
-    def _fragile(self) -> Array:
+    def _unreliable(self) -> Mask:
         """The cells whose rings the next diagram cannot build on.
 
         Where four cells meet at a point, exact cells still disagree about sides of no length.
         """
-        fragile = self._progress.doubted | (self._progress.state == _SEARCHED)
+        unreliable = self._progress.suspect | (self._progress.state == _SEARCHED)
         # If sites that were hidden take the whole box, no ring shows it; any one search does.
-        fragile[self.rings.size.argmax()] = True
-        return fragile
+        unreliable[self.rings.size.argmax()] = True
+        return unreliable
 
 
 @kernel
@@ -157,7 +147,7 @@ def _check_guesses(rings: Rings, progress: _Progress, chunk: int) -> None:
             ring, fits = ring_of(rings, site), True
             for k in range(len(ring)):
                 fits &= agrees(rings, site, ring[k - 2].label, ring[k - 1].label, ring[k].label)
-            progress.doubted[site] = not fits
+            progress.suspect[site] = not fits
 
 
 @kernel
@@ -167,12 +157,12 @@ def _fill(
     """Make one chunk's cells; return False if it runs out of room."""
     free, limit, finished = progress.free[chunk], progress.limit[chunk], True
     for site in range(progress.chunk_start[chunk], progress.chunk_start[chunk + 1]):
-        state, doubted = progress.state[site], progress.doubted[site]
-        if state != _PENDING and not (state == _REBUILT and doubted):
+        state, suspect = progress.state[site], progress.suspect[site]
+        if state != _PENDING and not (state == _REBUILT and suspect):
             continue
         ring, out = ring_of(before, site), rings.corners[free:limit]
         count = len(ring)
-        if not doubted and 0 < count <= len(out) and rebuild(tree, site, ring, out):
+        if not suspect and 0 < count <= len(out) and rebuild(tree, site, ring, out):
             progress.state[site] = _REBUILT
         else:
             count = search(tree, site, ring, space)
@@ -193,7 +183,7 @@ def _fill(
 
 @kernel
 def _compare(before: Rings, rings: Rings, progress: _Progress, chunk: int) -> bool:
-    """Doubt those who disagree with a chunk's searched cells; return whether one was rebuilt."""
+    """Mark the cells that disagree with a chunk's searched cells; True if one was rebuilt."""
     must_search = False
     for site in range(progress.chunk_start[chunk], progress.chunk_start[chunk + 1]):
         if progress.state[site] != _SEARCHED:
@@ -204,24 +194,24 @@ def _compare(before: Rings, rings: Rings, progress: _Progress, chunk: int) -> bo
             previous, label, following = ring[k - 2].label, ring[k - 1].label, ring[k].label
             if neighbor(label) < WALL and not agrees(rings, site, previous, label, following):
                 confirmed = False
-                must_search |= _doubt(progress, neighbor(label))
+                must_search |= _suspect(progress, neighbor(label))
         for k in range(len(old)):
             other = neighbor(old[k].label)
             if other < WALL and progress.state[other] == _REBUILT and not _has(ring, old[k].label):
-                must_search |= _doubt(progress, other)
+                must_search |= _suspect(progress, other)
         if confirmed:
             progress.state[site] = _CONFIRMED
     return must_search
 
 
 @inline
-def _doubt(progress: _Progress, site: int) -> bool:
-    progress.doubted[site] = True
+def _suspect(progress: _Progress, site: int) -> bool:
+    progress.suspect[site] = True
     return progress.state[site] == _REBUILT
 
 
 @inline
-def _has(ring: Array, label: int) -> bool:
+def _has(ring: Records, label: int) -> bool:
     found = False
     for k in range(len(ring)):
         found |= ring[k].label == label

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from otsampling._jit import inline, kernel, subroutine
-from otsampling._types import Array
+from otsampling._types import Indices, Records
 from otsampling.geometry.measure import Scratch, part_in_triangle, periods_met
 from otsampling.geometry.polygon import Linear, Rectangle, copy, crop, extent, value_at
 from otsampling.geometry.raster import Raster, pixel_index
@@ -27,7 +27,7 @@ class _Cell(NamedTuple):
 
 
 def cut_into_fragments(
-    tree: SiteTree, rings: Rings, measure: Measure, chosen: Array
+    tree: SiteTree, rings: Rings, measure: Measure, chosen: Indices
 ) -> Iterator[Fragments]:
     """The fragments of the chosen cells, in batches of whole cells."""
     scratch = Scratch.sized(int(rings.size.max()), measure.triangles)
@@ -46,7 +46,7 @@ def _fill(
     rings: Rings,
     triangles: Triangles | None,
     raster: Raster | None,
-    chosen: Array,
+    chosen: Indices,
     scratch: Scratch,
     out: Fragments,
 ) -> tuple[int, int]:
@@ -79,10 +79,10 @@ def _split(
 ) -> int:
     if count < 3:
         return used
-    across, up = periods_met(tree.box, scratch.polygon, count, cell.x, cell.y)
+    across, up = periods_met(tree.walls, scratch.polygon, count, cell.x, cell.y)
     for column in across:
         for row in up:
-            x, y = cell.x - column * tree.box.width, cell.y - row * tree.box.height
+            x, y = cell.x - column * tree.walls.width, cell.y - row * tree.walls.height
             for hit in range(find_under(triangles, scratch.polygon, count, x, y, scratch.found)):
                 index = scratch.found[hit]
                 kept = part_in_triangle(scratch, count, x, y, triangles, index)
@@ -126,7 +126,7 @@ def _split_by_pixel(
 
 @subroutine
 def _fan(
-    cell: _Cell, polygon: Array, count: int, density: Linear, out: Fragments, used: int
+    cell: _Cell, polygon: Records, count: int, density: Linear, out: Fragments, used: int
 ) -> int:
     """Append a polygon's triangles. Those that do not fit are still counted."""
     for k in range(2, count):

@@ -10,9 +10,9 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from otsampling._jit import inline, subroutine
-from otsampling._types import Array
-from otsampling.geometry.triangles import next_subtree
-from otsampling.power.plane.site_tree import SiteTree, is_leaf, leaf_sites
+from otsampling._types import Floats, Indices, Records
+from otsampling.geometry.box_tree import leaf_index, next_subtree
+from otsampling.power.plane.site_tree import SiteTree, centered, leaf_sites
 
 Single: TypeAlias = np.float32
 
@@ -26,10 +26,10 @@ _LANES = 32  # passes are padded to a multiple of this, which leaves them no sca
 class Nearby(NamedTuple):
     """The sites round one leaf, relative to its centre and in units of their spacing."""
 
-    site: Array
-    x: Array
-    y: Array
-    level: Array
+    site: Indices
+    x: Floats
+    y: Floats
+    level: Floats
     """Half of x² + y² − weight."""
 
     @classmethod
@@ -43,30 +43,33 @@ def _spacing(tree: SiteTree, leaf: int) -> float:
     """Between the sites of a leaf's grandparent, which fill about four fifths of its box."""
     levels = min(tree.depth, 2)
     node = tree.nodes[leaf >> levels]
-    return np.sqrt(3.2 * node.half_x * node.half_y / (len(tree.sites) >> tree.depth - levels))
+    area = 3.2 * centered(node, 0)[1] * centered(node, 1)[1]
+    return np.sqrt(area / (len(tree.sites) >> tree.depth - levels))
 
 
 @subroutine
 def gather(tree: SiteTree, leaf: int, nearby: Nearby) -> int:
     """Collect a leaf's own sites, then those round it, and return their padded number."""
-    home, spacing = tree.nodes[leaf], _spacing(tree, leaf)
-    reach_x, reach_y = home.half_x + _MARGIN * spacing, home.half_y + _MARGIN * spacing
+    spacing, home = _spacing(tree, leaf), tree.nodes[leaf]
+    (home_x, reach_x), (home_y, reach_y) = centered(home, 0), centered(home, 1)
+    reach_x, reach_y = reach_x + _MARGIN * spacing, reach_y + _MARGIN * spacing
     first, stop = leaf_sites(tree, leaf)
     for site in range(first, stop):
         nearby.site[site - first] = site
     count, node = stop - first, 1
     while True:
         box = tree.nodes[np.uint64(node)]
-        near = (abs(box.x - home.x) < reach_x + box.half_x) & (node != leaf)
-        near &= abs(box.y - home.y) < reach_y + box.half_y
-        if near and not is_leaf(tree, node):
+        (x, half_x), (y, half_y) = centered(box, 0), centered(box, 1)
+        near = (abs(x - home_x) < reach_x + half_x) & (abs(y - home_y) < reach_y + half_y)
+        near &= node != leaf
+        if near and leaf_index(tree.nodes, node) < 0:
             node *= 2
             continue
         start, stop = leaf_sites(tree, node) if near else (0, 0)
         for other in range(np.uint64(start), np.uint64(stop)):
             nearby.site[np.uint64(count)] = other
-            across = abs(tree.sites[other, 0] - home.x) < reach_x
-            count += across & (abs(tree.sites[other, 1] - home.y) < reach_y) & (count < _ROOM)
+            across = abs(tree.sites[other, 0] - home_x) < reach_x
+            count += across & (abs(tree.sites[other, 1] - home_y) < reach_y) & (count < _ROOM)
         node = next_subtree(node)
         if node == 1 or count == _ROOM:
             break
@@ -74,9 +77,9 @@ def gather(tree: SiteTree, leaf: int, nearby: Nearby) -> int:
     padded, scale = -(-count // _LANES) * _LANES, 1 / spacing
     for k in range(padded):
         row = np.uint64(nearby.site[min(k, count - 1)])
-        x, y = (tree.sites[row, 0] - home.x) * scale, (tree.sites[row, 1] - home.y) * scale
-        lead = (tree.weights[row] - tree.weights[first]) * scale * scale
-        nearby.x[k], nearby.y[k], nearby.level[k] = x, y, 0.5 * (x * x + y * y - lead)
+        x, y = (tree.sites[row, 0] - home_x) * scale, (tree.sites[row, 1] - home_y) * scale
+        weight = (tree.weights[row] - tree.weights[first]) * scale * scale
+        nearby.x[k], nearby.y[k], nearby.level[k] = x, y, 0.5 * (x * x + y * y - weight)
     return padded
 
 
@@ -99,7 +102,7 @@ def _first_met(
 
 
 @inline
-def guess_ring(nearby: Nearby, count: int, own: int, out: Array) -> int:
+def guess_ring(nearby: Nearby, count: int, own: int, out: Records) -> int:
     """Label the sides of the cell of nearby site ``own``. Return their number, or 0 on failure."""
     x, y, dx, dy = nearby.x[own], nearby.y[own], np.float32(1), np.float32(0)
     for side in range(MOST_SIDES):

@@ -8,18 +8,17 @@ import numpy as np
 from otsampling._jit import inline, kernel
 from otsampling._memory import carve
 from otsampling._threads import Workers
-from otsampling._types import Array
+from otsampling._types import Floats, Indices, Records
 from otsampling.geometry.measure import Scratch, integrate
 from otsampling.geometry.polygon import Moments, Rectangle, crop, put
 from otsampling.geometry.raster import Raster
 from otsampling.geometry.triangles import Triangles
-from otsampling.power.plane.builder import chunk_starts
 from otsampling.power.plane.rings import WALL, Rings, neighbor, ring_of, toward
 from otsampling.power.plane.site_tree import SiteTree
-from otsampling.power.tessellation import Cells, Edges
+from otsampling.power.tessellation import Cells, Edges, chunk_starts
 from otsampling.targets.region import Measure
 
-_ANYWHERE = np.empty((0, 4))
+_NO_WINDOWS = np.empty((0, 4))
 
 
 class _Task(NamedTuple):
@@ -42,19 +41,19 @@ def integrate_cells(
         borders = workers.map(lambda c: _count_borders(rings, starts[c], starts[c + 1]), chunks)
         edges[1:] = accumulate(borders)
     cells, corners = _allocate(len(tree.sites), edges[-1]), int(rings.size.max())
-    triangles, raster, everyone = measure.triangles, measure.raster, np.empty(0, np.int64)
+    triangles, raster, all_cells = measure.triangles, measure.raster, np.empty(0, np.int64)
 
     def run(c: int) -> None:
         task = _Task(starts[c], starts[c + 1], edges[c], 1 / measure.mass)
         scratch = Scratch.sized(corners, triangles)
-        _integrate(tree, rings, triangles, raster, everyone, _ANYWHERE, task, scratch, cells)
+        _integrate(tree, rings, triangles, raster, all_cells, _NO_WINDOWS, task, scratch, cells)
 
     workers.map(run, chunks)
     return cells
 
 
 def integrate_windows(
-    tree: SiteTree, rings: Rings, measure: Measure, chosen: Array, windows: Array
+    tree: SiteTree, rings: Rings, measure: Measure, chosen: Indices, windows: Floats
 ) -> Cells:
     """The integrals over the parts of chosen cells inside (m, 4) rectangles around their sites."""
     cells, task = _allocate(len(chosen), 0), _Task(0, len(chosen), 0, 1 / measure.mass)
@@ -89,7 +88,7 @@ def _count_borders(rings: Rings, start: int, stop: int) -> int:
 
 
 @inline
-def load(ring: Array, scratch: Scratch) -> None:
+def load(ring: Records, scratch: Scratch) -> None:
     """Copy a cell to ``scratch.polygon``, with its sides numbered and their integrals cleared."""
     for k in range(len(ring)):
         put(scratch.polygon, k, ring[k].x, ring[k].y, k)
@@ -103,8 +102,8 @@ def _integrate(
     rings: Rings,
     triangles: Triangles | None,
     raster: Raster | None,
-    chosen: Array,
-    windows: Array,
+    chosen: Indices,
+    windows: Floats,
     task: _Task,
     scratch: Scratch,
     out: Cells,
@@ -122,7 +121,7 @@ def _integrate(
         moments = Moments(0.0, 0.0, 0.0, 0.0)
         if count >= 3:
             x, y = tree.sites[site, 0], tree.sites[site, 1]
-            moments = integrate(scratch, count, x, y, tree.box, triangles, raster)
+            moments = integrate(scratch, count, x, y, tree.walls, triangles, raster)
         out.mass[row], out.cost[row] = task.scale * moments.mass, task.scale * moments.square
         out.moment[row, 0], out.moment[row, 1] = task.scale * moments.x, task.scale * moments.y
         if len(out.edges.first):
@@ -131,7 +130,7 @@ def _integrate(
 
 @inline
 def _report_borders(
-    tree: SiteTree, site: int, ring: Array, scratch: Scratch, scale: float, out: Edges, edge: int
+    tree: SiteTree, site: int, ring: Records, scratch: Scratch, scale: float, out: Edges, edge: int
 ) -> int:
     reported = 0
     for k in range(len(ring)):  # gathered first, to spare a branch that cannot be predicted

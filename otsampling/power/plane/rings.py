@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from otsampling._jit import inline, view
-from otsampling._types import Array
+from otsampling._types import Indices, Records
 from otsampling.geometry.polygon import extent, larger, put
 from otsampling.power.plane.site_tree import SiteTree
 
@@ -19,19 +19,19 @@ WALL = 1 << 30
 _INDEX = (1 << 32) - 1
 _ACROSS, _UP = 32, 48  # where a label keeps its two signed shifts
 _HALF_RANGE = 1 << 15
-_SHARPEST_TURN = 1e-6  # squared sine; sides more nearly parallel meet too vaguely to trust
+_SHARPEST_TURN = 1e-6  # squared sine; sides more nearly parallel have an ill-conditioned corner
 
 
 class Rings(NamedTuple):
     """Cell i has the corners ``corners[start[i] : start[i] + size[i]]``."""
 
-    corners: Array
-    start: Array
-    size: Array
+    corners: Records
+    start: Indices
+    size: Indices
 
 
 @view
-def ring_of(rings: Rings, site: int) -> Array:
+def ring_of(rings: Rings, site: int) -> Records:
     """The corners of one cell."""
     return rings.corners[rings.start[site] : rings.start[site] + rings.size[site]]
 
@@ -56,7 +56,7 @@ def toward(tree: SiteTree, site: int, label: int) -> tuple[float, float]:
     if label >> _ACROSS:
         up = ((label >> _ACROSS) + _HALF_RANGE) >> (_UP - _ACROSS)
         across = (label - shift_label(0, up)) >> _ACROSS
-        x, y = x + across * tree.box.width, y + up * tree.box.height
+        x, y = x + across * tree.walls.width, y + up * tree.walls.height
     return x, y
 
 
@@ -64,13 +64,13 @@ def toward(tree: SiteTree, site: int, label: int) -> tuple[float, float]:
 def bisector(tree: SiteTree, site: int, label: int) -> tuple[float, float, float]:
     """The line ``normal · x = offset`` between a site and a neighbour, its normal outward."""
     x, y = toward(tree, site, label)
-    lead = tree.weights[np.uint64(site)] - tree.weights[np.uint64(neighbor(label))]
-    return x, y, 0.5 * (x * x + y * y + lead)
+    excess = tree.weights[np.uint64(site)] - tree.weights[np.uint64(neighbor(label))]
+    return x, y, 0.5 * (x * x + y * y + excess)
 
 
 @inline
 def _box_center(tree: SiteTree, site: int) -> tuple[float, float]:
-    if tree.box.periodic:
+    if tree.walls.periodic:
         return 0.0, 0.0
     return -tree.sites[site, 0], -tree.sites[site, 1]
 
@@ -84,15 +84,15 @@ def _side(tree: SiteTree, site: int, label: int) -> tuple[float, float, float]:
     x, y = _box_center(tree, site)
     sign = 1.0 if wall == 1 or wall == 2 else -1.0
     if wall & 1:
-        return sign, 0.0, sign * x + 0.5 * tree.box.width
-    return 0.0, sign, sign * y + 0.5 * tree.box.height
+        return sign, 0.0, sign * x + 0.5 * tree.walls.width
+    return 0.0, sign, sign * y + 0.5 * tree.walls.height
 
 
 @inline
-def whole_box(tree: SiteTree, site: int, out: Array) -> int:
+def whole_box(tree: SiteTree, site: int, out: Records) -> int:
     """Write the cell of a site that has no neighbours."""
     x, y = _box_center(tree, site)
-    half_x, half_y = 0.5 * tree.box.width, 0.5 * tree.box.height
+    half_x, half_y = 0.5 * tree.walls.width, 0.5 * tree.walls.height
     put(out, 0, x - half_x, y - half_y, WALL)
     put(out, 1, x + half_x, y - half_y, WALL + 1)
     put(out, 2, x + half_x, y + half_y, WALL + 2)
@@ -101,19 +101,19 @@ def whole_box(tree: SiteTree, site: int, out: Array) -> int:
 
 
 @inline
-def within_walls(tree: SiteTree, site: int, polygon: Array, count: int) -> bool:
+def within_walls(tree: SiteTree, site: int, polygon: Records, count: int) -> bool:
     """Whether a polygon lies inside the cell that a site without neighbours has."""
     (x, y), around = _box_center(tree, site), extent(polygon, count)
-    across = larger(around.right - x, x - around.left) < 0.5 * tree.box.width
-    return across & (larger(around.top - y, y - around.bottom) < 0.5 * tree.box.height)
+    across = larger(around.right - x, x - around.left) < 0.5 * tree.walls.width
+    return across & (larger(around.top - y, y - around.bottom) < 0.5 * tree.walls.height)
 
 
 @inline
-def rebuild(tree: SiteTree, site: int, ring: Array, out: Array) -> bool:
+def rebuild(tree: SiteTree, site: int, ring: Records, out: Records) -> bool:
     """Write the corners at which the sides of an earlier ring now meet.
 
     Return whether they form a convex polygon: it turns left once around, and no side is reversed.
-    On a torus each cell has walls of its own, which no neighbour can vouch for.
+    On a torus each cell has walls of its own, which no neighbour can confirm.
     """
     count = len(ring)
     ax, ay, a = _side(tree, site, ring[count - 1].label)
@@ -122,7 +122,7 @@ def rebuild(tree: SiteTree, site: int, ring: Array, out: Array) -> bool:
         bx, by, b = _side(tree, site, ring[k].label)
         sine = ax * by - ay * bx
         convex &= sine * abs(sine) > _SHARPEST_TURN * (ax * ax + ay * ay) * (bx * bx + by * by)
-        convex &= not (tree.box.periodic and neighbor(ring[k].label) >= WALL)
+        convex &= not (tree.walls.periodic and neighbor(ring[k].label) >= WALL)
         turns += (ay < 0) & (by >= 0)
         scale = 1 / sine
         x, y = (a * by - b * ay) * scale, (ax * b - bx * a) * scale

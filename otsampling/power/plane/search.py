@@ -5,19 +5,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from otsampling._jit import inline, subroutine
-from otsampling._types import Array
+from otsampling._types import Indices, Records
+from otsampling.geometry.box_tree import STACK_SIZE, leaf_index
 from otsampling.geometry.polygon import CORNER, copy, crosses, cut, extent
+from otsampling.power.plane import site_tree
 from otsampling.power.plane.rings import WALL, bisector, neighbor, shift_label, whole_box
-from otsampling.power.plane.site_tree import (
-    STACK_SIZE,
-    SiteTree,
-    is_leaf,
-    leaf_of,
-    leaf_sites,
-    least_lead,
-    periods_near,
-    push_children,
-)
+from otsampling.power.plane.site_tree import SiteTree, leaf_of, leaf_sites, least_power
 
 NO_ROOM = -1
 """Returned in place of a corner count that the working space cannot hold."""
@@ -26,9 +19,9 @@ NO_ROOM = -1
 class Workspace(NamedTuple):
     """Working space for one thread."""
 
-    polygon: Array
-    spare: Array
-    stack: Array
+    polygon: Records
+    spare: Records
+    stack: Indices
 
     @classmethod
     def sized(cls, corners: int) -> Self:
@@ -38,7 +31,7 @@ class Workspace(NamedTuple):
 
 
 @subroutine
-def search(tree: SiteTree, site: int, hints: Array, space: Workspace) -> int:
+def search(tree: SiteTree, site: int, hints: Records, space: Workspace) -> int:
     """Write a site's cell to ``space.polygon`` and return its corner count.
 
     The sides of ``hints``, an earlier ring, cut first: a tight polygon prunes more of the tree.
@@ -55,7 +48,7 @@ def search(tree: SiteTree, site: int, hints: Array, space: Workspace) -> int:
     space.stack[tree.depth] = leaf
     count = _cut_by_nodes(tree, site, 0, 0, tree.depth + 1, count, space)
 
-    across, up = periods_near(tree, tree.sites[site, 0], tree.sites[site, 1])
+    across, up = site_tree.periods_near(tree, tree.sites[site, 0], tree.sites[site, 1])
     for column in across:
         for row in up:
             if column or row:
@@ -84,17 +77,17 @@ def _cut_by_nodes(
     tree: SiteTree, site: int, across: int, up: int, size: int, count: int, space: Workspace
 ) -> int:
     """Cut by the sites under the ``size`` nodes on the stack, shifted by whole periods."""
-    x = tree.sites[site, 0] - across * tree.box.width
-    y = tree.sites[site, 1] - up * tree.box.height
+    x = tree.sites[site, 0] - across * tree.walls.width
+    y = tree.sites[site, 1] - up * tree.walls.height
     weight, shift = tree.weights[site], shift_label(across, up)
     window = extent(space.polygon, count)
     while size and count > 0:
         size -= 1
         node = space.stack[np.uint64(size)]
-        if least_lead(tree.nodes[np.uint64(node)], x, y, window) >= -weight:
+        if least_power(tree.nodes[np.uint64(node)], x, y, window) >= -weight:
             continue
-        if not is_leaf(tree, node):
-            size = push_children(tree, node, x, y, space.stack, size)
+        if leaf_index(tree.nodes, node) < 0:
+            size = site_tree.push_nearer(tree, node, x, y, space.stack, size)
             continue
         start, stop = leaf_sites(tree, node)
         for other in range(start, stop):

@@ -1,8 +1,8 @@
-"""A tree over the sites that bounds, for each node, how near any of its sites can be in power.
+"""A box tree over the sites, each node of which bounds its sites' powers from below.
 
-Sites come in Hilbert order, so halving the array gives compact nodes, and the tree is a binary
-heap. A node bounds its weights by an affine function, not a constant: when transport carries cells
-far from their sites, the weights have a steep slope, and a constant bound would prune nothing.
+Sites come in Hilbert order, so halving the array gives compact nodes. A node bounds its weights by
+an affine function, not a constant: when transport carries cells far from their sites, the weights
+have a steep slope, and a constant bound would prune nothing.
 """
 
 from typing import NamedTuple
@@ -11,35 +11,32 @@ import numpy as np
 
 from otsampling._jit import inline, kernel
 from otsampling._threads import Workers
-from otsampling._types import Array
-from otsampling.geometry.measure import Box
+from otsampling._types import Floats, Indices, Records
+from otsampling.geometry.box_tree import leaf_index, node_type, push_children
+from otsampling.geometry.measure import Walls
 from otsampling.geometry.polygon import Rectangle, larger, smaller
 
-_NODE = np.dtype(
-    [(name, "f8") for name in ("x", "y", "half_x", "half_y", "weight", "slope_x", "slope_y")]
-)
-"""A box, by centre and half sides, in which w ≤ weight + slope · (site − centre)."""
+_NODE = node_type(2, "weight", "slope_x", "slope_y")
+"""A box in which w ≤ weight + slope · (site − centre)."""
 _LEAF_SIZE = 12  # at most; testing a site is cheaper than testing a node
 _RIDGE = 1e-6  # keeps the fitted slope finite across collinear sites
 _SUBTREE_LEVELS = 12  # one task fits a subtree this deep
-STACK_SIZE = 64
-"""Enough for a depth-first walk of any tree."""
 
 
 class SiteTree(NamedTuple):
-    """Weighted sites in a box. Node k has children 2k and 2k + 1; node 1 is the root."""
+    """Weighted sites in a box."""
 
-    sites: Array
-    weights: Array
-    box: Box
-    nodes: Array
+    sites: Floats
+    weights: Floats
+    walls: Walls
+    nodes: Records
     depth: int
 
 
-def build_tree(sites: Array, weights: Array, box: Box, workers: Workers) -> SiteTree:
+def build_tree(sites: Floats, weights: Floats, walls: Walls, workers: Workers) -> SiteTree:
     """The tree over sites that are already in spatial order."""
     depth = ((len(sites) - 1) // _LEAF_SIZE).bit_length()
-    tree = SiteTree(sites, weights, box, np.empty(2 << depth, _NODE), depth)
+    tree = SiteTree(sites, weights, walls, np.empty(2 << depth, _NODE), depth)
     top = max(depth - _SUBTREE_LEVELS, 0)
     workers.map(lambda root: _fit(tree, root, depth - top), range(1 << top, 2 << top))
     if top:
@@ -48,15 +45,16 @@ def build_tree(sites: Array, weights: Array, box: Box, workers: Workers) -> Site
 
 
 @inline
-def is_leaf(tree: SiteTree, node: int) -> bool:
-    """Whether a node holds sites."""
-    return node >> tree.depth != 0
+def centered(node: np.record, axis: int) -> tuple[float, float]:
+    """The centre and half side of a node's box, along an axis."""
+    center = 0.5 * (node.lower[axis] + node.upper[axis])
+    return center, larger(node.upper[axis] - center, center - node.lower[axis])
 
 
 @inline
 def leaf_sites(tree: SiteTree, node: int) -> tuple[int, int]:
     """The start and stop of a leaf's sites."""
-    leaf, count = node - (1 << tree.depth), len(tree.sites)
+    leaf, count = leaf_index(tree.nodes, node), len(tree.sites)
     return leaf * count >> tree.depth, (leaf + 1) * count >> tree.depth
 
 
@@ -67,55 +65,49 @@ def leaf_of(tree: SiteTree, site: int) -> int:
 
 
 @inline
-def least_power(node: np.record, x: float, y: float) -> float:
-    """A lower bound on |(x, y) − p|² − w over the sites of a node."""
-    across = _lead(x - node.x, 0.0, node.half_x, node.slope_x)
-    return across + _lead(y - node.y, 0.0, node.half_y, node.slope_y) - node.weight
-
-
-@inline
-def least_lead(node: np.record, x: float, y: float, window: Rectangle) -> float:
-    """A lower bound on a node's power less |v|², at (x, y) + v, for every v in a window.
+def least_power(node: np.record, x: float, y: float, window: Rectangle) -> float:
+    """A lower bound on |(x, y) + v − p|² − w − |v|², over a node's sites and every v in a window.
 
     That is concave in v and a sum over the axes, so it is least at one end of each.
     """
-    x, y = x - node.x, y - node.y
-    left = _lead(x, window.left, node.half_x, node.slope_x)
-    right = _lead(x, window.right, node.half_x, node.slope_x)
-    bottom = _lead(y, window.bottom, node.half_y, node.slope_y)
-    top = _lead(y, window.top, node.half_y, node.slope_y)
+    (center_x, half_x), (center_y, half_y) = centered(node, 0), centered(node, 1)
+    left = _least_along(x - center_x, window.left, half_x, node.slope_x)
+    right = _least_along(x - center_x, window.right, half_x, node.slope_x)
+    bottom = _least_along(y - center_y, window.bottom, half_y, node.slope_y)
+    top = _least_along(y - center_y, window.top, half_y, node.slope_y)
     return smaller(left, right) + smaller(bottom, top) - node.weight
 
 
 @inline
-def _lead(origin: float, v: float, half: float, slope: float) -> float:
+def _least_along(origin: float, v: float, half: float, slope: float) -> float:
     """The least of (origin + v − p)² − v² − slope · p over |p| ≤ half."""
     near = larger(-half, smaller(origin + v + 0.5 * slope, half))
     return (origin - near) * (origin - near + 2 * v) - slope * near
 
 
 @inline
-def push_children(tree: SiteTree, node: int, x: float, y: float, stack: Array, size: int) -> int:
+def push_nearer(tree: SiteTree, node: int, x: float, y: float, stack: Indices, size: int) -> int:
     """Push a node's children so that the one nearer to (x, y) is popped first."""
     a, b = tree.nodes[np.uint64(2 * node)], tree.nodes[np.uint64(2 * node + 1)]
-    second_is_nearer = (b.x - a.x) * (a.x + b.x - 2 * x) + (b.y - a.y) * (a.y + b.y - 2 * y) < 0
-    stack[np.uint64(size)] = 2 * node + 1 - second_is_nearer
-    stack[np.uint64(size + 1)] = 2 * node + second_is_nearer
-    return size + 2
+    ax, ay, bx, by = centered(a, 0)[0], centered(a, 1)[0], centered(b, 0)[0], centered(b, 1)[0]
+    farther = (bx - ax) * (ax + bx - 2 * x) + (by - ay) * (ay + by - 2 * y)
+    return push_children(node, farther < 0, stack, size)
 
 
 @inline
 def periods_near(tree: SiteTree, x: float, y: float) -> tuple[range, range]:
     """The shifts of the sites, in periods across and up, that come within a period of (x, y)."""
-    if not tree.box.periodic:
+    if not tree.walls.periodic:
         return range(1), range(1)
     root = tree.nodes[1]
-    across, reach_x = (x - root.x) / tree.box.width, root.half_x / tree.box.width + 1
-    up, reach_y = (y - root.y) / tree.box.height, root.half_y / tree.box.height + 1
-    return (
-        range(int(np.ceil(across - reach_x)), int(np.floor(across + reach_x)) + 1),
-        range(int(np.ceil(up - reach_y)), int(np.floor(up + reach_y)) + 1),
-    )
+    return _periods(root, 0, x, tree.walls.width), _periods(root, 1, y, tree.walls.height)
+
+
+@inline
+def _periods(root: np.record, axis: int, x: float, period: float) -> range:
+    center, half = centered(root, axis)
+    middle, reach = (x - center) / period, half / period + 1
+    return range(int(np.ceil(middle - reach)), int(np.floor(middle + reach)) + 1)
 
 
 @kernel
@@ -123,7 +115,7 @@ def _fit(tree: SiteTree, root: int, levels: int) -> None:
     """Fit the nodes from ``levels`` below ``root`` up to it."""
     for level in range(levels, -1, -1):
         for node in range(root << level, (root + 1) << level):
-            if is_leaf(tree, node):
+            if leaf_index(tree.nodes, node) >= 0:
                 start, stop = leaf_sites(tree, node)
                 _fit_leaf(tree.nodes[node], tree.sites[start:stop], tree.weights[start:stop])
             else:
@@ -131,24 +123,17 @@ def _fit(tree: SiteTree, root: int, levels: int) -> None:
 
 
 @inline
-def _set_box(node: np.record, left: float, bottom: float, right: float, top: float) -> None:
-    node.x, node.y = 0.5 * (left + right), 0.5 * (bottom + top)
-    node.half_x = larger(right - node.x, node.x - left)
-    node.half_y = larger(top - node.y, node.y - bottom)
-
-
-@inline
-def _fit_leaf(node: np.record, sites: Array, weights: Array) -> None:
+def _fit_leaf(node: np.record, sites: Floats, weights: Floats) -> None:
     left, bottom, right, top, mean_x, mean_y = np.inf, np.inf, -np.inf, -np.inf, 0.0, 0.0
     for i in range(len(sites)):
         x, y = sites[i, 0], sites[i, 1]
         left, right, mean_x = smaller(left, x), larger(right, x), mean_x + x
         bottom, top, mean_y = smaller(bottom, y), larger(top, y), mean_y + y
-    _set_box(node, left, bottom, right, top)
+    node.lower[0], node.lower[1], node.upper[0], node.upper[1] = left, bottom, right, top
     slope_x, slope_y = _least_squares(sites, weights, mean_x / len(sites), mean_y / len(sites))
-    level, sloped = -np.inf, -np.inf
+    level, sloped, x, y = -np.inf, -np.inf, centered(node, 0)[0], centered(node, 1)[0]
     for i in range(len(sites)):
-        rise = slope_x * (sites[i, 0] - node.x) + slope_y * (sites[i, 1] - node.y)
+        rise = slope_x * (sites[i, 0] - x) + slope_y * (sites[i, 1] - y)
         level, sloped = larger(level, weights[i]), larger(sloped, weights[i] - rise)
     useful = 1.0 if sloped < level else 0.0  # a slope fitted to noise only loosens the bound
     node.weight = smaller(level, sloped)
@@ -156,7 +141,7 @@ def _fit_leaf(node: np.record, sites: Array, weights: Array) -> None:
 
 
 @inline
-def _least_squares(sites: Array, weights: Array, x0: float, y0: float) -> tuple[float, float]:
+def _least_squares(sites: Floats, weights: Floats, x0: float, y0: float) -> tuple[float, float]:
     """The slope of the weights of sites whose mean is (x0, y0)."""
     xx, xy, yy, xw, yw = 0.0, 0.0, 0.0, 0.0, 0.0
     for i in range(len(sites)):
@@ -170,9 +155,10 @@ def _least_squares(sites: Array, weights: Array, x0: float, y0: float) -> tuple[
 
 @inline
 def _fit_parent(node: np.record, a: np.record, b: np.record) -> None:
-    left, right = smaller(a.x - a.half_x, b.x - b.half_x), larger(a.x + a.half_x, b.x + b.half_x)
-    bottom, top = smaller(a.y - a.half_y, b.y - b.half_y), larger(a.y + a.half_y, b.y + b.half_y)
-    _set_box(node, left, bottom, right, top)
+    for axis in range(2):  # the children's bounds hold over their centred boxes, as rounded
+        (center_a, half_a), (center_b, half_b) = centered(a, axis), centered(b, axis)
+        node.lower[axis] = smaller(center_a - half_a, center_b - half_b)
+        node.upper[axis] = larger(center_a + half_a, center_b + half_b)
     node.slope_x, node.slope_y = 0.5 * (a.slope_x + b.slope_x), 0.5 * (a.slope_y + b.slope_y)
     node.weight = larger(_weight_to_cover(node, a), _weight_to_cover(node, b))
 
@@ -180,21 +166,23 @@ def _fit_parent(node: np.record, a: np.record, b: np.record) -> None:
 @inline
 def _weight_to_cover(node: np.record, child: np.record) -> float:
     """The least ``node.weight`` whose bound is above the child's, all over the child's box."""
-    rise = node.slope_x * (child.x - node.x) + node.slope_y * (child.y - node.y)
+    (x, half_x), (y, half_y) = centered(child, 0), centered(child, 1)
+    rise = node.slope_x * (x - centered(node, 0)[0]) + node.slope_y * (y - centered(node, 1)[0])
     tilt_x, tilt_y = abs(child.slope_x - node.slope_x), abs(child.slope_y - node.slope_y)
-    return child.weight - rise + tilt_x * child.half_x + tilt_y * child.half_y
+    return child.weight - rise + tilt_x * half_x + tilt_y * half_y
 
 
 @kernel
-def locate(tree: SiteTree, points: Array, stack: Array, owner: Array) -> None:
+def locate(tree: SiteTree, points: Floats, stack: Indices, owner: Indices) -> None:
     """Write the power-nearest site of each point to ``owner``."""
     nearest = 0
     for i in range(len(points)):
-        least = _power(tree, nearest, points[i, 0], points[i, 1])
-        across, up = periods_near(tree, points[i, 0], points[i, 1])
+        x0, y0 = points[i, 0], points[i, 1]
+        least = _power(tree, nearest, x0, y0)
+        across, up = periods_near(tree, x0, y0)
         for column in across:
             for row in up:
-                x, y = points[i, 0] - column * tree.box.width, points[i, 1] - row * tree.box.height
+                x, y = x0 - column * tree.walls.width, y0 - row * tree.walls.height
                 nearest, least = _nearer_site(tree, x, y, nearest, least, stack)
         owner[i] = nearest
 
@@ -206,16 +194,16 @@ def _power(tree: SiteTree, site: int, x: float, y: float) -> float:
 
 @inline
 def _nearer_site(
-    tree: SiteTree, x: float, y: float, nearest: int, least: float, stack: Array
+    tree: SiteTree, x: float, y: float, nearest: int, least: float, stack: Indices
 ) -> tuple[int, float]:
     stack[0], size = 1, 1
     while size:
         size -= 1
         node = stack[size]
-        if least_power(tree.nodes[node], x, y) >= least:
+        if least_power(tree.nodes[node], x, y, Rectangle(0.0, 0.0, 0.0, 0.0)) >= least:
             continue
-        if not is_leaf(tree, node):
-            size = push_children(tree, node, x, y, stack, size)
+        if leaf_index(tree.nodes, node) < 0:
+            size = push_nearer(tree, node, x, y, stack, size)
             continue
         start, stop = leaf_sites(tree, node)
         for site in range(start, stop):

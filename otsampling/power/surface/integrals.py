@@ -6,8 +6,9 @@ import numpy as np
 
 from otsampling._jit import inline, kernel
 from otsampling._threads import Workers
-from otsampling._types import Array
-from otsampling.geometry.facets import Coat, Facets, density_on, facet_of, plane_of, with_node
+from otsampling._types import Floats, Indices, Records
+from otsampling.geometry.box_tree import leaf_index
+from otsampling.geometry.facets import SurfaceMeasure, density_on, plane_of, with_node
 from otsampling.geometry.polygon import CORNER, SIDE, Linear, integrate_linear, larger, put
 from otsampling.geometry.space import (
     Plane,
@@ -24,9 +25,8 @@ from otsampling.geometry.space import (
     times,
     vector,
 )
-from otsampling.power.plane.builder import chunk_starts
 from otsampling.power.surface.tiling import Tiling, corners_of
-from otsampling.power.tessellation import Cells, Edges
+from otsampling.power.tessellation import Cells, Edges, chunk_starts
 
 _CLOSEST = 1e-16  # projections of two sites that are any closer coincide
 _BORDER = np.dtype([("site", "i8")] + [(name, "f8") for name in ("conductance", "x", "y", "z")])
@@ -36,16 +36,16 @@ _BORDER = np.dtype([("site", "i8")] + [(name, "f8") for name in ("conductance", 
 class _Scratch(NamedTuple):
     """Working space for one thread."""
 
-    polygon: Array
-    sides: Array
-    borders: Array
+    polygon: Records
+    sides: Records
+    borders: Records
     """Of the cell at hand."""
-    place: Array
-    """Of each site in ``borders``. It is never cleared, so it counts only if it checks out."""
+    place: Indices
+    """Of each site in ``borders``. It is never cleared, so each entry is verified before use."""
 
 
 def integrate_cells(
-    facets: Facets, coat: Coat, sites: Array, tiling: Tiling, workers: Workers
+    measure: SurfaceMeasure, sites: Floats, tiling: Tiling, workers: Workers
 ) -> Cells:
     """The integrals of a measure over all the cells."""
     count, starts = len(sites), chunk_starts(len(sites)).tolist()
@@ -64,8 +64,8 @@ def integrate_cells(
             np.zeros(count, np.uint32),
         )
         out = Cells(mass, moment, cost, edges)
-        used = _integrate(facets, coat, sites, tiling, start, stop, scratch, out)
-        return Edges(*(array[:used] for array in edges))
+        used = _integrate(measure, sites, tiling, (start, stop), scratch, out)
+        return Edges._make(array[:used] for array in edges)
 
     parts = workers.map(run, range(len(starts) - 1))
     return Cells(mass, moment, cost, Edges(*map(np.concatenate, zip(*parts, strict=True))))
@@ -73,26 +73,24 @@ def integrate_cells(
 
 @kernel
 def _integrate(
-    facets: Facets,
-    coat: Coat,
-    sites: Array,
+    measure: SurfaceMeasure,
+    sites: Floats,
     tiling: Tiling,
-    start: int,
-    stop: int,
+    span: tuple[int, int],
     scratch: _Scratch,
     out: Cells,
 ) -> int:
     """Integrate some cells, and return how many borders they report."""
-    edge = 0
-    for site in range(start, stop):
+    edge, facets = 0, measure.facets
+    for site in range(span[0], span[1]):
         center, whole, borders = vector(sites[site]), no_moments(), 0
         for index in range(tiling.first[site], tiling.first[site + 1]):
             piece = tiling.pieces[np.uint64(index)]
             if not piece.count:
-                whole = with_node(whole, facets, coat, piece.node, center)
+                whole = with_node(whole, measure, piece.node, center)
                 continue
-            facet, corners = facet_of(facets, piece.node), corners_of(tiling, piece)
-            plane, density = plane_of(facets, facet), density_on(facets, coat, facet)
+            facet, corners = leaf_index(facets.nodes, piece.node), corners_of(tiling, piece)
+            plane, density = plane_of(facets, facet), density_on(measure, facet)
             # From the site's own projection, the moments of a small cell keep their digits.
             x, y = flattened(plane, center)
             plane = Plane(minus(point_at(plane, x, y), center), plane.u, plane.v)
@@ -126,7 +124,7 @@ def _add_side(
         border.site, border.conductance, border.x, border.y, border.z = other, 0.0, 0.0, 0.0, 0.0
         borders += 1
     border, side = scratch.borders[place], scratch.sides[k]
-    # Only the part of pᵢ − pⱼ within the plane makes the powers part along it.
+    # Only the part of pᵢ − pⱼ within the plane enters the gradient of the power difference.
     scale = 0.5 / larger(abs(dot(apart, plane.u)) + abs(dot(apart, plane.v)), _CLOSEST)
     first = step(step(times(side.mass, plane.origin), side.x, plane.u), side.y, plane.v)
     border.conductance += scale * side.mass
@@ -135,7 +133,7 @@ def _add_side(
 
 
 @inline
-def _report(sites: Array, site: int, border: np.record, out: Edges, edge: int) -> None:
+def _report(sites: Floats, site: int, border: np.record, out: Edges, edge: int) -> None:
     scale = 1 / border.conductance if border.conductance > 1e-300 else 0.0
     midpoint = times(scale, Vector(border.x, border.y, border.z))
     apart = minus(vector(sites[border.site]), vector(sites[site]))

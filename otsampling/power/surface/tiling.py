@@ -1,5 +1,5 @@
-"""All the pieces of a diagram: down the facets' tree, then into each facet, until few sites are
-left in the running."""
+"""All the pieces of a diagram: down the facets' tree, then into each facet, until few
+candidates are left."""
 
 from typing import NamedTuple, Self
 
@@ -7,73 +7,64 @@ import numpy as np
 
 from otsampling._jit import inline, kernel, subroutine, view
 from otsampling._threads import Workers
-from otsampling._types import Array
-from otsampling.geometry.facets import STACK_SIZE, Facets, facet_of, lay_flat
+from otsampling._types import Indices, Records
+from otsampling.geometry.box_tree import STACK_SIZE, leaf_index
+from otsampling.geometry.facets import Facets, lay_flat
 from otsampling.geometry.polygon import CORNER, UNLABELLED, copy, cut
 from otsampling.power.surface.candidates import (
-    RIVAL,
+    CANDIDATE,
     WeightedSites,
     narrow_to_box,
     narrow_to_polygon,
     owner,
     project,
 )
-from otsampling.power.surface.pieces import (
-    MOST_HINTS,
-    PIECE,
-    VISIT,
-    Output,
-    Walk,
-    cut_into_pieces,
-    emit,
-)
+from otsampling.power.surface.pieces import PIECE, Output, Walk, cut_into_pieces, emit
 
-_FEW_RIVALS = 64  # a tile with more is halved, since every piece looks at every rival
+_FEW_CANDIDATES = 64  # a tile with more is halved, since every piece looks at every candidate
 _MOST_HALVINGS = 40  # where many cells meet at a point, no tile around it is small enough
-_HALVINGS_PER_RIVAL = 8  # in one facet; it ends the halving where many meet along a line
+_HALVINGS_PER_CANDIDATE = 8  # in one facet; it ends the halving where many meet along a line
 _TILE_ROOM = 2 * (3 + _MOST_HALVINGS)  # each halving adds a corner, and a cut needs twice the room
 _WORK_PER_TASK = 1500  # in sites; a task must outweigh its hand-over
 _MOST_LEVELS = 7  # of the tree, above the tasks
 _CORNERS_PER_PIECE = 5  # a little more than the mean
-_NUDGE = 1e-30  # gives the line a direction even where all corners have one owner
-_PENDING = np.dtype([(name, "i8") for name in ("node", "rivals", "corners", "depth")])
+_TIE_BREAK = 1e-30  # gives the line a direction even where all corners have one owner
+_PENDING = np.dtype([(name, "i8") for name in ("node", "count", "corners", "depth")])
+_Task = tuple[int, Indices]  # a node, and the pool of its candidates
 
 
 class Tiling(NamedTuple):
     """The pieces of site i are ``pieces[first[i]:first[i + 1]]``."""
 
-    pieces: Array
-    first: Array
-    corners: Array
-    used: Array
+    pieces: Records
+    first: Indices
+    corners: Records
+    used: Indices
     """(tasks, 2) the pieces and corners of each task, from which the next diagram sets its room."""
 
 
 class _Space(NamedTuple):
     """Working space for one task."""
 
-    pool: Array
-    nodes: Array
+    pool: Indices
+    nodes: Records
     """A stack of the nodes still to visit."""
-    rivals: Array
-    tiles: Array
+    candidates: Records
+    tiles: Records
     """A stack of the tiles still to cut, whose corners are in ``outlines``."""
-    outlines: Array
+    outlines: Records
     walk: Walk
 
     @classmethod
-    def holding(cls, pool: Array) -> Self:
-        count = len(pool)
-        polygon, spare = np.empty((2, 4 * count + _TILE_ROOM), CORNER)
-        queue, hints = np.empty(count + 1, np.int32), np.empty((count, MOST_HINTS), np.int32)
+    def holding(cls, pool: Indices) -> Self:
         nodes, tiles = np.empty((2, STACK_SIZE), _PENDING)
         outlines = np.empty((_MOST_HALVINGS + 1, _TILE_ROOM), CORNER)
-        walk = Walk(polygon, spare, queue, np.empty(count, VISIT), hints)
-        return cls(pool.copy(), nodes, np.empty(count, RIVAL), tiles, outlines, walk)
+        walk = Walk.sized(len(pool), 4 * len(pool) + _TILE_ROOM)
+        return cls(pool.copy(), nodes, np.empty(len(pool), CANDIDATE), tiles, outlines, walk)
 
 
 @view
-def corners_of(tiling: Tiling, piece: np.record) -> Array:
+def corners_of(tiling: Tiling, piece: np.record) -> Records:
     """A piece's polygon."""
     return tiling.corners[piece.start : piece.start + piece.count]
 
@@ -96,40 +87,35 @@ def tile(facets: Facets, sites: WeightedSites, workers: Workers, earlier: Tiling
     return tiling._replace(first=tiling.first[:-1])
 
 
-def _tasks(facets: Facets, sites: WeightedSites, workers: Workers) -> list[tuple[int, Array]]:
+def _tasks(facets: Facets, sites: WeightedSites, workers: Workers) -> list[_Task]:
     """The nodes of one level of the tree, each with its pool of sites."""
 
-    def child(task: tuple[int, Array]) -> tuple[int, Array]:
+    def child(task: _Task) -> _Task:
         node, pool = task[0], task[1].copy()
         return node, pool[: narrow_to_box(facets, node, sites, pool, len(pool))]
 
     count = len(sites.weights)
     work = count + int((count * len(facets.corners)) ** 0.5)
     levels = min((work // _WORK_PER_TASK).bit_length(), _MOST_LEVELS)
-    tasks = [(1, np.arange(count, dtype=np.uint32))]
+    tasks: list[_Task] = [(1, np.arange(count, dtype=np.uint32))]
     for _ in range(min(levels, facets.leaves.bit_length() - 1)):
         halves = [(2 * node + half, pool) for node, pool in tasks for half in range(2)]
-        halves = [task for task in halves if facets.lower[task[0], 0] < np.inf]
+        halves = [task for task in halves if facets.nodes["lower"][task[0], 0] < np.inf]
         tasks = workers.map(child, halves, parallel=count > 50_000)
     return tasks
 
 
 def _run(
-    facets: Facets,
-    sites: WeightedSites,
-    tasks: list[tuple[int, Array]],
-    room: Array,
-    workers: Workers,
-) -> tuple[list[Array], Array, Array]:
+    facets: Facets, sites: WeightedSites, tasks: list[_Task], room: Indices, workers: Workers
+) -> tuple[list[Records], Records, Indices]:
     """Each task's pieces, the corners of all, and the room that each task needs."""
     starts = np.r_[0, np.cumsum(room[:, 1])].tolist()
     corners, needed = np.empty(starts[-1], CORNER), np.empty_like(room)
 
-    def run(index: int) -> Array:
+    def run(index: int) -> Records:
         (node, pool), start, used = tasks[index], starts[index], np.zeros(2, np.int64)
-        out = Output(
-            np.empty(room[index, 0], PIECE), corners[start : starts[index + 1]], used, start
-        )
+        pieces = np.empty(room[index, 0], PIECE)
+        out = Output(pieces, corners[start : starts[index + 1]], used, start)
         _tile_subtree(facets, node, sites, _Space.holding(pool), out)
         needed[index] = used
         return out.pieces[: used[0]]
@@ -142,70 +128,69 @@ def _tile_subtree(
     facets: Facets, root: int, sites: WeightedSites, space: _Space, out: Output
 ) -> None:
     stack, size, pool = space.nodes, 1, space.pool
-    stack[0].node, stack[0].rivals = root, len(pool)
+    stack[0].node, stack[0].count = root, len(pool)
     while size:
         size -= 1
-        node, count = stack[size].node, stack[size].rivals
-        facet = facet_of(facets, node)
+        node, count = stack[size].node, stack[size].count
+        facet = leaf_index(facets.nodes, node)
         count = narrow_to_box(facets, node, sites, pool, count)
         if count == 1:
             emit(out, pool[0], node, 0)
         elif count and facet >= 0:
-            project(facets, facet, sites, pool[:count], space.rivals)
+            project(facets, facet, sites, pool[:count], space.candidates)
             lay_flat(facets, facet, space.outlines[0])
             _tile_facet(node, count, space, out)
         elif count:
             for child in range(2 * node, 2 * node + 2):
-                stack[size].node, stack[size].rivals = child, count
+                stack[size].node, stack[size].count = child, count
                 size += 1
 
 
 @subroutine
 def _tile_facet(node: int, count: int, space: _Space, out: Output) -> None:
-    """Cut the facet in ``space.outlines[0]`` among the first ``count`` rivals."""
-    stack, size, halvings = space.tiles, 1, _HALVINGS_PER_RIVAL * count
-    stack[0].rivals, stack[0].corners, stack[0].depth = count, 3, 0
+    """Cut the facet in ``space.outlines[0]`` among the first ``count`` candidates."""
+    stack, size, halvings = space.tiles, 1, _HALVINGS_PER_CANDIDATE * count
+    stack[0].count, stack[0].corners, stack[0].depth = count, 3, 0
     while size:
         size -= 1
         tile, depth = space.outlines[size, : stack[size].corners], stack[size].depth
         if len(tile) < 3:
             continue
-        count = narrow_to_polygon(tile, space.rivals[: stack[size].rivals])
+        count = narrow_to_polygon(tile, space.candidates[: stack[size].count])
         may_halve = halvings > 0 and depth < _MOST_HALVINGS and 2 * len(tile) <= _TILE_ROOM
         if count == 1 and depth == 0:
-            emit(out, space.rivals[0].site, node, 0)
-        elif count <= _FEW_RIVALS or not may_halve:
-            cut_into_pieces(tile, space.rivals[:count], node, space.walk, out)
+            emit(out, space.candidates[0].site, node, 0)
+        elif count <= _FEW_CANDIDATES or not may_halve:
+            cut_into_pieces(tile, space.candidates[:count], node, space.walk, out)
         else:
-            x, y, offset = _divide(tile, space.rivals[:count], space.walk.queue)
+            x, y, offset = _divide(tile, space.candidates[:count], space.walk.queue)
             whole, corners = space.walk.polygon, len(tile)
             copy(tile, corners, whole)
             for side in range(-1, 2, 2):
                 half, outline = stack[size], space.outlines[size]
-                half.corners = cut(
-                    whole, corners, side * x, side * y, side * offset, UNLABELLED, outline
-                )
-                half.rivals, half.depth = count, depth + 1
+                line = side * x, side * y, side * offset
+                half.corners = cut(whole, corners, line[0], line[1], line[2], UNLABELLED, outline)
+                half.count, half.depth = count, depth + 1
                 size += 1
             halvings -= 1
 
 
 @inline
-def _divide(tile: Array, rivals: Array, owners: Array) -> tuple[float, float, float]:
+def _divide(tile: Records, candidates: Records, owners: Indices) -> tuple[float, float, float]:
     """A line that halves a tile along its cells' borders, however long and thin those cells are.
 
     It runs midway between the two corners whose owners differ most, parallel to their bisector.
     """
     corners = min(len(tile), len(owners))
     for k in range(corners):
-        owners[k] = owner(rivals, tile[k].x, tile[k].y)
+        owners[k] = owner(candidates, tile[k].x, tile[k].y)
     most, x, y, offset = -np.inf, 0.0, 0.0, 0.0
     for j in range(corners):
         for k in range(j):
             a, b, span_x, span_y = tile[j], tile[k], tile[j].x - tile[k].x, tile[j].y - tile[k].y
-            dx = rivals[owners[k]].x - rivals[owners[j]].x
-            dy = rivals[owners[k]].y - rivals[owners[j]].y
-            dx, dy = dx + _NUDGE * span_x, dy + _NUDGE * span_y
+            dx = candidates[owners[k]].x - candidates[owners[j]].x
+            dy = candidates[owners[k]].y - candidates[owners[j]].y
+            dx, dy = dx + _TIE_BREAK * span_x, dy + _TIE_BREAK * span_y
             if dx * span_x + dy * span_y > most:
                 most, x, y = dx * span_x + dy * span_y, dx, dy
                 offset = 0.5 * (dx * (a.x + b.x) + dy * (a.y + b.y))
@@ -213,7 +198,7 @@ def _divide(tile: Array, rivals: Array, owners: Array) -> tuple[float, float, fl
 
 
 @kernel
-def _sort_by_site(found: Array, tiling: Tiling) -> None:
+def _sort_by_site(found: Records, tiling: Tiling) -> None:
     first = tiling.first
     for k in range(len(found)):
         first[found[k].site + 2] += 1

@@ -16,7 +16,7 @@ import numpy as np
 
 from otsampling._jit import inline, kernel
 from otsampling._memory import carve
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 from otsampling.geometry.polygon import larger
 from otsampling.power.tessellation import Edges
 
@@ -28,14 +28,14 @@ _NEGLIGIBLE = 1e-200  # a conductance whose inverse could overflow
 class Hierarchy(NamedTuple):
     """Level l has the nodes from ``node_start[l]`` and the edges from ``edge_start[l]``."""
 
-    node_start: Array
-    edge_start: Array
-    first: Array
-    second: Array
-    conductance: Array
-    inverse_degree: Array
+    node_start: Indices
+    edge_start: Indices
+    first: Indices
+    second: Indices
+    conductance: Floats
+    inverse_degree: Floats
     """One over a node's total conductance; 0 if it has none."""
-    parent: Array
+    parent: Indices
     """A node without edges has the last node of the arrays, which is on no level."""
 
 
@@ -58,13 +58,13 @@ def build_hierarchy(edges: Edges, count: int) -> Hierarchy:
 
 @kernel
 def _coarsen(
-    first: Array,
-    second: Array,
-    conductance: Array,
+    first: Indices,
+    second: Indices,
+    conductance: Floats,
     graph: Hierarchy,
-    strongest: Array,
-    index: Array,
-    bucket: Array,
+    strongest: Floats,
+    index: Indices,
+    bucket: Indices,
 ) -> int:
     """Build every level and return their number, or 0 if the edges do not fit."""
     kept = np.uint64(0)
@@ -84,7 +84,7 @@ def _coarsen(
 
 
 @kernel
-def label_components(graph: Hierarchy, label: Array) -> int:
+def label_components(graph: Hierarchy, label: Indices) -> int:
     """Number the connected components from 0, on every node of every level; return how many."""
     count = 0
     for node in range(graph.node_start[-1] - 1, -1, -1):
@@ -107,7 +107,7 @@ def edges_of(graph: Hierarchy, level: int) -> range:
 
 
 @inline
-def _measure_nodes(graph: Hierarchy, level: int, strongest: Array, partner: Array) -> None:
+def _measure_nodes(graph: Hierarchy, level: int, strongest: Floats, partner: Indices) -> None:
     """Find each node's degree, and its strongest edge with the node at the other end."""
     degree = graph.inverse_degree
     for node in nodes_of(graph, level):
@@ -126,7 +126,7 @@ def _measure_nodes(graph: Hierarchy, level: int, strongest: Array, partner: Arra
 
 
 @inline
-def _aggregate(graph: Hierarchy, level: int, strongest: Array, partner: Array) -> None:
+def _aggregate(graph: Hierarchy, level: int, strongest: Floats, partner: Indices) -> None:
     """Each free node in turn takes the free neighbours that are strongly tied to it. A node that
     is left over joins its partner."""
     parent, free = graph.parent, len(graph.parent) - 1
@@ -150,7 +150,7 @@ def _aggregate(graph: Hierarchy, level: int, strongest: Array, partner: Array) -
 
 
 @inline
-def _merge_edges(graph: Hierarchy, level: int, end: Array, bucket: Array) -> bool:
+def _merge_edges(graph: Hierarchy, level: int, end: Indices, bucket: Indices) -> bool:
     """Make the next level's edges: those between aggregates, summed over each pair."""
     for node in nodes_of(graph, level + 1):
         end[node] = 0

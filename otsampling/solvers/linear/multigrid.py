@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from otsampling._jit import inline, kernel, subroutine
-from otsampling._types import Array
+from otsampling._types import Floats
 from otsampling.geometry.polygon import larger
 from otsampling.solvers.linear.hierarchy import Hierarchy, edges_of, nodes_of
 
@@ -15,16 +15,16 @@ _OVERCORRECTION = 1.6  # flat aggregates underestimate smooth errors; below 2 th
 class Vectors(NamedTuple):
     """One value for each node of every level. On level 0, the load is the residual."""
 
-    load: Array
-    potential: Array
-    scratch: Array
-    earlier: Array
+    load: Floats
+    potential: Floats
+    scratch: Floats
+    earlier: Floats
     """What the first of a level's two visits found; on level 0, the search direction."""
 
 
 @kernel
 def iterate(
-    graph: Hierarchy, vectors: Vectors, previous: float, scale: Array, solution: Array
+    graph: Hierarchy, vectors: Vectors, previous: float, scale: Floats, solution: Floats
 ) -> tuple[float, float]:
     """One step of conjugate gradients. Return ``previous`` for the next step, and the largest
     residual times its ``scale``."""
@@ -48,7 +48,7 @@ def iterate(
 
 
 @subroutine
-def _subtract_laplacian(graph: Hierarchy, level: int, potential: Array, out: Array) -> float:
+def _subtract_laplacian(graph: Hierarchy, level: int, potential: Floats, out: Floats) -> float:
     """Subtract L x from ``out``, and return x · L x."""
     energy = 0.0
     for edge in edges_of(graph, level):

@@ -4,6 +4,8 @@ import shapely
 
 import otsampling as ots
 from otsampling._threads import Workers
+from otsampling.power.interval.initialization import IntervalInitialization
+from otsampling.power.interval.projection import IntervalProjection
 from otsampling.power.interval.tessellation import IntervalTessellation
 from otsampling.targets.interval import Interval
 
@@ -19,7 +21,7 @@ def build(density, periodic, sites, weights=None):
 
 
 def solve(diagram, masses):
-    return diagram.update(diagram.exact_weights(masses))
+    return IntervalInitialization().exact(diagram, masses)
 
 
 def brute_force(diagram):
@@ -35,15 +37,15 @@ def brute_force(diagram):
 
 def check(diagram):
     mass, moment, cost = brute_force(diagram)
-    assert diagram.cells.mass == pytest.approx(mass, abs=5e-5)
-    assert diagram.cells.moment[:, 0] == pytest.approx(moment, abs=5e-5)
-    assert diagram.cells.cost == pytest.approx(cost, abs=5e-5)
+    assert diagram.integrate().mass == pytest.approx(mass, abs=5e-5)
+    assert diagram.integrate().moment[:, 0] == pytest.approx(moment, abs=5e-5)
+    assert diagram.integrate().cost == pytest.approx(cost, abs=5e-5)
     lengths = np.bincount(diagram.locate(GRID[:, None], diagram.workers), None, len(mass))
-    assert shapely.length(diagram.shapes()) == pytest.approx(lengths / len(GRID), abs=2e-5)
+    assert shapely.length(diagram.shapes(mass)) == pytest.approx(lengths / len(GRID), abs=2e-5)
     owner, corners, density = next(diagram.fragments())
     pieces = np.diff(corners[:, :, 0])[:, 0] * density.mean(axis=1)
     centres = corners.mean(axis=1)[:, 0] - diagram.sites[owner, 0]
-    assert np.bincount(owner, pieces, len(mass)) == pytest.approx(diagram.cells.mass)
+    assert np.bincount(owner, pieces, len(mass)) == pytest.approx(diagram.integrate().mass)
     assert np.bincount(owner, pieces * centres, len(mass)) == pytest.approx(moment, abs=5e-5)
 
 
@@ -72,17 +74,21 @@ def test_masses_are_exact_between_sites_too_close_for_weights(periodic):
 def test_conductances_are_derivatives_of_the_masses(periodic):
     diagram = build(lambda x: 2 + np.sin(5 * x), periodic, [0.3, -0.4, 0.1, -0.1])
     step = np.array([1, -2, 0.5, 3]) * 1e-8
-    first, second, conductance, _ = diagram.cells.edges
+    first, second, conductance, _ = diagram.integrate().edges
     flow = conductance * (step[first] - step[second])
     change = np.bincount(first, flow, 4) - np.bincount(second, flow, 4)
     assert (first < second).all()
-    assert diagram.update(step).cells.mass - diagram.cells.mass == pytest.approx(change, rel=1e-3)
+    assert diagram.update(step).integrate().mass - diagram.integrate().mass == pytest.approx(
+        change, rel=1e-3
+    )
 
 
-def test_goals_in_a_gap_settle_in_their_own_cell():
+def test_goals_in_a_gap_are_projected_into_their_own_cell():
     diagram = solve(build([1, 0, 1], False, [-0.4, 0, 0.4]), np.array([0.3, 0.45, 0.25]))
-    settled = diagram.settle(np.array([[-0.45], [0], [0.7]]))
-    assert settled[:, 0] == pytest.approx([-0.45, 0.25, 5 / 12])
+    projected = IntervalProjection(diagram, diagram.integrate()).project(
+        np.array([[-0.45], [0], [0.7]])
+    )
+    assert projected[:, 0] == pytest.approx([-0.45, 0.25, 5 / 12])
 
 
 @pytest.mark.parametrize("solver", ["newton", "gradient"])

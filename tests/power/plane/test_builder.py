@@ -17,7 +17,9 @@ def test_reused_rings_give_the_cells_of_a_fresh_search(target, points):
         sites = diagram.sites + min(size, 1) * rng.normal(size=(count, 2)) / count**0.5
         diagram = diagram.update(weights, sites)
         fresh = tessellate(target, sites, weights, diagram.workers)
-        np.testing.assert_allclose(diagram.cells.mass, fresh.cells.mass, rtol=0, atol=1e-13)
+        np.testing.assert_allclose(
+            diagram.integrate().mass, fresh.integrate().mass, rtol=0, atol=1e-13
+        )
 
 
 @pytest.mark.parametrize("nudge", [1e-3, 1e-5])
@@ -27,10 +29,10 @@ def test_strips_round_a_torus_do_not_pass_for_cells_once_they_tilt(nudge):
     moved = diagram.sites + nudge * np.eye(16, 2)
     fresh = tessellate(TORUS, moved, diagram.weights, diagram.workers)
     reused = diagram.update(diagram.weights, moved)
-    np.testing.assert_allclose(reused.cells.mass, fresh.cells.mass, rtol=0, atol=1e-14)
+    np.testing.assert_allclose(reused.integrate().mass, fresh.integrate().mass, rtol=0, atol=1e-14)
 
 
 def test_a_hidden_site_can_take_the_whole_domain():
     diagram = power_diagram([[0.2, 0.5], [0.8, 0.5], [5, 5]]).tessellation
     far = diagram.sites[:, 0] > 1
-    np.testing.assert_allclose(diagram.update(100.0 * far).cells.mass, far)
+    np.testing.assert_allclose(diagram.update(100.0 * far).integrate().mass, far)

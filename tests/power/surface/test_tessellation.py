@@ -176,9 +176,9 @@ def test_conductances_are_the_derivatives_of_the_masses():
     target = ots.Target.mesh(vertices, faces, density=2 + vertices[:, 0])
     diagram = ots.sample(80, target, rng=0).tessellation
     change = 1e-7 * np.random.default_rng(0).normal(size=80)
-    first, second, conductance, _ = diagram.cells.edges
+    first, second, conductance, _ = diagram.integrate().edges
     flow = conductance * (change[first] - change[second])
-    more, less = (diagram.update(diagram.weights + s * change).cells.mass for s in (1, -1))
+    more, less = (diagram.update(diagram.weights + s * change).integrate().mass for s in (1, -1))
     expected = np.bincount(first, flow, 80) - np.bincount(second, flow, 80)
     np.testing.assert_allclose((more - less) / 2, expected, atol=1e-5 * np.abs(expected).max())
 

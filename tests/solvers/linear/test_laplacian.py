@@ -10,7 +10,7 @@ from tests.domains import scattered
 @pytest.mark.parametrize(("decades", "cut"), [(0, 0), (6, 0), (2, 0.6)])
 def test_solutions_and_components_agree_with_scipy(decades, cut):
     count, rng = 3000, np.random.default_rng(0)
-    edges = power_diagram(scattered(count)).tessellation.cells.edges
+    edges = power_diagram(scattered(count)).integrals.edges
     factors = 10 ** rng.uniform(-decades, 0, len(edges.first)) * (
         rng.random(len(edges.first)) > cut
     )
