@@ -6,23 +6,10 @@ import numpy as np
 
 from otsampling._jit import inline, kernel
 from otsampling._types import Floats, Records
+from otsampling.geometry import space
 from otsampling.geometry.box_tree import leaf_index, tree_over
 from otsampling.geometry.polygon import CORNER, SIDE, UNLABELLED, Linear, integrate_linear, put
-from otsampling.geometry.space import (
-    Plane,
-    SpaceMoments,
-    Vector,
-    added,
-    dot,
-    flattened,
-    in_space,
-    minus,
-    no_moments,
-    step,
-    store,
-    unit,
-    vector,
-)
+from otsampling.geometry.space import Plane, SpaceMoments, Vector, added, minus, vector
 
 _TOTAL = np.dtype([(name, "f8") for name in ("mass", "x", "y", "z", "square")])
 
@@ -93,7 +80,7 @@ def lay_flat(facets: Facets, facet: int, polygon: Records) -> None:
     """Write a facet's corners, in its own plane."""
     plane = plane_of(facets, facet)
     for k in range(3):
-        x, y = flattened(plane, vector(facets.corners[np.uint64(facet), k]))
+        x, y = space.flattened(plane, vector(facets.corners[np.uint64(facet), k]))
         put(polygon, k, x, y, UNLABELLED)
 
 
@@ -104,8 +91,8 @@ def density_on(measure: SurfaceMeasure, facet: int) -> Linear:
     if (values[0] == values[1]) & (values[0] == values[2]):
         return Linear(values[0], 0.0, 0.0, 0.0, 0.0)
     plane = plane_of(measure.facets, facet)
-    base, _ = flattened(plane, vector(corners[1]))
-    apex_x, apex_y = flattened(plane, vector(corners[2]))
+    base, _ = space.flattened(plane, vector(corners[1]))
+    apex_x, apex_y = space.flattened(plane, vector(corners[2]))
     slope_x = (values[1] - values[0]) / base
     return Linear(values[0], 0.0, 0.0, slope_x, (values[2] - values[0] - slope_x * apex_x) / apex_y)
 
@@ -126,24 +113,28 @@ def with_node(
 def _set_axes(facets: Facets) -> None:
     for facet in range(len(facets.corners)):
         corners = facets.corners[facet]
-        u = unit(minus(vector(corners[1]), vector(corners[0])))
+        u = space.unit(minus(vector(corners[1]), vector(corners[0])))
         v = minus(vector(corners[2]), vector(corners[0]))
         for _ in range(2):  # one pass of Gram–Schmidt leaves a sliver's axes oblique
-            v = unit(step(v, -dot(v, u), u))
-        store(facets.u[facet], u)
-        store(facets.v[facet], v)
+            v = space.unit(space.step(v, -space.dot(v, u), u))
+        space.store(facets.u[facet], u)
+        space.store(facets.v[facet], v)
 
 
 @kernel
 def _add_up(measure: SurfaceMeasure, polygon: Records, sides: Records) -> None:
     facets, nodes = measure.facets, measure.facets.nodes
     for node in range(len(nodes) // 2 + len(facets.corners) - 1, 0, -1):
-        facet, center, whole = leaf_index(nodes, node), vector(nodes[node].lower), no_moments()
+        facet, center, whole = (
+            leaf_index(nodes, node),
+            vector(nodes[node].lower),
+            space.no_moments(),
+        )
         if facet >= 0:
             plane = plane_of(facets, facet)
             lay_flat(facets, facet, polygon)
             flat = integrate_linear(polygon, 3, density_on(measure, facet), sides)
-            whole = added(whole, in_space(plane, flat), minus(plane.origin, center))
+            whole = added(whole, space.in_space(plane, flat), minus(plane.origin, center))
         else:
             for child in range(2 * node, 2 * node + 2):
                 whole = with_node(whole, measure, child, center)

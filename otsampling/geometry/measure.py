@@ -10,18 +10,8 @@ import numpy as np
 
 from otsampling._jit import inline, kernel, subroutine
 from otsampling._types import Floats, Indices, Records
-from otsampling.geometry.polygon import (
-    CORNER,
-    SIDE,
-    UNLABELLED,
-    Linear,
-    Moments,
-    copy,
-    extent,
-    integrate_linear,
-    put,
-    total,
-)
+from otsampling.geometry import polygon as polygons
+from otsampling.geometry.polygon import CORNER, SIDE, UNLABELLED, Linear, Moments, integrate_linear
 from otsampling.geometry.raster import Raster, integrate_raster
 from otsampling.geometry.triangles import Triangles, density_of, find_under, trim_to_triangle
 
@@ -55,21 +45,13 @@ class Scratch(NamedTuple):
 
 
 @inline
-def periods_met(
-    walls: Walls, polygon: Records, count: int, x: float, y: float
-) -> tuple[range, range]:
+def periods_met(walls: Walls, cell: Records, count: int, x: float, y: float) -> tuple[range, range]:
     """The copies of a periodic box, across and up, under a polygon whose origin is at (x, y)."""
     if not walls.periodic:
         return range(1), range(1)
-    around = extent(polygon, count)
-    left, right = (
-        np.rint((x + around.left) / walls.width),
-        np.rint((x + around.right) / walls.width),
-    )
-    low, high = (
-        np.rint((y + around.bottom) / walls.height),
-        np.rint((y + around.top) / walls.height),
-    )
+    box, (width, height, _) = polygons.extent(cell, count), walls
+    left, right = np.rint((x + box.left) / width), np.rint((x + box.right) / width)
+    low, high = np.rint((y + box.bottom) / height), np.rint((y + box.top) / height)
     return range(int(left), int(right) + 1), range(int(low), int(high) + 1)
 
 
@@ -78,7 +60,7 @@ def part_in_triangle(
     scratch: Scratch, count: int, x: float, y: float, triangles: Triangles, index: int
 ) -> int:
     """Write the part of ``scratch.polygon`` in a triangle to ``scratch.part``."""
-    copy(scratch.polygon, count, scratch.part)
+    polygons.copy(scratch.polygon, count, scratch.part)
     return trim_to_triangle(scratch.part, count, x, y, triangles.corners[index], scratch.spare)
 
 
@@ -97,7 +79,7 @@ def _integrate_triangles(
             part = integrate_linear(scratch.part, kept, density, scratch.sides)
         else:
             part = integrate_raster(scratch.part, kept, x, y, raster, scratch.sides)
-        moments = total(moments, part)
+        moments = polygons.total(moments, part)
     return moments
 
 
@@ -125,7 +107,7 @@ def integrate(
         for row in up:
             x0, y0 = x - column * walls.width, y - row * walls.height
             part = _integrate_triangles(scratch, count, x0, y0, triangles, raster)
-            moments = total(moments, part)
+            moments = polygons.total(moments, part)
     return moments
 
 
@@ -139,6 +121,6 @@ def _raster_mass(corners: Floats, raster: Raster, scratch: Scratch) -> float:
     mass, count = 0.0, corners.shape[1]  # a literal 3 would compile the integral once more
     for index in range(len(corners)):
         for k in range(count):
-            put(scratch.part, k, corners[index, k, 0], corners[index, k, 1], UNLABELLED)
+            polygons.put(scratch.part, k, corners[index, k, 0], corners[index, k, 1], UNLABELLED)
         mass += integrate_raster(scratch.part, count, 0.0, 0.0, raster, scratch.sides).mass
     return mass

@@ -91,9 +91,8 @@ def added(whole: SpaceMoments, part: SpaceMoments, origin: Vector) -> SpaceMomen
     """The whole with one more part, whose moments are about ``origin``."""
     first = step(part.first, part.mass, origin)
     square = part.square + dot(step(first, 1.0, part.first), origin)
-    return SpaceMoments(
-        whole.mass + part.mass, step(whole.first, 1.0, first), whole.square + square
-    )
+    first = step(whole.first, 1.0, first)
+    return SpaceMoments(whole.mass + part.mass, first, whole.square + square)
 
 
 @inline

@@ -1,9 +1,8 @@
 """The kinds of domain that have cells, and what each provides beside its `Tessellation`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from importlib import import_module
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -55,15 +54,7 @@ class Projection(ABC, Generic[T]):
         return np.einsum("ij->i", projected != goals)
 
 
-class Kind(NamedTuple):
-    """The classes of a folder's three files of these names."""
-
-    tessellation: Callable[..., Tessellation]
-    initialization: type[Initialization]
-    projection: type[Projection]
-
-
-def kind_of(target: Target) -> Kind:
-    """The classes that serve a target."""
+def implementation(target: Target, job: str) -> Any:
+    """A target's class for a job, such as ``PlaneProjection`` of ``plane/projection.py``."""
     folder = _FOLDERS[target.intrinsic_dimension, target.dimension]
-    return import_module(f"otsampling.power.{folder}").KIND
+    return getattr(import_module(f"otsampling.power.{folder}.{job}"), folder.title() + job.title())

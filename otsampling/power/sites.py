@@ -9,7 +9,7 @@ from otsampling._threads import Workers
 from otsampling._types import Floats, Indices, Mask
 from otsampling.geometry.order import INDEX_BITS, KEY_BITS, sort_words, spatial_order
 from otsampling.geometry.torus import shortest
-from otsampling.power.kinds import kind_of
+from otsampling.power.kinds import implementation
 from otsampling.power.tessellation import Tessellation
 from otsampling.targets.base import Target
 
@@ -71,7 +71,7 @@ def crowded(target: Target, sites: Floats, radius: float) -> Mask:
 
 def tessellate(target: Target, sites: Floats, weights: Floats, workers: Workers) -> Tessellation:
     """The power diagram of distinct sites in spatial order."""
-    return kind_of(target).tessellation(target, sites, weights, workers)
+    return implementation(target, "tessellation")(target, sites, weights, workers)
 
 
 def require_cells(target: Target) -> None:

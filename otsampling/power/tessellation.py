@@ -6,6 +6,7 @@ smallest, and ρ is the target's density.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -56,15 +57,15 @@ class Fragments(NamedTuple):
     """(m, k) ρ at the corners."""
 
 
+@dataclass(eq=False, repr=False)
 class Tessellation(ABC):
     """The geometry of a power diagram on a target. It never changes, and keeps no integrals."""
 
     target: Target
-    workers: Workers
     sites: Floats
     """(n, d) distinct sites, in spatial order."""
     weights: Floats
-    """(n,)."""
+    workers: Workers
 
     @abstractmethod
     def update(self, weights: Floats, sites: Floats | None = None) -> Self:

@@ -26,14 +26,14 @@ _MOST_REFILLS = 2
 class Lloyd:
     """The textbook: solve the weights, then move each site to its barycenter."""
 
-    def __init__(self, solver: Solver, tol: float, even_start: bool) -> None:
-        self.solver, self.tol = solver, tol
+    def __init__(self, solver: Solver, even_start: bool) -> None:
+        self.solver = solver
         self.most_moves = 40
         """Where to stop if the sites do not converge, as along a ragged boundary."""
 
-    def balance(self) -> str | None:
-        """Get the masses right enough for a move. Return what went wrong, if anything."""
-        return self.solver.solve(self.tol)
+    def balance(self) -> None:
+        """Get the masses right enough for a move."""
+        self.solver.solve(self.solver.tol)
 
     def offsets(self) -> Floats:
         """From each site to its barycenter."""
@@ -59,7 +59,7 @@ class Lloyd:
     def _weights_for(self, goals: Floats) -> Floats:
         if not self.solver.rule.second_order:
             return self.solver.dual.tessellation.weights
-        tol = min(max(self.tol / 3, _FINEST_PREDICTION), _PREDICTION)
+        tol = min(max(self.solver.tol / 3, _FINEST_PREDICTION), _PREDICTION)
         return Sensitivities.exact(self.solver.dual).weights_for(goals, tol)
 
 
@@ -70,23 +70,22 @@ class Accelerated(Lloyd):
     the mass error that remains.
     """
 
-    def __init__(self, solver: Solver, tol: float, even_start: bool) -> None:
-        super().__init__(solver, tol, even_start)
+    def __init__(self, solver: Solver, even_start: bool) -> None:
+        super().__init__(solver, even_start)
         self._trusted, self._far = even_start, False
         self._model: Sensitivities | None = None  # from `balance` until the move
         if even_start:
             self.most_moves = 10
 
-    def balance(self) -> str | None:
+    def balance(self) -> None:
         solver = self.solver
         near = self._trusted and _nearly_solved(solver.dual)
         self._trusted, self._far = True, not near
         if near and (len(solver.dual.wanted) >= _FEW or solver.dual.edges.conductance.all()):
             self._model = Sensitivities.connected(solver.dual)
-            return None
-        failure = solver.solve(max(self.tol, _ROUGH))
-        self._model = Sensitivities.exact(solver.dual)
-        return failure
+        else:
+            solver.solve(max(solver.tol, _ROUGH))
+            self._model = Sensitivities.exact(solver.dual)
 
     def offsets(self) -> Floats:
         assert self._model

@@ -7,14 +7,14 @@ from functools import partial
 import numpy as np
 
 from otsampling._types import Floats, Mask
-from otsampling.power.kinds import Projection, kind_of
+from otsampling.power.kinds import Projection, implementation
 from otsampling.power.sites import Sites, crowded
 from otsampling.samplers.moves import Lloyd
 from otsampling.solvers.dual import Dual, dot
 from otsampling.solvers.result import Recorder
 from otsampling.targets.base import Target
 
-_CONVERGED = 5.5e-4  # the `_relative_saving` at which to stop: a few moves later hexagons form
+_LEAST_SAVING = 5.5e-4  # of m |b − p|² / cost; a few moves later hexagonal patches form
 _KEEP_APART = 1e-6  # in the working frame: how near a free site may come to a fixed one
 
 
@@ -29,13 +29,13 @@ class Relaxation:
     method: Lloyd
     recorder: Recorder
 
-    def run(self, moves: int | None, polish: bool) -> tuple[str | None, Floats]:
-        """Make the moves. Return any failure, and the points in the user's coordinates."""
-        failure, points = self._relax(moves, polish)
-        if not failure:
-            failure = self.method.solver.solve(self.method.tol)
-            self.recorder.record(self._dual, self.sites, points.copy)
-        return failure, points
+    def run(self, moves: int | None, polish: bool) -> Floats:
+        """Make the moves and the last solve. Return the points, in the user's coordinates."""
+        solver, points = self.method.solver, self._relax(moves, polish)
+        if not solver.failure:
+            solver.solve(solver.tol)
+            self.recorder.record(solver.dual, self.sites, points.copy)
+        return points
 
     @property
     def _dual(self) -> Dual:
@@ -43,38 +43,32 @@ class Relaxation:
 
     @property
     def _projection(self) -> Projection:
-        return kind_of(self.target).projection(self._dual.tessellation, self._dual.cells)
+        return implementation(self.target, "projection")(self._dual.tessellation, self._dual.cells)
 
-    def _relax(self, moves: int | None, polish: bool) -> tuple[str | None, Floats]:
+    def _relax(self, moves: int | None, polish: bool) -> Floats:
         method, free = self.method, self.sites.gather(1.0 * self.pinned) == 0
         last_move, counted = None, free
         most = method.most_moves if moves is None else moves
         points: Callable[[], Floats] = self.start.copy
         for number in range(1, 1 + most):
-            failure = method.balance()
+            method.balance()
             self.recorder.record(self._dual, self.sites, points)
-            if failure:
-                return failure, points()
-            sites, offsets = (
-                self._dual.tessellation.sites,
-                self._projection.tangential(method.offsets()),
-            )
+            if method.solver.failure:
+                return points()
+            sites, offsets = self._dual.tessellation.sites, method.offsets()
+            offsets = self._projection.tangential(offsets)
             offsets[~free] = 0
-            converged = (
-                moves is None and _relative_saving(self._dual, offsets, counted) < _CONVERGED
-            )
-            if converged or number == most:
-                return None, self._last_move(sites + offsets, free, polish)
+            if number == most or (moves is None and _converged(self._dual, offsets, counted)):
+                return self._last_move(sites + offsets, free, polish)
             goals = sites + method.stride(offsets, last_move)
-            allowed = _allowed(self._projection, goals, free)
-            counted = (
-                free if allowed is goals else free & ~self._projection.diverted(goals, allowed)
-            )
+            allowed, counted = _allowed(self._projection, goals, free), free
+            if allowed is not goals:
+                counted = free & ~self._projection.diverted(goals, allowed)
             last_move, points = allowed - sites, partial(self._points, allowed)
             last_move[~counted] = 0
             del sites, offsets, goals  # the move is when memory peaks
             method.move(allowed)
-        return None, points()
+        return points()
 
     def _last_move(self, goals: Floats, free: Mask, polish: bool) -> Floats:
         """Move to exactly the points that the user will get, as rounded in their coordinates."""
@@ -110,8 +104,8 @@ def _allowed(projection: Projection, goals: Floats, free: Mask) -> Floats:
     return allowed
 
 
-def _relative_saving(dual: Dual, offsets: Floats, counted: Mask) -> float:
-    """The mean share of a cell's cost that moving its site to the barycenter would save."""
+def _converged(dual: Dual, offsets: Floats, counted: Mask) -> bool:
+    """Whether moving to the barycenters saves the mean cell too small a share of its cost."""
     saving = np.einsum("ij,ij->i", offsets, offsets) * dual.cells.mass
     share = counted / np.maximum(dual.cells.cost, np.finfo(float).tiny)
-    return dot(saving, share) / max(int(counted.sum()), 1)
+    return dot(saving, share) / max(int(counted.sum()), 1) < _LEAST_SAVING

@@ -87,7 +87,8 @@ def sample(
     if iterations is not None:
         iterations = _checks.integer("iterations", iterations, 0)
     pinned = _check_fixed(fixed, init, n)
-    polish = _check_polish(polish, target, masses, pinned, method, iterations)
+    free_and_equal = not pinned.any() and masses.min() == masses.max()
+    polish = _check_polish(polish, target, free_and_equal, method, iterations)
     generator = _checks.generator(rng)
 
     with Workers(workers) as pool:
@@ -96,12 +97,11 @@ def sample(
         if len(sites.row) < n and iterations != 0:
             points = separated(target, points, sites, pinned, generator)
             sites = arrange(target, points, pool)
-        run = Solver(first_dual(target, sites, masses, np.zeros(n), pool), solver)
-        moves = METHODS[method](run, tol, init is None)
+        run = Solver(first_dual(target, sites, masses, np.zeros(n), pool), solver, tol)
+        moves = METHODS[method](run, init is None)
         sites = sites._replace(positions=np.empty(0))  # they are about to move
-        relaxation = Relaxation(target, points, pinned, sites, moves, recorder)
-        failure, points = relaxation.run(iterations, polish)
-    return recorder.result(run.dual, failure, sites, points, masses, tol)
+        points = Relaxation(target, points, pinned, sites, moves, recorder).run(iterations, polish)
+    return recorder.result(run, sites, points, masses)
 
 
 def _start(
@@ -141,16 +141,11 @@ def _check_fixed(fixed: ArrayLike | None, init: ArrayLike | str | None, count: i
 
 
 def _check_polish(
-    polish: bool | None,
-    target: Target,
-    masses: Floats,
-    pinned: Mask,
-    method: str,
-    iterations: int | None,
+    polish: bool | None, target: Target, free_and_equal: bool, method: str, iterations: int | None
 ) -> bool:
     _checks.choice("polish", polish, (None, False, True))
     torus = target.periodic and target.uniform and target.dimension == 2
-    possible = torus and not pinned.any() and masses.min() == masses.max() and iterations != 0
+    possible = torus and free_and_equal and iterations != 0
     if polish and not possible:
         raise ValueError(
             "polish needs a uniform periodic box in the plane, equal masses, no fixed points and "

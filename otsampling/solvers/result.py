@@ -13,7 +13,7 @@ from otsampling._types import Floats
 from otsampling.power.diagram import PowerDiagram
 from otsampling.power.sites import Sites
 from otsampling.solvers.dual import Dual
-from otsampling.solvers.solve import ROUND_OFF
+from otsampling.solvers.solve import ROUND_OFF, Solver
 
 _log = logging.getLogger("otsampling")
 _LARGE_ERROR = 0.1  # a mass error that no tolerance should accept
@@ -105,28 +105,13 @@ class Recorder:
             weights = frozen(_user_weights(dual, sites))
             self._callback(Iteration(number, frozen(points()), weights, distance, dual.error))
 
-    def result(
-        self,
-        dual: Dual,
-        failure: str | None,
-        sites: Sites,
-        points: Floats,
-        masses: Floats,
-        tol: float,
-    ) -> Transport:
+    def result(self, run: Solver, sites: Sites, points: Floats, masses: Floats) -> Transport:
         """The transport that a solve ended at. One that fell short is raised, not returned."""
-        merged = len(sites.row) < len(points)
-        result = Transport(
-            dual.tessellation.target,
-            points,
-            dual.tessellation,
-            sites,
-            _user_weights(dual, sites),
-            masses / dual.wanted[sites.site_of] if merged else None,
-            dual.cells,
-            _wasserstein(dual),
-            History(*(frozen(np.array(column)) for column in zip(*self._rows, strict=True))),
-        )
+        dual, failure, tol, diagram = run.dual, run.failure, run.tol, run.dual.tessellation
+        share = masses / dual.wanted[sites.site_of] if len(sites.row) < len(points) else None
+        history = History(*(frozen(np.array(column)) for column in zip(*self._rows, strict=True)))
+        fields = diagram.target, points, diagram, sites, _user_weights(dual, sites), share
+        result = Transport(*fields, dual.cells, _wasserstein(dual), history)
         if failure:
             remedy = "raise tol" if dual.error < _LARGE_ERROR else "bring far points nearer"
             if failure != ROUND_OFF:

@@ -75,25 +75,25 @@ def transport(
     if max_iterations is not None:
         max_iterations = _checks.integer("max_iterations", max_iterations, 0)
 
-    def attempt(sites: Sites, weights: Floats) -> tuple[Dual, str | None]:
+    def attempt(sites: Sites, weights: Floats) -> Solver:
         def report(dual: Dual) -> None:
             recorder.record(dual, sites, lambda: points)
 
-        run = Solver(first_dual(target, sites, masses, weights, pool), solver)
+        run = Solver(first_dual(target, sites, masses, weights, pool), solver, tol)
         left = None if max_iterations is None else max(max_iterations - len(recorder), 0)
         report(run.dual)
-        failure = run.solve(tol, left, report)
-        return run.dual, failure
+        run.solve(tol, left, report)
+        return run
 
     with Workers(workers) as pool:
         sites = arrange(target, points, pool)
-        dual, failure = attempt(sites, weights)
+        run = attempt(sites, weights)
         for radius in _WIDER_RADII:
-            wider = arrange(target, points, pool, radius) if failure == ROUND_OFF else sites
+            wider = arrange(target, points, pool, radius) if run.failure == ROUND_OFF else sites
             if len(wider.row) < len(sites.row):
-                dual, failure = attempt(wider, dual.tessellation.weights[sites.site_of])
+                run = attempt(wider, run.dual.tessellation.weights[sites.site_of])
                 sites = wider
-    return recorder.result(dual, failure, sites, points, masses, tol)
+    return recorder.result(run, sites, points, masses)
 
 
 def first_dual(

@@ -55,9 +55,5 @@ def draw_from_raster(raster: Raster, u: Floats, v: Floats) -> Floats:
         column = np.where(before[row, trial] <= goal, trial, column)
     value = np.maximum(values[row, column], np.finfo(float).tiny)
     x = np.minimum(goal - before[row, column], value) / value
-    return np.column_stack(
-        [
-            raster.left + (column + x) * raster.pixel_width,
-            raster.bottom + (row + y) * raster.pixel_height,
-        ]
-    )
+    x, y = (column + x) * raster.pixel_width, (row + y) * raster.pixel_height
+    return np.column_stack([raster.left + x, raster.bottom + y])

@@ -40,8 +40,7 @@ class Interval(Target):
 
     def _approximate(self, ends: Floats) -> tuple[Floats, Floats]:
         corners, values, _ = approximate(
-            lambda points: self.given_density(self.frame.outward(points)),
-            ends.reshape(1, 2, 1),
+            lambda points: self.given_density(self.frame.outward(points)), ends.reshape(1, 2, 1)
         )
         order = np.argsort(corners[:, 0, 0])
         return np.append(corners[order, 0, 0], ends[1]), values[order]

@@ -50,13 +50,13 @@ class Patches(NamedTuple):
 
     def take(self, rows: Indices) -> Self:
         """Some of the triangles."""
-        return self._make(array.take(rows, axis=0) for array in self)
+        return type(self)(self.corners.take(rows, 0), self.density.take(rows, 0), self.face[rows])
 
     def plus(self, others: Self) -> Self:
         """These triangles and more."""
         if not len(others.face):
             return self
-        return self._make(map(np.concatenate, zip(self, others, strict=True)))
+        return type(self)._make(map(np.concatenate, zip(self, others, strict=True)))
 
     def refined(self) -> Self:
         """The same measure, on triangles of which none is a large share of the area."""
@@ -83,7 +83,7 @@ class PatchTree:
     @cached_property
     def domain(self) -> SurfaceMeasure:
         """The uniform measure on the surface."""
-        return self._stepped(self.patches.face >= 0)
+        return self._stepped(np.where(self.patches.face >= 0, 1.0, 0.0))
 
     def background(self, count: int) -> SurfaceMeasure:
         """The uniform measure on the surface, with the auxiliary triangles, for this many cells.
@@ -103,10 +103,7 @@ class PatchTree:
             last = self._background = count, self._stepped(values)
         return last[1]
 
-    def _stepped(self, values: Floats | Mask) -> SurfaceMeasure:
-        same = (self.patches.density == values[:, None]).all()
-        return (
-            self.measure
-            if same
-            else SurfaceMeasure.on(self.facets, values[:, None].repeat(3, axis=1))
-        )
+    def _stepped(self, values: Floats) -> SurfaceMeasure:
+        if (self.patches.density == values[:, None]).all():
+            return self.measure
+        return SurfaceMeasure.on(self.facets, values[:, None].repeat(3, axis=1))

@@ -70,9 +70,8 @@ class Region(Target):
         lower, upper = np.reshape(self.plane.bounds, (2, 2))
         self.frame = Frame.around(lower, upper, projection)
         self.area = float(self.plane.area)
-        self.fills_box = bool(
-            shapely.get_num_coordinates(self.plane) == 5 and self.plane.equals(self.plane.envelope)
-        )
+        quadrilateral = shapely.get_num_coordinates(self.plane) == 5
+        self.fills_box = bool(quadrilateral and self.plane.equals(self.plane.envelope))
         center = self.frame.center  # rounded, so an outline may reach further on one side
         size = upper - lower if self.fills_box else 2 * np.maximum(upper - center, center - lower)
         self.size = size / self.frame.scale
@@ -100,8 +99,7 @@ class Region(Target):
             corners, values = self.frame.inward(density.corners), density.values
         elif callable(density):
             corners, values, _ = approximate(
-                lambda points: evaluate(density, self.frame.outward(points)),
-                self._triangles.corners,
+                lambda xy: evaluate(density, self.frame.outward(xy)), self._triangles.corners
             )
         else:
             return self._raster_measure(density)

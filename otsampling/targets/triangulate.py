@@ -46,9 +46,8 @@ def support_triangles(values: Floats, size: Floats) -> Floats | None:
     """Triangles that cover the positive pixels of line art in a centred box; None for a raster
     that is not so sparse. A cell there is long, and mostly crosses zeros."""
     rows, columns = (np.append(np.arange(0, count, _BLOCK), count) for count in values.shape)
-    positive = np.logical_or.reduceat(
-        np.logical_or.reduceat(values > 0, rows[:-1]), columns[:-1], 1
-    )
+    any_in = np.logical_or.reduceat
+    positive = any_in(any_in(values > 0, rows[:-1]), columns[:-1], 1)
     if positive.mean() > _SPARSE:
         return None
     x, y = size[0] * (columns / columns[-1] - 0.5), size[1] * (0.5 - rows / rows[-1])

@@ -35,7 +35,7 @@ def test_the_gradient_and_hessian_are_the_derivatives_of_the_dual(diagram):
     more, less = (dual.at(diagram.weights + s * STEP / COUNT * change) for s in (1, -1))
     slope = (more.value - less.value) / (2 * STEP / COUNT)
     assert slope == pytest.approx(dual.gradient @ change, rel=1e-5)
-    found = dual.laplacian.solve((more.mass - less.mass) / (2 * STEP / COUNT), 1e-9)
+    found = dual.laplacian.solve((more.mass - less.mass) / (2 * STEP / COUNT), 1e-5)
     assert_close(found - found.mean(), change - change.mean(), 1e-4)
 
 

@@ -12,7 +12,7 @@ from tests.domains import scattered
 @pytest.mark.parametrize("name", SOLVERS)
 def test_a_solve_keeps_only_its_current_diagram(target, name):
     solver = Solver(
-        Dual(power_diagram(scattered(20), None, target).tessellation, np.full(20, 0.05)), name
+        Dual(power_diagram(scattered(20), None, target).tessellation, np.full(20, 0.05)), name, 1e-2
     )
     diagrams = weakref.WeakSet([solver.dual.tessellation])
 
@@ -20,7 +20,8 @@ def test_a_solve_keeps_only_its_current_diagram(target, name):
         diagrams.add(dual.tessellation)
         assert len(diagrams) == 1
 
-    assert solver.solve(1e-2, None, report) is None
+    solver.solve(solver.tol, None, report)
+    assert solver.failure is None
 
 
 def test_a_dual_frees_its_integrals_for_the_next_diagram_and_can_make_them_again():

@@ -10,9 +10,8 @@ class IntervalProjection(Projection):
     """A goal outside the support is replaced by the middle of its cell's heaviest piece."""
 
     def project(self, goals: Floats) -> Floats:
-        rows = np.flatnonzero(
-            ~self.diagram.target.contains(self.diagram.target.frame.outward(goals))
-        )
+        target = self.diagram.target
+        rows = np.flatnonzero(~target.contains(target.frame.outward(goals)))
         if not len(rows):
             return goals
         owner, corners, density = next(self.diagram.fragments())

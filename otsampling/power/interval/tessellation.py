@@ -4,6 +4,7 @@ The border between consecutive sites p < q, of weights v and w, is (p + q)/2 + (
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -18,16 +19,16 @@ from otsampling.targets.interval import Interval
 ROUND_OFF = 2.0**-52
 
 
+@dataclass(eq=False, repr=False)
 class IntervalTessellation(Tessellation):
     """Works on the sites in ascending order, within one period, and on one thread."""
 
     target: Interval
 
-    def __init__(self, target: Interval, sites: Floats, weights: Floats, workers: Workers) -> None:
-        self.target, self.sites, self.weights, self.workers = target, sites, weights, workers
-        self.lower, self.upper = target.knots[[0, -1]]
+    def __post_init__(self) -> None:
+        self.lower, self.upper = self.target.knots[[0, -1]]
         self.length = self.upper - self.lower
-        wrapped = sites[:, 0] - self._turns(sites[:, 0]) * self.length
+        wrapped = self.sites[:, 0] - self._turns(self.sites[:, 0]) * self.length
         self.order = np.argsort(wrapped, kind="stable")
         self.ascending = wrapped[self.order]
 
@@ -57,9 +58,8 @@ class IntervalTessellation(Tessellation):
             knots = np.concatenate([knots[:-1] - self.length, knots[:-1], knots + self.length])
         cuts = np.union1d(borders, knots[(knots > borders[0]) & (knots < borders[-1])])
         ends = np.column_stack([cuts[:-1], cuts[1:]])
-        turns, piece = np.divmod(
-            np.searchsorted(knots[1:-1], cuts[:-1], side="right"), len(self.target.values)
-        )
+        knot = np.searchsorted(knots[1:-1], cuts[:-1], side="right")
+        turns, piece = np.divmod(knot, len(self.target.values))
         shift = (turns - self.target.periodic) * self.length
         density = self.target.density_at(ends - shift[:, None], piece[:, None])
         return np.searchsorted(borders, cuts[:-1], side="right") - 1, ends, density
@@ -119,9 +119,8 @@ class IntervalTessellation(Tessellation):
         ends -= self._turns(ends[:, :1]) * self.length
         shapes = self._segments(ends)
         for rank in np.flatnonzero(ends[:, 1] > self.upper + 4 * ROUND_OFF):
-            shapes[rank] = shapely.multilinestrings(
-                self._segments(ends[rank] - [[self.length], [0]])
-            )
+            halves = self._segments(ends[rank] - [[self.length], [0]])
+            shapes[rank] = shapely.multilinestrings(halves)
         shapes[ends[:, 0] == ends[:, 1]] = shapely.LineString()
         return shapes[np.argsort(self.order)]
 

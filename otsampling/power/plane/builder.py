@@ -17,15 +17,7 @@ from otsampling._threads import Workers
 from otsampling._types import Indices, Mask, Records
 from otsampling.geometry.polygon import CORNER, copy
 from otsampling.power.plane.guess import MOST_SIDES, Nearby, gather, guess_ring
-from otsampling.power.plane.rings import (
-    WALL,
-    Rings,
-    agrees,
-    neighbor,
-    rebuild,
-    ring_of,
-    within_walls,
-)
+from otsampling.power.plane.rings import WALL, Rings, agrees, is_cell, neighbor, rebuild, ring_of
 from otsampling.power.plane.search import NO_ROOM, Workspace, search
 from otsampling.power.plane.site_tree import SiteTree, leaf_of, leaf_sites
 from otsampling.power.tessellation import chunk_starts
@@ -134,7 +126,7 @@ def _guess(tree: SiteTree, rings: Rings, progress: _Progress, chunk: int, nearby
         if len(out) < MOST_SIDES:
             break
         sides = guess_ring(nearby, count, site - leaf_sites(tree, leaf)[0], out)
-        if sides and rebuild(tree, site, out[:sides], out) and within_walls(tree, site, out, sides):
+        if sides and is_cell(tree, site, out[:sides]):
             rings.start[site], rings.size[site], progress.state[site] = free, sides, _REBUILT
             free += sides
     progress.free[chunk] = free

@@ -21,9 +21,12 @@ _BATCH = 1 << 16  # triangles; a batch grows only when one cell needs more
 
 
 class _Cell(NamedTuple):
+    """A cell, and where its fragments go."""
+
     site: int
     x: float
     y: float
+    out: Fragments
 
 
 def cut_into_fragments(
@@ -54,12 +57,13 @@ def _fill(
     used = 0
     for row in range(len(chosen)):
         site = chosen[row]
-        cell, ring = _Cell(site, tree.sites[site, 0], tree.sites[site, 1]), ring_of(rings, site)
+        cell = _Cell(site, tree.sites[site, 0], tree.sites[site, 1], out)
+        ring = ring_of(rings, site)
         load(ring, scratch)
         if triangles is None:
-            end = _fan(cell, scratch.polygon, len(ring), Linear(1.0, 0.0, 0.0, 0.0, 0.0), out, used)
+            end = _fan(cell, scratch.polygon, len(ring), Linear(1.0, 0.0, 0.0, 0.0, 0.0), used)
         else:
-            end = _split(tree, cell, len(ring), triangles, raster, scratch, out, used)
+            end = _split(tree, cell, len(ring), triangles, raster, scratch, used)
         if end > len(out.owner):
             return row, used if row else end
         used = end
@@ -74,7 +78,6 @@ def _split(
     triangles: Triangles,
     raster: Raster | None,
     scratch: Scratch,
-    out: Fragments,
     used: int,
 ) -> int:
     if count < 3:
@@ -88,22 +91,15 @@ def _split(
                 kept = part_in_triangle(scratch, count, x, y, triangles, index)
                 if raster is None:
                     density = density_of(triangles, index, x, y)
-                    used = _fan(cell, scratch.part, kept, density, out, used)
+                    used = _fan(cell, scratch.part, kept, density, used)
                 elif kept >= 3:
-                    used = _split_by_pixel(cell, kept, x, y, raster, scratch, out, used)
+                    used = _split_by_pixel(cell, kept, x, y, raster, scratch, used)
     return used
 
 
 @inline
 def _split_by_pixel(
-    cell: _Cell,
-    count: int,
-    x: float,
-    y: float,
-    raster: Raster,
-    scratch: Scratch,
-    out: Fragments,
-    used: int,
+    cell: _Cell, count: int, x: float, y: float, raster: Raster, scratch: Scratch, used: int
 ) -> int:
     rows, columns = raster.pixels.shape
     left, bottom = raster.left - x, raster.bottom - y
@@ -120,15 +116,14 @@ def _split_by_pixel(
                 pixel = Rectangle(low_x, low_y, low_x + width, low_y + height)
                 copy(scratch.part, count, scratch.pixel)
                 kept = crop(scratch.pixel, count, pixel, scratch.spare)
-                used = _fan(cell, scratch.pixel, kept, Linear(value, 0.0, 0.0, 0.0, 0.0), out, used)
+                used = _fan(cell, scratch.pixel, kept, Linear(value, 0.0, 0.0, 0.0, 0.0), used)
     return used
 
 
 @subroutine
-def _fan(
-    cell: _Cell, polygon: Records, count: int, density: Linear, out: Fragments, used: int
-) -> int:
+def _fan(cell: _Cell, polygon: Records, count: int, density: Linear, used: int) -> int:
     """Append a polygon's triangles. Those that do not fit are still counted."""
+    out = cell.out
     for k in range(2, count):
         a, b, c = polygon[0], polygon[k - 1], polygon[k]
         if (b.x - a.x) * (c.y - a.y) <= (b.y - a.y) * (c.x - a.x):

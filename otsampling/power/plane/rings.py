@@ -101,9 +101,11 @@ def whole_box(tree: SiteTree, site: int, out: Records) -> int:
 
 
 @inline
-def within_walls(tree: SiteTree, site: int, polygon: Records, count: int) -> bool:
-    """Whether a polygon lies inside the cell that a site without neighbours has."""
-    (x, y), around = _box_center(tree, site), extent(polygon, count)
+def is_cell(tree: SiteTree, site: int, ring: Records) -> bool:
+    """`rebuild` a guessed ring in place; return whether it is convex and clear of the walls."""
+    if not rebuild(tree, site, ring, ring):
+        return False
+    (x, y), around = _box_center(tree, site), extent(ring, len(ring))
     across = larger(around.right - x, x - around.left) < 0.5 * tree.walls.width
     return across & (larger(around.top - y, y - around.bottom) < 0.5 * tree.walls.height)
 

@@ -1,6 +1,7 @@
 """Convex cells in a region's bounding box, over which its measures are integrated."""
 
 from collections.abc import Iterator
+from dataclasses import InitVar, dataclass
 from typing import Self
 
 import numpy as np
@@ -19,22 +20,16 @@ from otsampling.targets.region import Measure, Region
 _QUERIES_PER_TASK = 1 << 14
 
 
+@dataclass(eq=False, repr=False)
 class PlaneTessellation(Tessellation):
     """Each cell is a ring of corners, found with a tree of the sites."""
 
     target: Region
+    earlier: InitVar[DiagramBuilder | None] = None
 
-    def __init__(
-        self,
-        target: Region,
-        sites: Floats,
-        weights: Floats,
-        workers: Workers,
-        earlier: DiagramBuilder | None = None,
-    ) -> None:
-        self.target, self.sites, self.weights, self.workers = target, sites, weights, workers
-        self.tree = build_tree(sites, weights, target.walls, workers)
-        self._builder = DiagramBuilder(self.tree, workers, earlier)
+    def __post_init__(self, earlier: DiagramBuilder | None) -> None:
+        self.tree = build_tree(self.sites, self.weights, self.target.walls, self.workers)
+        self._builder = DiagramBuilder(self.tree, self.workers, earlier)
         self.rings = self._builder.rings
 
     def update(self, weights: Floats, sites: Floats | None = None) -> Self:

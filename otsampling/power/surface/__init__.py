@@ -5,10 +5,3 @@ weights, so the planar clipper serves. Each facet is tiled on its own, from the 
 of the facets' tree could not rule out. No walk leads from face to face, so a cell is found wherever
 it appears: across a thin wall, on an inner shell, on another part.
 """
-
-from otsampling.power.kinds import Kind
-from otsampling.power.surface.initialization import SurfaceInitialization
-from otsampling.power.surface.projection import SurfaceProjection
-from otsampling.power.surface.tessellation import SurfaceTessellation
-
-KIND = Kind(SurfaceTessellation, SurfaceInitialization, SurfaceProjection)

@@ -7,24 +7,11 @@ import numpy as np
 from otsampling._jit import inline, kernel
 from otsampling._threads import Workers
 from otsampling._types import Floats, Indices, Records
+from otsampling.geometry import space
 from otsampling.geometry.box_tree import leaf_index
 from otsampling.geometry.facets import SurfaceMeasure, density_on, plane_of, with_node
 from otsampling.geometry.polygon import CORNER, SIDE, Linear, integrate_linear, larger, put
-from otsampling.geometry.space import (
-    Plane,
-    Vector,
-    added,
-    dot,
-    flattened,
-    in_space,
-    minus,
-    no_moments,
-    point_at,
-    step,
-    store,
-    times,
-    vector,
-)
+from otsampling.geometry.space import Plane, Vector, dot, minus, step, times, vector
 from otsampling.power.surface.tiling import Tiling, corners_of
 from otsampling.power.tessellation import Cells, Edges, chunk_starts
 
@@ -57,14 +44,10 @@ def integrate_cells(
         room, longest = int(corners.sum()), int(corners.max(initial=0))
         first, second = np.empty((2, room), np.uint32)
         edges = Edges(first, second, np.empty(room), np.empty((room, 2, 3), np.float32))
-        scratch = _Scratch(
-            np.empty(longest, CORNER),
-            np.zeros(longest, SIDE),
-            np.empty(min(room, count), _BORDER),
-            np.zeros(count, np.uint32),
-        )
-        out = Cells(mass, moment, cost, edges)
-        used = _integrate(measure, sites, tiling, (start, stop), scratch, out)
+        borders, place = np.empty(min(room, count), _BORDER), np.zeros(count, np.uint32)
+        scratch = _Scratch(np.empty(longest, CORNER), np.zeros(longest, SIDE), borders, place)
+        out = Cells(mass[start:stop], moment[start:stop], cost[start:stop], edges)
+        used = _integrate(measure, sites, tiling, start, scratch, out)
         return Edges._make(array[:used] for array in edges)
 
     parts = workers.map(run, range(len(starts) - 1))
@@ -73,17 +56,12 @@ def integrate_cells(
 
 @kernel
 def _integrate(
-    measure: SurfaceMeasure,
-    sites: Floats,
-    tiling: Tiling,
-    span: tuple[int, int],
-    scratch: _Scratch,
-    out: Cells,
+    measure: SurfaceMeasure, sites: Floats, tiling: Tiling, at: int, scratch: _Scratch, out: Cells
 ) -> int:
-    """Integrate some cells, and return how many borders they report."""
+    """Integrate the cells from ``at`` on into ``out``; return how many borders they report."""
     edge, facets = 0, measure.facets
-    for site in range(span[0], span[1]):
-        center, whole, borders = vector(sites[site]), no_moments(), 0
+    for site in range(at, at + len(out.mass)):
+        center, whole, borders = vector(sites[site]), space.no_moments(), 0
         for index in range(tiling.first[site], tiling.first[site + 1]):
             piece = tiling.pieces[np.uint64(index)]
             if not piece.count:
@@ -92,20 +70,20 @@ def _integrate(
             facet, corners = leaf_index(facets.nodes, piece.node), corners_of(tiling, piece)
             plane, density = plane_of(facets, facet), density_on(measure, facet)
             # From the site's own projection, the moments of a small cell keep their digits.
-            x, y = flattened(plane, center)
-            plane = Plane(minus(point_at(plane, x, y), center), plane.u, plane.v)
+            x, y = space.flattened(plane, center)
+            plane = Plane(minus(space.point_at(plane, x, y), center), plane.u, plane.v)
             density = Linear(density.value, -x, -y, density.slope_x, density.slope_y)
             for k in range(len(corners)):
                 put(scratch.polygon, k, corners[k].x - x, corners[k].y - y, k)
                 scratch.sides[k].mass, scratch.sides[k].x, scratch.sides[k].y = 0.0, 0.0, 0.0
             flat = integrate_linear(scratch.polygon, len(corners), density, scratch.sides)
-            whole = added(whole, in_space(plane, flat), plane.origin)
+            whole = space.added(whole, space.in_space(plane, flat), plane.origin)
             for k in range(len(corners)):
                 if corners[k].label > site:
                     apart = minus(vector(sites[np.uint64(corners[k].label)]), center)
                     borders = _add_side(scratch, borders, k, corners[k].label, plane, apart)
-        out.mass[site], out.cost[site] = whole.mass, whole.square
-        store(out.moment[site], whole.first)
+        out.mass[site - at], out.cost[site - at] = whole.mass, whole.square
+        space.store(out.moment[site - at], whole.first)
         for k in range(borders):
             _report(sites, site, scratch.borders[k], out.edges, edge + k)
         edge += borders
@@ -138,5 +116,5 @@ def _report(sites: Floats, site: int, border: np.record, out: Edges, edge: int) 
     midpoint = times(scale, Vector(border.x, border.y, border.z))
     apart = minus(vector(sites[border.site]), vector(sites[site]))
     out.first[edge], out.second[edge], out.conductance[edge] = site, border.site, border.conductance
-    store(out.midpoint[edge, 0], midpoint)
-    store(out.midpoint[edge, 1], minus(midpoint, apart))
+    space.store(out.midpoint[edge, 0], midpoint)
+    space.store(out.midpoint[edge, 1], minus(midpoint, apart))

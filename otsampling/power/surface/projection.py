@@ -64,18 +64,15 @@ def _project(
     measure: SurfaceMeasure, tiling: Tiling, start: int, stop: int, probe: Probe, points: Floats
 ) -> None:
     for site in range(start, stop):
-        goal = vector(points[site])
+        facets, goal = measure.facets, vector(points[site])
         best = Foot(np.inf, NOWHERE, goal, goal)
         for index in range(tiling.first[site], tiling.first[site + 1]):
             piece = tiling.pieces[index]
             if not piece.count:
                 best = nearer_in_node(measure, piece.node, goal, best, probe)
             elif measure.totals[piece.node].mass > 0:
-                facet, polygon = (
-                    leaf_index(measure.facets.nodes, piece.node),
-                    corners_of(tiling, piece),
-                )
-                best = nearer_in_polygon(measure.facets, facet, polygon, goal, best)
+                facet = leaf_index(facets.nodes, piece.node)
+                best = nearer_in_polygon(facets, facet, corners_of(tiling, piece), goal, best)
         if best.facet == NOWHERE:
             best = nearer_in_node(measure, 1, goal, best, probe)
         store(points[site], best.inner)

@@ -1,11 +1,11 @@
 """The cells of a surface, behind the interface that the solvers see."""
 
 from collections.abc import Iterator
+from dataclasses import InitVar, dataclass
 from typing import Self
 
 import numpy as np
 
-from otsampling._threads import Workers
 from otsampling._types import Floats, Geometries, Indices
 from otsampling.geometry.facets import SurfaceMeasure
 from otsampling.power.surface.candidates import WeightedSites
@@ -17,29 +17,24 @@ from otsampling.targets.patches import PatchTree
 from otsampling.targets.surface import Surface
 
 
+@dataclass(eq=False, repr=False)
 class SurfaceTessellation(Tessellation):
     """Cells made of flat pieces, on the target's facets or on those and an auxiliary square."""
 
     target: Surface
+    with_square: PatchTree | None = None
+    earlier: InitVar[Tiling | None] = None
 
-    def __init__(
-        self,
-        target: Surface,
-        sites: Floats,
-        weights: Floats,
-        workers: Workers,
-        tree: PatchTree | None = None,
-        earlier: Tiling | None = None,
-    ) -> None:
-        self.target, self.sites, self.weights, self.workers = target, sites, weights, workers
-        self.tree = tree or target.tree
-        self.tiling = tile(self.tree.facets, WeightedSites(sites, weights), workers, earlier)
+    def __post_init__(self, earlier: Tiling | None) -> None:
+        self.tree = self.with_square or self.target.tree
+        sites = WeightedSites(self.sites, self.weights)
+        self.tiling = tile(self.tree.facets, sites, self.workers, earlier)
 
     def update(self, weights: Floats, sites: Floats | None = None) -> Self:
-        if sites is not None and self.tree is not self.target.tree:
+        if sites is not None and self.with_square:
             return type(self)(self.target, sites, weights, self.workers)  # without the square
         sites = self.sites if sites is None else sites
-        return type(self)(self.target, sites, weights, self.workers, self.tree, self.tiling)
+        return type(self)(self.target, sites, weights, self.workers, self.with_square, self.tiling)
 
     def integrate(self, measure: SurfaceMeasure | None = None, *, edges: bool = True) -> Cells:
         return integrate_cells(measure or self.tree.measure, self.sites, self.tiling, self.workers)

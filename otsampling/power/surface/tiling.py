@@ -11,14 +11,8 @@ from otsampling._types import Indices, Records
 from otsampling.geometry.box_tree import STACK_SIZE, leaf_index
 from otsampling.geometry.facets import Facets, lay_flat
 from otsampling.geometry.polygon import CORNER, UNLABELLED, copy, cut
-from otsampling.power.surface.candidates import (
-    CANDIDATE,
-    WeightedSites,
-    narrow_to_box,
-    narrow_to_polygon,
-    owner,
-    project,
-)
+from otsampling.power.surface import candidates as pruning
+from otsampling.power.surface.candidates import CANDIDATE, WeightedSites, narrow_to_box, owner
 from otsampling.power.surface.pieces import PIECE, Output, Walk, cut_into_pieces, emit
 
 _FEW_CANDIDATES = 64  # a tile with more is halved, since every piece looks at every candidate
@@ -137,7 +131,7 @@ def _tile_subtree(
         if count == 1:
             emit(out, pool[0], node, 0)
         elif count and facet >= 0:
-            project(facets, facet, sites, pool[:count], space.candidates)
+            pruning.project(facets, facet, sites, pool[:count], space.candidates)
             lay_flat(facets, facet, space.outlines[0])
             _tile_facet(node, count, space, out)
         elif count:
@@ -156,7 +150,7 @@ def _tile_facet(node: int, count: int, space: _Space, out: Output) -> None:
         tile, depth = space.outlines[size, : stack[size].corners], stack[size].depth
         if len(tile) < 3:
             continue
-        count = narrow_to_polygon(tile, space.candidates[: stack[size].count])
+        count = pruning.narrow_to_polygon(tile, space.candidates[: stack[size].count])
         may_halve = halvings > 0 and depth < _MOST_HALVINGS and 2 * len(tile) <= _TILE_ROOM
         if count == 1 and depth == 0:
             emit(out, space.candidates[0].site, node, 0)

@@ -50,7 +50,7 @@ def build_hierarchy(edges: Edges, count: int) -> Hierarchy:
         links = (room, np.uint32), (room, np.uint32), (room, np.float64)
         arrays = carve(*links, (nodes, np.float64), (nodes, np.uint32))
         graph = Hierarchy(node_start, edge_start, *arrays)
-        levels = _coarsen(edges.first, edges.second, edges.conductance, graph, *scratch)
+        levels = _coarsen(edges, graph, *scratch)
         if levels:
             return graph._replace(node_start=node_start[: levels + 1])
         room *= 2
@@ -58,16 +58,10 @@ def build_hierarchy(edges: Edges, count: int) -> Hierarchy:
 
 @kernel
 def _coarsen(
-    first: Indices,
-    second: Indices,
-    conductance: Floats,
-    graph: Hierarchy,
-    strongest: Floats,
-    index: Indices,
-    bucket: Indices,
+    edges: Edges, graph: Hierarchy, strongest: Floats, index: Indices, bucket: Indices
 ) -> int:
     """Build every level and return their number, or 0 if the edges do not fit."""
-    kept = np.uint64(0)
+    (first, second, conductance, _), kept = edges, np.uint64(0)
     for edge in range(len(first)):
         graph.first[kept], graph.second[kept] = first[edge], second[edge]
         graph.conductance[kept] = conductance[edge]
