@@ -35,7 +35,7 @@ class Gradient:
     def step(self, dual: Dual) -> Dual | None:
         """The next iterate, or None if no step helps."""
         direction = self._direction(dual)
-        first, second, conductance, _ = dual.edges
+        first, second, conductance, _ = dual.laplacian.edges
         drop = direction.take(first) - direction.take(second)
         curvature, slope = dot(conductance * drop, drop), dot(dual.gradient, direction)
         if not slope > 0:
@@ -53,7 +53,7 @@ class Gradient:
         self._diagonal = np.maximum(dual.laplacian.degree, _FORGETTING * self._diagonal)
         scaled, leader = dual.gradient / self._diagonal, self._leader
         if leader is not None:
-            first, second, conductance, _ = dual.edges
+            first, second, conductance, _ = dual.laplacian.edges
             ends, count = leader[np.stack([first, second])], len(leader)
             outer = np.bincount(ends.ravel(), np.tile(conductance * (ends[0] != ends[1]), 2), count)
             joint = (np.bincount(leader, minlength=count) > 1) & (outer > 0)

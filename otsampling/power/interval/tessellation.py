@@ -72,8 +72,8 @@ class IntervalTessellation(Tessellation):
         tilt = width**2 * (density[:, 1] - density[:, 0]) / 12  # the moment about the middle
         moment = mass * middle + tilt
         cost = mass * (middle**2 + width**2 / 12) + 2 * middle * tilt
-        owner = self.order[rank]
-        sums: Any = [np.bincount(owner, part, len(self.sites)) for part in (mass, moment, cost)]
+        owner, count = self.order[rank], len(self.sites)
+        sums: Any = [np.bincount(owner, part, count) for part in (mass, moment, cost)]
         return Cells(sums[0], sums[1][:, None], sums[2], self._edges())
 
     def _edges(self) -> Edges:

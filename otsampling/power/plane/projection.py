@@ -15,8 +15,7 @@ class PlaneProjection(Projection[PlaneTessellation]):
     the barycenter of the cell's heavier half, or of that half's, and so on."""
 
     def project(self, goals: Floats) -> Floats:
-        sites = self.diagram.sites
-        rows = np.flatnonzero(~self._supports(goals))
+        sites, rows = self.diagram.sites, np.flatnonzero(~self._supports(goals))
         if not len(rows):
             return goals
         goals = goals.copy()

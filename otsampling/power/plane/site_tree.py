@@ -89,8 +89,9 @@ def _least_along(origin: float, v: float, half: float, slope: float) -> float:
 def push_nearer(tree: SiteTree, node: int, x: float, y: float, stack: Indices, size: int) -> int:
     """Push a node's children so that the one nearer to (x, y) is popped first."""
     a, b = tree.nodes[np.uint64(2 * node)], tree.nodes[np.uint64(2 * node + 1)]
-    ax, ay, bx, by = centered(a, 0)[0], centered(a, 1)[0], centered(b, 0)[0], centered(b, 1)[0]
-    farther = (bx - ax) * (ax + bx - 2 * x) + (by - ay) * (ay + by - 2 * y)
+    ax, ay = a.lower[0] + a.upper[0], a.lower[1] + a.upper[1]  # twice the centres
+    bx, by = b.lower[0] + b.upper[0], b.lower[1] + b.upper[1]
+    farther = (bx - ax) * (ax + bx - 4 * x) + (by - ay) * (ay + by - 4 * y)
     return push_children(node, farther < 0, stack, size)
 
 
@@ -193,6 +194,14 @@ def _power(tree: SiteTree, site: int, x: float, y: float) -> float:
 
 
 @inline
+def _least_power_at(node: np.record, x: float, y: float) -> float:
+    u = larger(node.lower[0], smaller(x + 0.5 * node.slope_x, node.upper[0]))
+    v = larger(node.lower[1], smaller(y + 0.5 * node.slope_y, node.upper[1]))
+    rise = node.slope_x * (u - centered(node, 0)[0]) + node.slope_y * (v - centered(node, 1)[0])
+    return (x - u) ** 2 + (y - v) ** 2 - rise - node.weight
+
+
+@inline
 def _nearer_site(
     tree: SiteTree, x: float, y: float, nearest: int, least: float, stack: Indices
 ) -> tuple[int, float]:
@@ -200,7 +209,7 @@ def _nearer_site(
     while size:
         size -= 1
         node = stack[size]
-        if least_power(tree.nodes[node], x, y, Rectangle(0.0, 0.0, 0.0, 0.0)) >= least:
+        if _least_power_at(tree.nodes[node], x, y) >= least:
             continue
         if leaf_index(tree.nodes, node) < 0:
             size = push_nearer(tree, node, x, y, stack, size)

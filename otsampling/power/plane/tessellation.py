@@ -63,9 +63,8 @@ class PlaneTessellation(Tessellation):
     def locate(self, points: Floats, workers: Workers) -> Indices:
         owner = np.empty(len(points), np.int64)
 
-        def run(span: tuple[int, int]) -> None:
-            rows = slice(*span)
+        def run(rows: slice) -> None:
             locate(self.tree, points[rows], np.empty(STACK_SIZE, np.int64), owner[rows])
 
-        workers.map(run, spans(len(points), _QUERIES_PER_TASK))
+        workers.map(run, [slice(*span) for span in spans(len(points), _QUERIES_PER_TASK)])
         return owner

@@ -50,8 +50,11 @@ def _fragments(
     measure: SurfaceMeasure, tiling: Tiling, pieces: Records, facet: Indices, sizes: Indices
 ) -> Fragments:
     """A polygon becomes a fan, and a whole node its facets."""
-    facets = measure.facets
-    rank, fanned = _runs(0 * sizes, sizes), (pieces["count"] > 0).repeat(sizes)
+    facets, rank, fanned = (
+        measure.facets,
+        _runs(0 * sizes, sizes),
+        (pieces["count"] > 0).repeat(sizes),
+    )
     facet = facet.repeat(sizes) + rank * ~fanned
     corners, density = facets.corners.take(facet, axis=0), measure.density.take(facet, axis=0)
     rows = np.flatnonzero(fanned)

@@ -28,10 +28,7 @@ class SurfaceProjection(Projection[SurfaceTessellation]):
             _project(diagram.tree.measure, diagram.tiling, start, stop, Probe.fresh(), points)
 
         diagram.workers.map(run, range(len(starts) - 1))
-        points = target.lift(points)
-        if target.function:
-            self._avoid_zeros(points)
-        return points
+        return self._avoid_zeros(target.lift(points)) if target.function else target.lift(points)
 
     def tangential(self, offsets: Floats) -> Floats:
         return self.project(self.diagram.sites + offsets) - self.diagram.sites
@@ -44,7 +41,7 @@ class SurfaceProjection(Projection[SurfaceTessellation]):
     def _supports(self, points: Floats) -> Mask:
         return self.diagram.target.given_density(self.diagram.target.frame.outward(points)) > 0
 
-    def _avoid_zeros(self, points: Floats) -> None:
+    def _avoid_zeros(self, points: Floats) -> Floats:
         """A density function's approximation exceeds its support. A point out there is replaced
         by the middle of its cell's nearest fragment that is inside, or else to its site."""
         outside = np.flatnonzero(~self._supports(points))
@@ -57,6 +54,7 @@ class SurfaceProjection(Projection[SurfaceTessellation]):
             order = np.argsort(np.square(centers - goals[owner]).sum(axis=1), kind="stable")
             sites, first = np.unique(owner[order], return_index=True)
             points[sites] = centers[order[first]]
+        return points
 
 
 @kernel

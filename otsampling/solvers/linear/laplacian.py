@@ -16,8 +16,7 @@ class Laplacian:
     """``(L x)ᵢ = Σⱼ conductanceᵢⱼ (xᵢ − xⱼ)``, for cells that want the given masses."""
 
     def __init__(self, edges: Edges, wanted: Floats) -> None:
-        self._graph, self._wanted = build_hierarchy(edges, len(wanted)), wanted
-        self.edges = edges
+        self._graph, self._wanted, self.edges = build_hierarchy(edges, len(wanted)), wanted, edges
         labels = np.empty(len(self._graph.parent), np.intp)
         self.components = label_components(self._graph, labels)
         self.component = labels[: len(wanted)]
