@@ -58,7 +58,7 @@ def test_cells_and_transport_agree_with_brute_force(density, periodic, n):
     check(diagram)
     masses = rng.dirichlet(np.ones(n))
     solved = solve(diagram, masses)
-    assert solved.cells.mass == pytest.approx(masses, abs=1e-13)
+    assert solved.integrate().mass == pytest.approx(masses, abs=1e-13)
     check(solved)
 
 
@@ -67,7 +67,7 @@ def test_masses_are_exact_between_sites_too_close_for_weights(periodic):
     sites = np.sort(np.random.default_rng(0).random(100_000)) ** 3 - 0.5
     sites = np.unique(sites)
     solved = solve(build([1, 0, 3], periodic, sites), np.full(len(sites), 1 / len(sites)))
-    assert np.abs(solved.cells.mass * len(sites) - 1).max() < 1e-9
+    assert np.abs(solved.integrate().mass * len(sites) - 1).max() < 1e-9
 
 
 @pytest.mark.parametrize("periodic", [False, True])
