@@ -205,3 +205,124 @@ def test_example_domains(meshes, name, area):
 def test_the_archipelago_has_six_islands_and_a_lake(meshes):
     islands = shapely.get_parts(ots.read_target(meshes / "archipelago.obj").outline)
     assert sorted(shapely.get_num_interior_rings(islands)) == [0, 0, 0, 0, 0, 1]
+
+
+SQUARE_OBJ = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3\n{}f 1 3 4\n"
+
+
+@pytest.mark.parametrize(
+    "line", ["# C:\\models\\\n", "usemtl C:\\wood\\\n", "f 1 2 3 # a\\\n", "f 1 \\ \n2\\\n 3\n"]
+)
+def test_a_backslash_in_obj_hides_no_face(read, line):
+    assert read("a.obj", SQUARE_OBJ.format(line)).area == 1
+
+
+@pytest.mark.parametrize("line", ["surf 0 1 0 1 1 2 4 3\n", "F 1 2 4\n", "\ufeffv 0 0 0\n", "4\n"])
+def test_obj_ignores_no_line_that_holds_geometry(read, line):
+    with pytest.raises(ValueError, match="line 6: "):
+        read("a.obj", SQUARE_OBJ.format(line))
+
+
+@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize("faces", [[], [[6, 8, 7]]])
+def test_triangle_strips_in_ply(read, binary, faces):
+    vertices = [(x, y, 0) for x in range(4) for y in (1, 0)] + [(4, 0, 0)]
+    strips = [[0, 1, 2, 3, -1, 2, 3, 4, 4], [4, 5, 6, 7, -1], [4, 3, 5]]
+    header = (
+        f"ply\nformat {'binary_little_endian' if binary else 'ascii'} 1.0\n"
+        "comment not in format binary, and before end_header\n"
+        "element vertex 9\nproperty int x\nproperty int y\nproperty int z\n"
+        f"element face {len(faces)}\nproperty list int int vertex_indices\n"
+        "element tristrips 3\nproperty list int int vertex_indices\nend_header\n"
+    )
+    rows = [*vertices, *([len(row), *row] for row in [*faces, *strips])]
+    body = [np.array(r, "<i4").tobytes() if binary else f"{joined(r)}\n".encode() for r in rows]
+    target = read("a.ply", header.encode() + b"".join(body))
+    assert target.area == 3 + len(faces) / 2
+    assert target.faces[len(faces) :].tolist() == [
+        *[[0, 1, 2], [2, 1, 3], [2, 3, 4]],
+        *[[4, 5, 6], [6, 5, 7], [4, 3, 5]],
+    ]
+
+
+@pytest.mark.parametrize("write", [ply_text, ply_binary])
+def test_a_ply_header_that_understates_its_faces(read, write):
+    content = write([(*vertex, 0) for vertex in VERTICES], FACES)
+    assert read("a.ply", content + b"\r\n").area == 3.5
+    with pytest.raises(ValueError, match=r"than (its|the) header"):
+        read("a.ply", content.replace(b"face 2", b"face 1"))
+
+
+def test_an_stl_header_that_understates_its_faces(read):
+    halves = [[0, 0, 0, 1, 0, 0, 1, 1, 0], [0, 0, 0, 1, 1, 0, 0, 1, 0]]
+    body = b"".join(struct.pack("<12x9f2x", *half) for half in halves)
+    for trailer in (b"", b"endsolid", bytes(100)):
+        assert read("a.stl", struct.pack("<80xI", 2) + body + trailer).area == 1
+    for count in (0, 1):
+        with pytest.raises(ValueError, match="more than its header"):
+            read("a.stl", struct.pack("<80xI", count) + body)
+
+
+# From version 4.2, a curve or surface ends with the number of entities embedded in it.
+SQUARE_MSH_42 = """$MeshFormat
+4.2 0 8
+$EndMeshFormat
+$PhysicalNames
+1
+2 1 "Fläche"
+$EndPhysicalNames
+$Entities
+0 2 1 0
+1 0 0 0 2 0 0 0 0 0
+2 0 1 0 2 1 0 0 0 0
+1 0 0 0 2 1 0 1 1 2 1 2 0
+$EndEntities
+$Nodes
+1 4 1 4
+2 1 0 4
+1
+2
+3
+4
+0 0 0
+2 0 0
+2 1 0
+0 1 0
+$EndNodes
+$Elements
+2 3 1 3
+1 1 1 1
+1 1 2
+2 1 2 2
+2 1 2 3
+3 1 3 4
+$EndElements
+"""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_the_default_output_of_gmsh_5(read, encoding):
+    pytest.importorskip("meshio")
+    assert read("a.msh", SQUARE_MSH_42.replace("\n", "\r\n").encode(encoding)).area == 2
+
+
+@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize(("version", "named"), [("2.2", "2.2"), ("4.0", "4"), ("4.1", "4.2")])
+def test_gmsh_versions_as_gmsh_names_them(read, tmp_path, version, named, binary):
+    meshio = pytest.importorskip("meshio")
+    mesh = meshio.Mesh(2 * np.eye(3)[[2, 0, 1]] * (1, 1, 0), [("triangle", [[0, 1, 2]])])
+    meshio.gmsh.write(tmp_path / "b.msh", mesh, version, binary)
+    content = (tmp_path / "b.msh").read_bytes().replace(version.encode(), named.encode(), 1)
+    assert read("a.msh", content).area == 2
+
+
+def test_gmsh_with_more_elements_than_it_counts(read):
+    pytest.importorskip("meshio")
+    for content in (
+        SQUARE_MSH.replace("$Elements\n4", "$Elements\n3"),
+        SQUARE_MSH_42.replace("\n2 1 2 2\n", "\n2 1 2 1\n"),
+    ):
+        with pytest.raises(ValueError, match="more elements than its header"):
+            read("a.msh", content)
+    with pytest.raises(ValueError, match="several"):
+        read("a.msh", 2 * SQUARE_MSH)

@@ -2,13 +2,16 @@
 
 import contextlib
 import io
+import re
+import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from otsampling._types import Array
 from otsampling.formats.mesh import records
-from otsampling.formats.source import decoding, extra
+from otsampling.formats.source import decode, decoding, extra
 
 # For each kind of element, its corners and the nodes within each side.
 _ELEMENTS = {
@@ -17,16 +20,14 @@ _ELEMENTS = {
     **{"quad9": (4, 1), "quad16": (4, 2), "quad25": (4, 3), "quad36": (4, 4), "quad49": (4, 5)},
 }
 _STRAIGHT = 1e-6  # of a side's length: a node this near its chord is off it only by rounding
+_BINARY = re.compile(rb"\$MeshFormat\s+\S+\s+1\s")
+_SECTIONS = (b"MeshFormat", b"Nodes", b"Elements")
+"""meshio is shown no others, since it fails on partitions and on the entities of version 4.2."""
 
 
 def read(file: Path) -> records.Mesh:
     """The nodes, and each triangle or quadrangle as the polygon through its boundary nodes."""
-    meshio = extra("meshio", "gmsh", "Gmsh files")
-    # meshio reports an unfinished section only by printing.
-    with decoding("a Gmsh file"), contextlib.redirect_stderr(io.StringIO()) as printed:
-        mesh = meshio.gmsh.read(file)
-        if "not closed" in printed.getvalue():
-            raise ValueError("a section has no end")
+    mesh = _load(file)
     blocks = [block for block in mesh.cells if block.dim == 2 and len(block.data)]
     if not blocks:
         raise ValueError(
@@ -45,6 +46,41 @@ def read(file: Path) -> records.Mesh:
         np.concatenate([is_kept[side].sum(axis=(1, 2)) for side in sides]),
     )
     return mesh.points, records.faces_of(corners, len(mesh.points))
+
+
+def _load(file: Path) -> Any:
+    meshio = extra("meshio", "gmsh", "Gmsh files")
+    data = file.read_bytes()
+    is_text = not _BINARY.search(data)
+    if is_text:
+        data = "\n".join(filter(None, map(str.strip, decode(data).split("\n")))).encode()
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "sections.msh")  # meshio reads only real files
+        with decoding("a Gmsh file"):
+            head, nodes, elements = (_section(data, name) for name in _SECTIONS)
+        # Gmsh writes version 4.0 as "4", which meshio takes for 4.1, with its four counts.
+        if not is_text or len(nodes.split(b"\n", 2)[1].split()) == 2:
+            head = re.sub(rb"\n4 ", b"\n4.0 ", head)
+        copy.write_bytes(b"\n".join([head, nodes, elements, b""]))
+        # meshio prints warnings about tags, which are not used here.
+        with decoding("a Gmsh file"), contextlib.redirect_stderr(io.StringIO()):
+            mesh = meshio.gmsh.read(copy)
+    # Text has a line for each element and, from version 4, for each block of them.
+    rows = sum(len(block.data) + head.split()[1].startswith(b"4") for block in mesh.cells)
+    if is_text and elements.count(b"\n") - 2 > rows:
+        raise ValueError("the file holds more elements than its header lists; export it again")
+    return mesh
+
+
+def _section(data: bytes, name: bytes) -> bytes:
+    """From ``$Name`` to ``$EndName``."""
+    start = re.search(rb"\$%b\r?\n" % name, data)
+    stop = data.rfind(b"$End" + name)
+    if not start or stop < start.end():
+        raise ValueError(f"it has no whole ${name.decode()} section")
+    if data.find(b"$End" + name, start.end()) != stop:
+        raise ValueError(f"it has several ${name.decode()} sections")
+    return data[start.start() : stop + len(b"$End" + name)]
 
 
 def _is_curved(sides: Array) -> Array:

@@ -7,18 +7,23 @@ from pathlib import Path
 import numpy as np
 
 from otsampling.formats.mesh import records
-from otsampling.formats.source import decode
+from otsampling.formats.source import Lines, decode
 
-_CONTINUED = re.compile(r"(?m)^(?:.*\\\n)+.*")
+# A backslash continues a line only before more numbers: comments and paths may end in one too.
+_CONTINUED = re.compile(r"(?m)^(?:[^#\n]*\\ *\n(?= *[-+.\d\\]))+.*")
+_NOT_IGNORED = re.compile(r"(?i)\W*(?:surf\b|(?:v|fo?)[\W\d]|\d)")
+"""A free-form surface, a misspelt vertex or face, or the stray half of one."""
 
 
 def read(file: Path) -> records.Mesh:
     """The vertices and faces of all objects in the file."""
-    text = decode(file.read_bytes())
-    if "\\\n" in text:
+    text = decode(file.read_bytes()).replace("\t", " ")
+    if "\\" in text:
         text = _CONTINUED.sub(_join, text)
-    lines = records.filled_lines(text.replace("\t", " "))
+    lines = records.filled_lines(text)
     keywords = np.array(lines.texts, dtype="U2")
+    others = ~np.isin(keywords, ["v ", "f ", "vt", "vn"])
+    _check_ignored(lines.pick(np.flatnonzero(others).tolist()))
     vertex_lines, face_lines = (
         lines.pick(np.flatnonzero(np.isin(keywords, [keyword, f"{keyword} "])).tolist())
         for keyword in "vf"
@@ -36,7 +41,14 @@ def read(file: Path) -> records.Mesh:
 
 def _join(continued: re.Match[str]) -> str:
     """One line, followed by blank ones that keep the later line numbers right."""
-    return continued[0].replace("\\\n", " ") + "\n" * continued[0].count("\n")
+    return re.sub(r"\\ *\n", " ", continued[0]) + "\n" * continued[0].count("\n")
+
+
+def _check_ignored(lines: Lines) -> None:
+    """Refuse a line without which the mesh would have other faces."""
+    for position, text in enumerate(lines.texts):
+        if _NOT_IGNORED.match(text):
+            raise lines.fault(position, "a mesh of polygons, in lines like 'v 0 0 0' and 'f 1 2 3'")
 
 
 def _corners(texts: Sequence[str]) -> records.Ragged:

@@ -18,7 +18,6 @@ def read(file: Path) -> records.Mesh:
     start, vertex_count = header[0].strip().count("\n") + 1, int(header[1])
     vertex_lines = records.section(lines, start, vertex_count, "vertices")
     face_lines = records.section(lines, start + vertex_count, int(header[2]), "faces")
-    if len(lines.texts) > (end := start + vertex_count + len(face_lines.texts)):
-        raise lines.fault(end, "no more vertices and faces than the header gives")
+    records.check_end(lines, start + vertex_count + len(face_lines.texts))
     vertices = records.coordinates(vertex_lines, (0, 1, 2))
     return vertices, records.faces_of(records.counted_lists(face_lines), vertex_count, face_lines)

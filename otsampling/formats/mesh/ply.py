@@ -1,4 +1,4 @@
-"""Stanford PLY, as text or in either byte order, with faces of any sizes."""
+"""Stanford PLY, as text or in either byte order, with faces of any sizes or triangle strips."""
 
 import re
 import struct
@@ -17,8 +17,11 @@ _TYPES = dict(
     zip((*_OLD_NAMES, *_NEW_NAMES, "int64", "uint64"), 2 * "bBhHiIfd" + "qQ", strict=True)
 )
 _BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
-_BINARY_HEADER = rb"(?s)(?>.*?format binary).*?end_header[ \t]*(?:\r\n|\n|\r)"
+_BINARY_HEADER = (
+    rb"(?s)(?>.*?[\r\n][ \t]*format\s+binary).*?[\r\n][ \t]*end_header[ \t]*(?:\r\n?|\n)"
+)
 _MAX_HEADER_BYTES = 100_000  # room for a thousand comments
+_FACE_ELEMENTS = ("face", "tristrips")
 _CUT_SHORT = "the file is cut short: it holds less than its header lists"
 
 
@@ -51,32 +54,65 @@ def read(file: Path) -> records.Mesh:
     binary = re.match(_BINARY_HEADER, data[:_MAX_HEADER_BYTES])
     lines = records.filled_lines(decode(binary[0] if binary else data))
     order, elements, header_length = _header(lines)
-    for name, plural in (("vertex", "vertices"), ("face", "faces")):
-        records.check_count(plural, elements[name].length if name in elements else 0)
-    vertex, face = elements["vertex"], elements["face"]
+    vertex = elements.get("vertex", Element(0, []))
+    records.check_count("vertices", vertex.length)
+    lists = {name: _corner_list(elements[name]) for name in _FACE_ELEMENTS if name in elements}
+    records.check_count("faces", sum(elements[name].length for name in lists))
     has_z = any(field.name == "z" for field in vertex.properties)
     axes = [vertex.position(axis) for axis in ("xyz" if has_z else "xy")]
-    corners = face.position("vertex_indices", "vertex_index")
     if any(field.length_type for field in vertex.properties[: max(axes) + 1]):
         raise ValueError("a vertex must give its coordinates before any list")
-    if not face.properties[corners].length_type:
-        raise ValueError("a face must list its vertices")
 
     if binary and order:
         tables, offset = {}, binary.end()
         for name, element in elements.items():
             tables[name], offset = _binary_table(data, offset, element, order)
+        records.check_padding(data[offset:])
         vertices = np.column_stack([tables["vertex"][axis].values for axis in axes])
-        return vertices, records.faces_of(tables["face"][corners], len(vertices))
+        return vertices, _faces({name: tables[name][k] for name, k in lists.items()}, len(vertices))
 
     sections, start = {}, header_length
     for name, element in elements.items():
         sections[name] = records.section(lines, start, element.length, f"{name} records")
         start += element.length
-    skipped = [field.length_type is not None for field in face.properties[:corners]]
-    lists = records.counted_lists(sections["face"], skipped)
+    records.check_end(lines, start)
+    corners = {}
+    for name, position in lists.items():
+        skipped = [field.length_type is not None for field in elements[name].properties[:position]]
+        corners[name] = records.counted_lists(sections[name], skipped)
     vertices = records.coordinates(sections["vertex"], axes)
-    return vertices, records.faces_of(lists, len(vertices), sections["face"])
+    return vertices, _faces(corners, len(vertices), sections.get("face"))
+
+
+def _corner_list(element: Element) -> int:
+    """Which property lists the vertices."""
+    position = element.position("vertex_indices", "vertex_index")
+    if not element.properties[position].length_type:
+        raise ValueError("a face must list its vertices")
+    return position
+
+
+def _faces(
+    corners: dict[str, records.Ragged], vertex_count: int, lines: Lines | None = None
+) -> records.Faces:
+    """The polygons, then the triangles of the strips."""
+    if "tristrips" not in corners:
+        return records.faces_of(corners["face"], vertex_count, lines)
+    corners["tristrips"] = _strip_triangles(corners["tristrips"])
+    joined = records.Ragged(*map(np.concatenate, zip(*corners.values(), strict=True)))
+    return records.faces_of(joined, vertex_count)
+
+
+def _strip_triangles(strips: records.Ragged) -> records.Ragged:
+    """Any three indices in a row are a triangle, and every second one is reversed. −1 restarts."""
+    indices = np.insert(strips.values.astype(np.float64), strips.starts, -1)
+    place = np.arange(len(indices))
+    rank = place - np.maximum.accumulate(np.where(indices == -1, place, 0))
+    last = place[rank >= 3]
+    odd = 1 - rank[last] % 2
+    a, b, c = indices[last - 2 + odd], indices[last - 1 - odd], indices[last]
+    triangles = np.column_stack([a, b, c])[(a != b) & (b != c) & (c != a)]
+    return records.Ragged(triangles.ravel(), np.full(len(triangles), 3))
 
 
 def _header(lines: Lines) -> tuple[str, dict[str, Element], int]:

@@ -54,6 +54,21 @@ def section(lines: Lines, start: int, count: int, name: str) -> Lines:
     return lines.part(start, start + count)
 
 
+def check_end(lines: Lines, end: int) -> None:
+    """Refuse records past those that a header promised."""
+    if len(lines.texts) > end:
+        raise lines.fault(end, "no more vertices and faces than the header gives")
+
+
+def check_padding(rest: bytes) -> None:
+    """`check_end` for the bytes that follow the records of a binary file."""
+    if rest.strip(b"\0 \t\r\n\x1a"):
+        raise ValueError(
+            f"the file holds {len(rest):,} bytes more than its header lists, so faces may be "
+            "missing from its count; export it again"
+        )
+
+
 def check_count(name: str, count: int) -> None:
     """Refuse a mesh without vertices or faces, or with too many."""
     if count <= 0:

@@ -17,7 +17,9 @@ def read(file: Path) -> records.Mesh:
     data = file.read_bytes()
     # Binary files may start with "solid" too, but text cannot spell a count that fits the size.
     count = int.from_bytes(data[_HEADER_BYTES - 4 : _HEADER_BYTES], "little")
-    if _HEADER_BYTES + count * _TRIANGLE.itemsize <= len(data):
+    if (spare := len(data) - _HEADER_BYTES - count * _TRIANGLE.itemsize) >= 0:
+        if spare >= _TRIANGLE.itemsize:  # a shorter trailer cannot be a triangle
+            records.check_padding(data[-spare:])
         records.check_count("faces", count)
         corners = np.frombuffer(data, _TRIANGLE, count, _HEADER_BYTES)["corners"].reshape(-1, 3)
     else:
