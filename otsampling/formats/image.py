@@ -4,12 +4,14 @@ import math
 import warnings
 from numbers import Real
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from otsampling import _checks
 from otsampling._types import Array
+from otsampling.formats import pixels
 from otsampling.formats.atomic import PathLike
 from otsampling.formats.source import decoding, reading
 from otsampling.formats.tone import LUMINANCE, check_white, linear
@@ -19,6 +21,7 @@ _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM")
 """Pillow would try any format it knows, whatever the extension, and some start other programs."""
 _DEEP_GRAY = ("I", "F")  # how the names of Pillow's modes beyond 8 bits begin
 _PHOTOMETRIC, _WHITE_IS_ZERO = 262, 0  # a TIFF tag and its value, which Pillow heeds up to 8 bits
+_NARROW = 64  # 16-bit values whose high bytes are all below this have 14 bits at most
 
 
 def read_density(
@@ -38,7 +41,7 @@ def read_density(
         ink, opacity = _deep_gray(image, invert) if is_deep else _eight_bit(image, invert)
         if white is not None:
             # Taken from a float32 table like the pixels, so that this very tone gives no ink.
-            bare = _ink(np.array(1 - white if invert else white), invert) * (1 + 1e-6)
+            bare = _ink(linear(np.array(1 - white if invert else white)), invert) * (1 + 1e-6)
             ink = np.clip((ink - bare) / (1 - bare), 0, 1) if bare < 1 else np.floor(ink)
         if gamma != 1:
             ink **= gamma
@@ -61,33 +64,45 @@ def image_target(ink: Array) -> Target:
 def _load(file: Path) -> Image.Image:
     with file.open("rb") as stream, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about damaged metadata, and sizes within our own limit
+        image = _open(stream)
         with decoding("an image"):
-            try:
-                image = Image.open(stream, formats=_FORMATS)
-                pixels = image.width * image.height
-            except Image.DecompressionBombError:
-                pixels = _checks.MAX_PIXELS + 1
-            except UnidentifiedImageError:
-                raise ValueError("save it as PNG or JPEG") from None
-        if pixels > _checks.MAX_PIXELS:
-            raise ValueError(f"the image is past the limit of {_checks.MAX_PIXELS:,} pixels")
-        with decoding("an image"):
+            tiles = pixels.low_byte_tiles(image)
             ImageOps.exif_transpose(image, in_place=True)
+            if tiles and max(top for _, top in image.getextrema()[:3]) < _NARROW:
+                low = _open(stream)
+                low.tile = tiles
+                ImageOps.exif_transpose(low, in_place=True)
+                return pixels.narrowed(image, low)
     return image
 
 
-def _ink(tone: Array, invert: bool) -> Array:
-    light = linear(tone)
+def _open(stream: BinaryIO) -> Any:
+    """The image, with only its header read."""
+    with decoding("an image"):
+        try:
+            image = Image.open(stream, formats=_FORMATS)
+            count = image.width * image.height
+        except Image.DecompressionBombError:
+            count = _checks.MAX_PIXELS + 1
+        except UnidentifiedImageError:
+            raise ValueError("save it as PNG or JPEG") from None
+    if count > _checks.MAX_PIXELS:
+        raise ValueError(f"the image is past the limit of {_checks.MAX_PIXELS:,} pixels")
+    return image
+
+
+def _ink(light: Array, invert: bool) -> Array:
     return (light if invert else 1 - light).astype(np.float32)
 
 
 def _eight_bit(image: Image.Image, invert: bool) -> tuple[Array, Array | None]:
     """Ink and opacity. Tables of ink, not of light, keep bare paper at exactly 0."""
-    table = _ink(np.arange(256) / 255, invert)
+    table = _ink(pixels.light_curve(image)(np.arange(256) / 255), invert)
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
     if image.has_transparency_data:
         mode += "A"
-    bands = [np.asarray(band) for band in image.convert(mode).split()]
+    image = image.convert(mode) if mode.startswith("L") else pixels.in_srgb(image, mode)
+    bands = [np.asarray(band) for band in image.split()]
     opacity = bands.pop() / np.float32(255) if mode.endswith("A") else None
     ink = np.zeros(bands[0].shape, np.float32)
     for share, band in zip(LUMINANCE if len(bands) > 1 else [1], bands, strict=True):
@@ -96,16 +111,11 @@ def _eight_bit(image: Image.Image, invert: bool) -> tuple[Array, Array | None]:
 
 
 def _deep_gray(image: Image.Image, invert: bool) -> tuple[Array, Array | None]:
-    """Ink and opacity of 16-bit, 32-bit and floating-point images.
-
-    Programs store narrower values in these as they are, so white is the top of the first usual
-    range that holds the lightest pixel. Pixels that are NaN are transparent.
-    """
-    values = np.asarray(image)
+    """Ink and opacity of 16-bit, 32-bit and floating-point images. NaN is transparent."""
+    values = pixels.deep_values(image)
     opaque = np.isfinite(values) & (values != image.info.get("transparency", np.nan))
-    lightest = float(values.max(where=opaque, initial=0))
-    ranges = (1, 255, 65535) if image.mode == "F" else (255, 65535)
-    top = next((top for top in ranges if lightest <= top), lightest)
-    tone = np.where(opaque, values, 0).clip(0) / np.float32(top)
-    is_negative = getattr(image, "tag_v2", {}).get(_PHOTOMETRIC) == _WHITE_IS_ZERO
-    return _ink(1 - tone if is_negative else tone, invert), opaque
+    values = np.where(opaque, values, 0).clip(0)
+    tone = np.minimum(values / np.float32(pixels.white_level(image, values)), 1)
+    if pixels.tag(image, _PHOTOMETRIC) == _WHITE_IS_ZERO:
+        tone = 1 - tone
+    return _ink(pixels.light_curve(image)(tone), invert), opaque

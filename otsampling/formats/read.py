@@ -15,7 +15,10 @@ _EXTENSIONS = {
     "mesh": (".obj", ".off", ".ply", ".stl", ".msh"),
     "wkt": (".wkt",),
     "drawing": (".svg",),
-    "image": (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".pgm", ".ppm"),
+    "image": (
+        *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".bmp", ".gif", ".webp"),
+        *(".pbm", ".pgm", ".ppm", ".pnm"),
+    ),
     "map": (".geojson", ".json", ".shp", ".zip", ".gpkg"),
 }
 _APPLIES_TO = {

@@ -16,6 +16,11 @@ def linear(tone: Array) -> Array:
     return np.where(tone >= 1, 1, curve)
 
 
+def srgb(light: Array) -> Array:
+    """The tone that shows this light: the inverse of `linear`."""
+    return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
 def check_white(white: float | None) -> None:
     """Refuse a white point that is not a tone."""
     if white is not None and not (isinstance(white, Real) and 0 < float(white) <= 1):
