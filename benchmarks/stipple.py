@@ -41,7 +41,7 @@ def save_bands(path):
 def report_ink(bands, path):
     stipple(bands, "-n 10000", path)
     with Image.open(path) as image:
-        ink = 1 - np.asarray(image.convert("L")) / 255
+        ink = 1 - linear(np.asarray(image.convert("L")) / 255)
     for darkness, band in zip(DARKNESS, np.array_split(ink, len(DARKNESS), axis=1), strict=True):
         print(f"darkness {darkness:.2f}: ink {band[20:-20, 20:-20].mean():.2f}")
 

@@ -49,7 +49,7 @@ def convergence(
     """
     from otsampling.formats.tables import write_csv
     from otsampling.integration.integrands import named_integrand
-    from otsampling.plot.figures import check_figure, new_figure, save_figure
+    from otsampling.plot.figures import check_figure, default_settings, new_figure, save_figure
 
     domain, seed = domain or Domain(), chosen_seed(seed)
     for path in output:
@@ -61,8 +61,9 @@ def convergence(
         study = ots.convergence(f, where, degree=degree, rng=seed, callback=bar.show, **options)
 
     if output:
-        figure = new_figure(*_FIGURE)
-        ots.plot.convergence(study, figure.subplots()).set_title(f"{integrand} integrand")
+        with default_settings():
+            figure = new_figure(*_FIGURE)
+            ots.plot.convergence(study, figure.subplots()).set_title(f"{integrand} integrand")
         for path in output:
             save_figure(figure, path)
     else:

@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
+
 import otsampling as ots
-from otsampling.cli.options import Files
+from otsampling.cli.options import Files, Table
 from otsampling.cli.terminal import Bar, progress, say
 from otsampling.formats import tables
 from otsampling.formats.atomic import check_outputs, extension, replacing
@@ -93,6 +95,16 @@ class Job:
             _write_plot(result, self.files.plot)
 
 
+def read_sites(table: Table, path: Path, target: "ots.Target") -> Any:
+    """A table of points on a target. On a flat mesh, they lose the axis that the mesh lost."""
+    if not target.embedding or target.embedding.axis == 2:
+        return table.read(path, target.dimension)
+    sites = table.read(path, None)
+    if sites.points.shape[1] != 3:
+        return sites
+    return sites._replace(points=np.delete(sites.points, target.embedding.axis, axis=1))
+
+
 def by_moves(total: int | None) -> Gauge:
     """The share of the moves made, if their number is fixed."""
     return lambda step: step.number / total if total else None
@@ -128,11 +140,12 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _write_plot(result: "ots.Transport", path: Path) -> None:
-    from otsampling.plot.figures import new_figure, save_figure
+    from otsampling.plot.figures import default_settings, new_figure, save_figure
 
-    figure = new_figure(9, 3.6)
-    left, right = figure.subplots(1, 2)
-    ots.plot.history(result, left, curve="wasserstein")
-    ots.plot.history(result, right, curve="mass_error")
-    figure.suptitle(f"{_counted(len(result.points), 'site')}, $W_2$ = {result.wasserstein:.6g}")
+    with default_settings():
+        figure = new_figure(9, 3.6)
+        left, right = figure.subplots(1, 2)
+        ots.plot.history(result, left, curve="wasserstein")
+        ots.plot.history(result, right, curve="mass_error")
+        figure.suptitle(f"{_counted(len(result.points), 'site')}, $W_2$ = {result.wasserstein:.6g}")
     save_figure(figure, path)

@@ -146,7 +146,7 @@ def _relaxed(
     table: Table,
     seed: int,
 ) -> Any:
-    from otsampling.cli.job import by_moves
+    from otsampling.cli.job import by_moves, read_sites
 
     options = relax.options()
     if sets is not None:
@@ -159,7 +159,7 @@ def _relaxed(
     if relax.init == "box":
         options["init"] = _in_bounding_box(n, region, seed)
     elif relax.init_file:
-        start = table.read(relax.init_file, region.dimension)
+        start = read_sites(table, relax.init_file, region)
         options |= given(init=start.single(), masses=start.masses)
         n = n or len(options["init"])
     work = partial(ots.sample, n, region, rng=seed, **options)

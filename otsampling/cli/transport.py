@@ -33,11 +33,11 @@ def transport(
     max_iterations
         Give up after this many iterations.
     """
-    from otsampling.cli.job import Job, by_digits
+    from otsampling.cli.job import Job, by_digits, read_sites
 
     job = Job(files, picture.options(), [points, target, domain.density])
     region = domain.target(target)
-    sites = table.read(points, region.dimension)
+    sites = read_sites(table, points, region)
     options = solve.options() | given(masses=sites.masses, max_iterations=max_iterations)
     work = partial(ots.transport, sites.single(), region, **options)
     note = "z column left out, as the target is planar" if sites.has_height else None

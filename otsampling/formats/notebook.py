@@ -38,11 +38,10 @@ def notebook_svg(result: "PowerDiagram | FeatureSamples") -> str:
 
 def _raster(scene: Scene, sheet: Sheet) -> str:
     """An SVG that holds a JPEG, fine enough for a dense screen."""
-    from otsampling.plot.paint import sheet_figure
+    from otsampling.plot.paint import sheet_image
 
     stream = io.BytesIO()
-    figure = sheet_figure(scene, sheet, 2 * _PIXELS)
-    figure.savefig(stream, format="jpeg", dpi="figure", bbox_inches=figure.bbox_inches)
+    sheet_image(scene, sheet, 2 * _PIXELS).save(stream, "JPEG")
     size = f'width="{sheet.width}" height="{sheet.height}"'
     data = base64.b64encode(stream.getvalue()).decode()
     image = f'<image {size} href="data:image/jpeg;base64,{data}"/>'

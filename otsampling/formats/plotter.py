@@ -13,12 +13,15 @@ def dot_radius(pen: float, sheet: Sheet) -> float:
     return pen / 2 / sheet.millimetres / sheet.scale
 
 
-def in_ink(scene: Scene, sheet: Sheet, style: Style) -> Scene:
-    """The scene with its sites as a stipple, if the style asks for one."""
+def in_ink(scene: Scene, sheet: Sheet, style: Style, *, for_pen: bool = True) -> Scene:
+    """The scene with its sites as a stipple, if the style asks for one.
+
+    Pixels are not ``for_pen``: they need no order, and show a stroke as the dot that it makes.
+    """
     if not style.marks:
         return scene
     layers = [
-        _stipple(layer, sheet, style)
+        _stipple(layer, sheet, style, for_pen)
         if isinstance(layer, Dots) and layer.name == "sites"
         else layer
         for layer in scene.layers
@@ -26,9 +29,10 @@ def in_ink(scene: Scene, sheet: Sheet, style: Style) -> Scene:
     return scene._replace(layers=layers)
 
 
-def _stipple(sites: Dots, sheet: Sheet, style: Style) -> Dots | Shapes:
+def _stipple(sites: Dots, sheet: Sheet, style: Style, for_pen: bool) -> Dots | Shapes:
     from otsampling.formats.pen_order import pen_order
 
     radius = dot_radius(style.pen, sheet) if style.pen else sites.radius
-    dots = Dots(sites.name, sites.centers[pen_order(sites.centers)], radius, _BLACK)
-    return dots if style.marks == "circles" else dots.as_strokes(_STROKE_LENGTH)
+    centers = sites.centers[pen_order(sites.centers)] if for_pen else sites.centers
+    dots = Dots(sites.name, centers, radius, _BLACK)
+    return dots.as_strokes(_STROKE_LENGTH) if for_pen and style.marks == "strokes" else dots

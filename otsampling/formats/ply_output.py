@@ -6,8 +6,21 @@ from typing import BinaryIO
 import numpy as np
 
 from otsampling._types import Array
+from otsampling.targets.embedding import Embedding
 
 _TYPES = {"f": ("double", "<f8"), "i": ("int", "<i4")}
+
+
+def in_space(columns: Mapping[str, Array], embedding: Embedding) -> dict[str, Array]:
+    """The columns of points on a flat mesh, with its axis put back, and with its normals."""
+    normals = embedding.normals(np.column_stack([columns["x"], columns["y"]]))
+    placed = dict(columns) | dict(zip(("nx", "ny", "nz"), normals.T, strict=True))
+    for prefix in ("", "barycenter_"):
+        if prefix + "x" in columns:
+            axes = [columns[prefix + "x"], columns[prefix + "y"]]
+            axes.insert(embedding.axis, np.where(np.isnan(axes[0]), np.nan, embedding.level))
+            placed |= {prefix + name: axis for name, axis in zip("xyz", axes, strict=True)}
+    return placed
 
 
 def write_ply(columns: Mapping[str, Array], stream: BinaryIO) -> None:

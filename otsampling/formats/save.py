@@ -10,7 +10,7 @@ from otsampling.formats import tables
 from otsampling.formats.atomic import PathLike, extension, replacing
 from otsampling.formats.compose import compose
 from otsampling.formats.plotter import in_ink
-from otsampling.formats.ply_output import write_ply
+from otsampling.formats.ply_output import in_space, write_ply
 from otsampling.formats.scene import Scene
 from otsampling.formats.sheet import Sheet, lay_out
 from otsampling.formats.style import Style, style_of
@@ -89,10 +89,10 @@ def check_format(path: PathLike, dimension: int | None = None, *, stacked: bool 
         extra("pyogrio", "maps", "GeoPackage files")
 
 
-def _picture(subject: Subject, style: Style) -> tuple[Scene, Sheet]:
+def _picture(subject: Subject, style: Style, *, for_pen: bool = True) -> tuple[Scene, Sheet]:
     scene = compose(subject, style)
     sheet = lay_out(scene, style)
-    return in_ink(scene, sheet, style), sheet
+    return in_ink(scene, sheet, style, for_pen=for_pen), sheet
 
 
 def _svg(subject: Subject, path: Path, style: Style) -> None:
@@ -100,10 +100,16 @@ def _svg(subject: Subject, path: Path, style: Style) -> None:
         write_svg(*_picture(subject, style), stream)
 
 
-def _painted(subject: Subject, path: Path, style: Style) -> None:
-    from otsampling.plot.paint import write_picture
+def _png(subject: Subject, path: Path, style: Style) -> None:
+    from otsampling.plot.paint import write_png
 
-    write_picture(*_picture(subject, style), path)
+    write_png(*_picture(subject, style, for_pen=False), path)
+
+
+def _pdf(subject: Subject, path: Path, style: Style) -> None:
+    from otsampling.plot.paint import write_pdf
+
+    write_pdf(*_picture(subject, style), path)
 
 
 def _csv(subject: Subject, path: Path, style: Style) -> None:
@@ -112,8 +118,10 @@ def _csv(subject: Subject, path: Path, style: Style) -> None:
 
 
 def _ply(subject: Subject, path: Path, style: Style) -> None:
+    columns = tables.point_columns(subject, barycenters=style.barycenters)
+    embedding = subject.targets[0].embedding if subject.targets else None
     with path.open("wb") as stream:
-        write_ply(tables.point_columns(subject, barycenters=style.barycenters), stream)
+        write_ply(in_space(columns, embedding) if embedding else columns, stream)
 
 
 def _txt(subject: Subject, path: Path, style: Style) -> None:
@@ -137,8 +145,8 @@ def _map(subject: Subject, path: Path, style: Style) -> None:
 
 _WRITERS: dict[str, Callable[[Subject, Path, Style], None]] = {
     "svg": _svg,
-    "png": _painted,
-    "pdf": _painted,
+    "png": _png,
+    "pdf": _pdf,
     "csv": _csv,
     "txt": _txt,
     "npy": _npy,

@@ -1,5 +1,6 @@
 """The options of a picture, checked before any work is done."""
 
+import inspect
 import math
 from numbers import Real
 from typing import NamedTuple
@@ -13,6 +14,10 @@ _PAGE_MARGIN = 15.0  # millimetres: clear of the clips and rollers of printers a
 _SMALLEST_DRAWING = 1.0  # millimetres: any less is a slip of the unit
 PEN_PAGE = "a4"
 """The paper under a pen, if nothing else gives the drawing a real size."""
+
+
+class UnknownOptionError(TypeError, ValueError):
+    """A keyword that means nothing: a TypeError as usual, and a ValueError like all bad input."""
 
 
 class Style(NamedTuple):
@@ -55,8 +60,15 @@ def style_of(
     marks: str | None = None,
     view: ArrayLike | None = None,
     up: str | None = None,
+    **unknown: object,
 ) -> Style:
     """Check the picture options of `save`."""
+    for name in unknown:
+        *known, _ = inspect.signature(style_of).parameters
+        raise UnknownOptionError(f"there is no option {name!r}; the options are {', '.join(known)}")
+    flags = {"cells": cells, "outline": outline, "barycenters": barycenters, "arrows": arrows}
+    for name, flag in flags.items():
+        _checks.choice(name, flag, (None, False, True))
     _checks.choice("up", up, (None, "x", "y", "z"))
     if marks is not None:
         _checks.choice("marks", marks, ("circles", "strokes"))

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 from PIL import Image
 
 from otsampling.formats.atomic import PathLike, extension, replacing
@@ -12,7 +13,8 @@ from otsampling.formats.plotter import in_ink
 from otsampling.formats.sheet import lay_out
 from otsampling.formats.style import Style, style_of
 from otsampling.formats.subject import Subject, as_subject
-from otsampling.plot.paint import sheet_figure
+from otsampling.plot.figures import default_settings
+from otsampling.plot.paint import sheet_image
 from otsampling.targets.base import TargetLike, as_target
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 _THINNING = 1.15  # each frame is this much later than the last: 10,000 iterations make 60 frames
 _PIXELS = 720
 _CAPTION_PIXELS = 28
+_CAPTION_DPI = 64  # a power of two, so that pixels turn into inches and back exactly
 _FRAME_MS = 160
 _PAUSE_MS = 900  # to take in the start, and twice over for the end
 _MAX_CELLS = 20_000  # any more are finer than the pixels
@@ -76,8 +79,8 @@ class Animation:
         for step in self._steps:
             scene = compose(self._subject(step, style), style)
             sheet = sheet or lay_out(scene, style)  # the camera stands still
-            figure = sheet_figure(in_ink(scene, sheet, style), sheet, _PIXELS)
-            frames.append(_captioned(figure, step))
+            image = sheet_image(in_ink(scene, sheet, style, for_pen=False), sheet, _PIXELS)
+            frames.append(_captioned(image, step))
         return frames
 
     def _subject(self, step: "Iteration", style: Style) -> Subject:
@@ -88,17 +91,14 @@ class Animation:
         return as_subject(step.points, self._target)
 
 
-def _captioned(figure: Any, step: "Iteration") -> Image.Image:
-    """The figure's pixels, above a line that names the iteration."""
-    width, height = figure.get_size_inches()
-    strip = _CAPTION_PIXELS / figure.dpi
-    figure.set_size_inches(width, height + strip)
-    below = strip / (height + strip)
-    figure.axes[0].set_position((0, below, 1, 1 - below))
+@default_settings()
+def _captioned(image: Image.Image, step: "Iteration") -> Image.Image:
+    """The image, above a line that names the iteration."""
+    strip = Figure((image.width / _CAPTION_DPI, _CAPTION_PIXELS / _CAPTION_DPI), _CAPTION_DPI)
     caption = f"{step.number:>5}   W₂ {step.wasserstein:<#9.5g}  mass error {step.mass_error:.1e}"
-    size = 72 * strip / 2
-    figure.text(0.5, below / 2, caption, ha="center", size=size, family="monospace", color=INK)
-    canvas = FigureCanvasAgg(figure)
+    size = 72 * _CAPTION_PIXELS / _CAPTION_DPI / 2
+    strip.text(0.5, 0.5, caption, ha="center", size=size, family="monospace", color=INK)
+    canvas = FigureCanvasAgg(strip)
     canvas.draw()
-    picture = Image.fromarray(np.asarray(canvas.buffer_rgba())[..., :3])
+    picture = Image.fromarray(np.vstack([image, np.asarray(canvas.buffer_rgba())[..., :3]]))
     return picture.quantize(method=Image.Quantize.FASTOCTREE)

@@ -1,21 +1,36 @@
 """Matplotlib figures that are made and saved without pyplot, so that no window or state is left."""
 
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from otsampling.formats.atomic import PathLike, check_outputs, extension, replacing
 
-_COMPRESSION = 2  # on a picture of dots, zlib's usual level takes four times as long
+COMPRESSION = 2  # on a picture of dots, zlib's usual level takes four times as long
 _FORMATS: dict[str, dict[str, Any]] = {
-    "png": {"pil_kwargs": {"compress_level": _COMPRESSION}},
+    "png": {"pil_kwargs": {"compress_level": COMPRESSION}},
     "pdf": {"metadata": {"CreationDate": None}},
     "svg": {"metadata": {"Date": None}},
 }
 _DPI = 150  # text stays sharp on a dense screen
+_SETTINGS_LOCK = threading.RLock()  # Matplotlib has one set of settings for all threads
+
+
+@contextmanager
+def default_settings() -> Iterator[None]:
+    """Around making and saving a figure of ours, so that the user's rcParams do not reach it."""
+    wanted: Any = dict(matplotlib.rcParamsDefault) | {"svg.hashsalt": "otsampling"}
+    del wanted["backend"]
+    with _SETTINGS_LOCK:
+        current = matplotlib.rcParams
+        with matplotlib.rc_context({k: v for k, v in wanted.items() if current[k] != v}):
+            yield
 
 
 def axes(ax: Axes | None) -> Axes:
@@ -44,9 +59,8 @@ def save_figure(figure: Figure, path: PathLike) -> None:
         write_figure(figure, draft)
 
 
+@default_settings()
 def write_figure(figure: Figure, path: Path) -> None:
     """Write a figure at its own size, with no date in it."""
     kind = extension(path, _FORMATS)
-    figure.savefig(
-        path, format=kind, dpi="figure", bbox_inches=figure.bbox_inches, **_FORMATS[kind]
-    )
+    figure.savefig(path, format=kind, **_FORMATS[kind])

@@ -5,21 +5,23 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import EllipseCollection, PathCollection
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.path import Path
+from PIL import Image
 
 from otsampling._threads import spans
 from otsampling.formats.scene import Box, Dots, Scene, Shapes
 from otsampling.formats.sheet import Sheet
 from otsampling.formats.units import MILLIMETRES
-from otsampling.plot.figures import write_figure
+from otsampling.plot.figures import COMPRESSION, default_settings, write_figure
+from otsampling.plot.raster import stamp
 
 _SHAPES_A_PATH = 500  # Matplotlib is slow on many small paths, and Agg overflows on a huge one
 _PIXELS = (1200, 4000)  # the range of a PNG's longer side
 _DOT_PIXELS = 3  # the diameter under which a dot turns into a smudge
-_CAP_LOSS = 0.13  # pixels of diameter that Agg loses by inscribing a polygon in a round end
 _SPECK = 1e-3  # of a dot's radius: a stroke this short is a disc
 
 
@@ -33,36 +35,57 @@ def paint(scene: Scene, ax: Axes, view: Box) -> None:
     ax.set(xlim=view[::2], ylim=view[1::2], aspect="equal")
 
 
-def sheet_figure(scene: Scene, sheet: Sheet, pixels: float) -> Figure:
-    """A figure of the sheet's real size, with about this many pixels along its longer side."""
+@default_settings()
+def sheet_image(scene: Scene, sheet: Sheet, pixels: float) -> Image.Image:
+    """The sheet, with about this many pixels along its longer side. Dots lie over the rest."""
+    shapes = [layer for layer in scene.layers if isinstance(layer, Shapes)]
+    figure = _sheet_figure(scene._replace(layers=shapes), sheet, pixels)
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    values, to_pixels = np.asarray(canvas.buffer_rgba()), figure.axes[0].transData
+    for layer in scene.layers:
+        if isinstance(layer, Dots):
+            centers = to_pixels.transform(layer.centers) * (1, -1) + (0, len(values))
+            radius = layer.radius * to_pixels.get_affine().get_matrix()[0, 0]
+            stamp(values, np.ascontiguousarray(centers), radius, to_rgb(layer.color))
+    image = Image.fromarray(values).convert("RGB")
+    image.info["dpi"] = figure.dpi, figure.dpi
+    return image
+
+
+def write_png(scene: Scene, sheet: Sheet, path: pathlib.Path) -> None:
+    """Write a scene with as many pixels as its dots need."""
+    wanted = _DOT_PIXELS * max(sheet.view[2:]) / (scene.dot_size * sheet.scale)
+    image = sheet_image(scene, sheet, np.clip(wanted, *_PIXELS))
+    image.save(path, "PNG", dpi=image.info["dpi"], compress_level=COMPRESSION)
+
+
+@default_settings()
+def write_pdf(scene: Scene, sheet: Sheet, path: pathlib.Path) -> None:
+    """Write a scene as one page."""
+    # Matplotlib writes one long path far faster than many discs.
+    layers = [each.as_strokes(_SPECK) if isinstance(each, Dots) else each for each in scene.layers]
+    write_figure(_sheet_figure(scene._replace(layers=layers), sheet, _PIXELS[1]), path)
+
+
+def _sheet_figure(scene: Scene, sheet: Sheet, pixels: float) -> Figure:
+    """A figure of the sheet's real size."""
     inches = np.array(sheet.view[2:]) * sheet.millimetres / MILLIMETRES["in"]
     dpi = (round(pixels) + 1e-6) / inches.max()  # Matplotlib rounds the size down
-    figure = Figure(tuple(np.maximum(inches, 1.001 / dpi)), dpi, facecolor="white")
-    figure.set_layout_engine("none")
+    figure = Figure(tuple(np.maximum(inches, 1.001 / dpi)), dpi)
     ax = figure.add_axes((0, 0, 1, 1))
     ax.set_axis_off()
-    # The backends draw one long path far faster than many discs.
-    layers = [each.as_strokes(_SPECK) if isinstance(each, Dots) else each for each in scene.layers]
-    paint(scene._replace(layers=layers), ax, sheet.visible)
+    paint(scene, ax, sheet.visible)
     return figure
-
-
-def write_picture(scene: Scene, sheet: Sheet, path: pathlib.Path) -> None:
-    """Write a scene as PNG or PDF."""
-    wanted = _DOT_PIXELS * max(sheet.view[2:]) / (scene.dot_size * sheet.scale)
-    write_figure(sheet_figure(scene, sheet, np.clip(wanted, *_PIXELS)), path)
 
 
 class _Outlines(PathCollection):
     """Paths whose line width is in the units of the data, as in SVG."""
 
     width = 0.0
-    dots = False
 
     def draw(self, renderer: Any) -> None:
         pixels = abs(self.get_transform().get_affine().get_matrix()[0, 0]) * self.width
-        if self.dots and isinstance(renderer, RendererAgg):
-            pixels += _CAP_LOSS
         self.set_linewidth(pixels / renderer.points_to_pixels(1.0))
         super().draw(renderer)
 
@@ -88,7 +111,7 @@ def _shapes(layer: Shapes, ax: Axes) -> _Outlines:
             done = end
     artist = _Outlines(paths, facecolors=colors, edgecolors=layer.stroke, transform=ax.transData)
     artist.set(capstyle="round", joinstyle="bevel", snap=False)
-    artist.width, artist.dots = layer.width, layer.name == "sites"
+    artist.width = layer.width
     return artist
 
 

@@ -11,7 +11,7 @@ from otsampling import _checks
 from otsampling._types import Array
 from otsampling.formats.compose import ACCENT, INK
 from otsampling.plot import results
-from otsampling.plot.figures import axes, new_figure
+from otsampling.plot.figures import axes, default_settings, new_figure
 from otsampling.targets.base import TargetLike
 
 if TYPE_CHECKING:
@@ -70,6 +70,7 @@ def spectrum(
     return ax
 
 
+@default_settings()
 def report(
     title: str, survey: "Survey", figures: "Summary", power: "Spectrum", pairs: "PairCorrelation"
 ) -> Figure:

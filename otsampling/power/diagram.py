@@ -123,18 +123,20 @@ class PowerDiagram:
     @cached_property
     def normals(self) -> Array:
         """(n, 3) on a surface: that face's unit normal. On the sphere, the point's direction."""
+        if self.target.embedding:
+            return frozen(self.target.embedding.normals(self.points))
         return frozen(self._surface.normals(self.points, self.face_index))
 
     @cached_property
     def _attachment(self) -> tuple[Array, Array]:
-        return self._surface.attach(self.points)
+        return (self.target.embedding or self._surface).attach(self.points)
 
     @property
     def _surface(self) -> "Surface":
         if self.target.dimension != 3:
             raise AttributeError(
-                "face_index, barycentric and normals exist only on a surface in space; "
-                "a mesh that is flat along an axis is a planar target"
+                "face_index, barycentric and normals exist only on the sphere, and on a mesh "
+                "whose vertices have three coordinates"
             )
         return cast("Surface", self.target)
 

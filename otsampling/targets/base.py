@@ -1,7 +1,7 @@
 """What is sampled: a domain with a density of total mass 1."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 import shapely
@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike
 from otsampling import _checks
 from otsampling._types import Array, Density
 from otsampling.targets.frame import Frame
+
+if TYPE_CHECKING:
+    from otsampling.targets.embedding import Embedding
 
 
 class Page(NamedTuple):
@@ -39,6 +42,8 @@ class Target(ABC):
         The lower corner of the bounding box followed by the upper one, as in Shapely.
     dimension : int
         Coordinates per point.
+    embedding : Embedding or None
+        Of a flat mesh in space: ``embedding.place(points)`` puts the dropped axis back.
     periodic : bool
         Whether opposite sides of the box are glued.
     uniform : bool
@@ -52,6 +57,7 @@ class Target(ABC):
     frame: Frame
     periodic: bool = False
     page: Page | None = None
+    embedding: "Embedding | None" = None
     has_cells: bool = True
 
     @staticmethod

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from otsampling import _checks
 from otsampling._types import Array, Density
 from otsampling.targets.base import Target
+from otsampling.targets.embedding import Embedding
 from otsampling.targets.frame import Frame
 from otsampling.targets.mesh import clean_mesh, flat_axes, mesh_outline
 from otsampling.targets.region import Region, VertexDensity
@@ -83,9 +84,11 @@ def mesh(vertices: ArrayLike, faces: Any, density: Density) -> Target:
         from otsampling.targets.surface import Surface
 
         return Surface(points, triangles, density)
+    embedding = Embedding(points, triangles, axes) if points.shape[1] == 3 else None
     points = np.ascontiguousarray(points[:, axes])
     region = Region(mesh_outline(points, triangles), _planar_density(density, points, triangles))
     region.vertices, region.faces = _checks.frozen(points), _checks.frozen(triangles)
+    region.embedding = embedding
     return region
 
 

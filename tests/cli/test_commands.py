@@ -5,12 +5,14 @@ import shlex
 from pathlib import Path
 from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import pytest
 from PIL import Image
 
 import otsampling as ots
 from otsampling.cli.app import run
+from otsampling.formats.tone import linear
 
 
 @pytest.fixture
@@ -145,11 +147,37 @@ def test_a_stipples_ink_follows_the_tone(command, options):
     save_steps()
     command(f"stipple steps.png {options} --seed 0 -o a.png")
     with Image.open("a.png") as image:
-        ink = 1 - np.asarray(image.convert("L")) / 255
+        ink = 1 - linear(np.asarray(image.convert("L")) / 255)
     black, half, white = (band.mean() for band in np.array_split(ink, 3, axis=1))
     assert black > 0.88  # round dots cannot tile: some ink overlaps
     assert half == pytest.approx(0.5, abs=0.03)
     assert white < 0.005
+
+
+def test_points_in_space_on_a_ground_plane(command):
+    Path("ground.obj").write_text("v 0 5 0\nv 2 5 0\nv 2 5 1\nv 0 5 1\nf 1 2 3 4\n")
+    Path("trees.csv").write_text("x,y,z\n0.5,5,0.25\n1.5,5,0.75\n")
+    for line in ("transport trees.csv", "sample --init trees.csv --iterations 0"):
+        command(f"{line} ground.obj -o a.npy")
+        np.testing.assert_allclose(np.load("a.npy"), [[0.5, 0.25], [1.5, 0.75]])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sample -n 9 --seed 0 --plot a.svg",
+        "analyze points.npy -o a.png",
+        "convergence --sizes 16,32 --methods random --seed 0 -o a.png",
+    ],
+)
+def test_figures_do_not_depend_on_matplotlibs_settings(command, line):
+    np.save("points.npy", np.random.default_rng(0).random((50, 2)))
+    written = []
+    for settings in ({}, {"savefig.facecolor": "black", "text.color": "white", "font.size": 30}):
+        with matplotlib.rc_context(settings):
+            command(line)
+        written.append(Path(line.split()[-1]).read_bytes())
+    assert written[0] == written[1]
 
 
 def test_a_stipple_tells_how_many_dots_its_pen_needs(command):

@@ -1,5 +1,6 @@
 import re
 
+import matplotlib
 import numpy as np
 import pytest
 import shapely
@@ -7,6 +8,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import otsampling as ots
+from otsampling.formats.tone import linear
 
 RING = shapely.box(10, 20, 14, 22).difference(shapely.box(11, 20.5, 12, 21.5))
 
@@ -69,8 +71,67 @@ def test_a_png_holds_as_much_ink_as_its_dots(tmp_path, pen):
     grid = np.indices((30, 30)).reshape(2, -1).T + np.random.default_rng(0).random((900, 2)) / 2
     ots.save(grid, tmp_path / "a.png", page="100mm", pen=pen)
     with Image.open(tmp_path / "a.png") as image:
-        covered = 1 - np.asarray(image.convert("L")).mean() / 255
+        covered = 1 - linear(np.asarray(image.convert("L")) / 255).mean()
     assert covered * 100**2 == pytest.approx(900 * np.pi * (pen / 2) ** 2, rel=0.015)
+
+
+@pytest.mark.parametrize("marks", ["circles", "strokes"])
+@pytest.mark.parametrize("radius", [0.3, 0.5, 0.62, 0.72])
+def test_small_dots_show_the_tone_of_their_cover_without_seams(tmp_path, radius, marks):
+    grid = np.indices((240, 120)).reshape(2, -1).T + 0.5
+    target = ots.Target.box((0, 0), (240, 120))
+    ots.save(grid, tmp_path / "a.png", target=target, marks=marks, radius=radius, width="100mm")
+    with Image.open(tmp_path / "a.png") as image:
+        light = linear(np.asarray(image.convert("L")) / 255)
+    cover = shapely.Point(0.5, 0.5).buffer(radius, 64).intersection(shapely.box(0, 0, 1, 1)).area
+    assert 1 - light.mean() == pytest.approx(cover, abs=0.01)
+    tiles = light.reshape(120, 5, 240, 5).mean(axis=(1, 3))  # one for each dot
+    assert np.ptp(tiles) < 0.005
+
+
+def test_each_pixel_shows_the_union_of_overlapping_dots(tmp_path):
+    centers = np.random.default_rng(0).uniform(0, (1200, 12), (900, 2))
+    target = ots.Target.box((0, 0), (1200, 12))
+    ots.save(centers, tmp_path / "a.png", target=target, marks="circles", radius=2.5, width="1m")
+    with Image.open(tmp_path / "a.png") as image:
+        ink = 1 - linear(np.asarray(image.convert("L"))[::-1, :60] / 255)
+    near = shapely.points(centers[centers[:, 0] < 65])
+    y, x = np.indices(ink.shape)
+    union = shapely.union_all(shapely.buffer(near, 2.5, quad_segs=32))
+    cover = shapely.area(shapely.intersection(shapely.box(x, y, x + 1, y + 1), union))
+    assert np.sqrt(np.mean((ink - cover) ** 2)) < 0.025
+
+
+SETTINGS = {
+    **{"savefig.facecolor": "black", "figure.facecolor": "red", "savefig.transparent": True},
+    **{"savefig.bbox": "tight", "savefig.dpi": 10, "figure.autolayout": True, "text.usetex": True},
+    **{"patch.antialiased": False, "path.sketch": (1, 100, 2), "pdf.compression": 0},
+}
+
+
+def test_files_do_not_depend_on_matplotlibs_settings(result, tmp_path):
+    film = ots.plot.Animation()
+    ots.sample(5, iterations=1, rng=0, callback=film)
+
+    def written():
+        ots.save(result, tmp_path / "a.png")
+        ots.save(result, tmp_path / "a.pdf")
+        film.save(tmp_path / "a.gif")
+        return [(tmp_path / f"a.{kind}").read_bytes() for kind in ("png", "pdf", "gif")]
+
+    plain = written()
+    with matplotlib.rc_context(SETTINGS):
+        assert written() == plain
+        assert matplotlib.rcParams["savefig.facecolor"] == "black"
+
+
+def test_an_unknown_option_is_named_with_the_valid_ones(result, tmp_path):
+    for kind in (TypeError, ValueError):
+        with pytest.raises(kind, match=r"^there is no option 'colour'; .* cells, outline, .* up$"):
+            ots.save(result, tmp_path / "a.svg", colour="red")
+    with pytest.raises(ValueError, match="cells must be"):
+        ots.save(result, tmp_path / "a.svg", cells="no")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_pdf_has_the_size_of_its_page_and_no_date(result, tmp_path):
