@@ -100,5 +100,6 @@ def _captioned(image: Image.Image, step: "Iteration") -> Image.Image:
     strip.text(0.5, 0.5, caption, ha="center", size=size, family="monospace", color=INK)
     canvas = FigureCanvasAgg(strip)
     canvas.draw()
-    picture = Image.fromarray(np.vstack([image, np.asarray(canvas.buffer_rgba())[..., :3]]))
+    below = np.asarray(canvas.buffer_rgba())[..., :3]
+    picture = Image.fromarray(np.vstack([np.asarray(image), below]))
     return picture.quantize(method=Image.Quantize.FASTOCTREE)

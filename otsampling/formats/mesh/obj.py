@@ -11,7 +11,7 @@ from otsampling.formats.source import Lines, decode
 
 # A backslash continues a line only before more numbers: comments and paths may end in one too.
 _CONTINUED = re.compile(r"(?m)^(?:[^#\n]*\\ *\n(?= *[-+.\d\\]))+.*")
-_NOT_IGNORED = re.compile(r"(?i)\W*(?:surf\b|(?:v|fo?)[\W\d]|\d)")
+_NOT_IGNORED = re.compile(r"(?i)\ufeff?(?:surf\b|(?:v|fo?)[\W\d]|-?\d+\b)")
 """A free-form surface, a misspelt vertex or face, or the stray half of one."""
 
 
