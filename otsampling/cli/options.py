@@ -85,7 +85,7 @@ class Domain(Tone):
     Parameters
     ----------
     density
-        An image to lay over the domain's bounding box. Dark is dense.
+        An image to lay over the domain's bounding box, where dark is dense; or a GeoTIFF.
     periodic
         Glue opposite sides of the unit square or of an image, so that the points tile.
     crs
@@ -93,7 +93,9 @@ class Domain(Tone):
     where
         Keep the features of a map for which NAME=VALUE. Repeat it for more.
     layer
-        The layer of a map file that holds several.
+        The layer of a map file that holds several, or the band of a GeoTIFF.
+    antimeridian
+        Whether a map's edges of over 180° cross it, the short way round, or avoid it.
     """
 
     density: Annotated[Path | None, Parameter(metavar="IMAGE")] = None
@@ -101,6 +103,7 @@ class Domain(Tone):
     crs: str | None = None
     where: Annotated[list[str] | None, Parameter(metavar="NAME=VALUE")] = None
     layer: str | None = None
+    antimeridian: Literal["cross", "avoid"] | None = None
 
     def selection(self) -> dict[str, Any]:
         """The options that concern maps."""
@@ -110,7 +113,8 @@ class Domain(Tone):
             if not equals:
                 raise ValueError(f"--where must have the form NAME=VALUE; got {condition!r}")
             where.setdefault(name.strip(), []).append(value.strip())
-        return given(crs=self.crs, where=where or None, layer=self.layer)
+        choices = given(crs=self.crs, layer=self.layer, antimeridian=self.antimeridian)
+        return choices | given(where=where or None)
 
     def target(self, path: Path | None, dimension: int = 2) -> "ots.Target":
         """The target in a file, or else the unit box."""
@@ -138,7 +142,9 @@ class Domain(Tone):
 
     def _ink(self, image: Path) -> Any:
         from otsampling.formats.image import read_density
+        from otsampling.formats.maps.georeference import check_is_picture
 
+        check_is_picture(image)
         return read_density(image, **self.tone())
 
 

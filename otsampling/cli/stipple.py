@@ -53,10 +53,12 @@ def stipple(
     from otsampling._checks import MAX_POINTS
     from otsampling.cli.job import Job, by_moves
     from otsampling.formats.image import image_target, read_density
+    from otsampling.formats.maps.georeference import check_is_picture
 
     if n is None and paper.pen is None:
         raise ValueError("give the number of dots with -n, or the width of the pen with --pen")
     job = Job(files, {"marks": "circles"} | paper.options(), [image])
+    check_is_picture(image)
     darkness = read_density(image, **tone.tone())
     target, ink = image_target(darkness), float(darkness.sum())  # a pixel has area 1
 

@@ -40,16 +40,20 @@ def check_outputs(outputs: Iterable[PathLike], inputs: Iterable[PathLike] = ()) 
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
+def replacing(path: PathLike, *, amend: bool = False) -> Iterator[Path]:
     """A new path to write to, which takes the place of ``path`` if the block ends well.
 
-    The file keeps its permissions, and a symbolic link is followed.
+    The file keeps its permissions, and a symbolic link is followed. With ``amend``, the new path
+    starts as a copy of the file, if there is one.
     """
     final = _destination(path)
     with _workspace(path, final) as folder:
         draft = folder / Path(path).name
         try:
+            if amend and final.exists():
+                shutil.copyfile(final, draft)
             yield draft
+            _check_closed(path, final)
             if final.exists():
                 shutil.copymode(final, draft)
             draft.replace(final)
@@ -73,7 +77,18 @@ def _destination(path: PathLike) -> Path:
         raise ValueError(f"cannot write {path}: the name is too long")
     if os.path.exists(final) and not os.access(final, os.W_OK):
         raise ValueError(f"cannot write {path}: the file is read-only; choose another name")
+    _check_closed(path, final)
     return final
+
+
+def _check_closed(path: PathLike, final: Path) -> None:
+    """SQLite would apply a journal that lies beside a database to the file that replaces it."""
+    for journal in (f"{final.name}-wal", f"{final.name}-journal"):
+        if os.path.exists(final.with_name(journal)):
+            raise ValueError(
+                f"cannot write {path}: {journal} shows that another program has it open; close it "
+                "there, or choose another name"
+            )
 
 
 @contextmanager

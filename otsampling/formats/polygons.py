@@ -7,7 +7,7 @@ from otsampling import _checks
 from otsampling._types import Array
 
 _BLEMISH = 1e-4
-"""The share of a polygon's area that a repair may change. More than that would be a guess."""
+"""The share of a map's area that repairs may change. More than that would be a guess."""
 MAX_CROSSINGS = 200_000
 """Of one outline with itself: about half a minute's work. A scribble has millions."""
 _EDGES_AT_ONCE = 256  # so that counting stops soon after the limit
@@ -47,22 +47,59 @@ def check_crossings(rings: Array) -> None:
             )
 
 
-def union(polygons: Array) -> shapely.Geometry:
-    """The area that the polygons cover. Spikes are mended; a real self-crossing is an error."""
+def union(polygons: Array, whole: float = 0) -> shapely.Geometry:
+    """The area that the polygons cover. Repairs must be small beside it, or beside the area of
+    the ``whole`` map that they belong to; a large self-crossing is an error."""
     if not len(polygons):
         raise ValueError("there is no polygon here; points and lines enclose no area to sample")
     check_coordinates(shapely.get_coordinates(polygons))
-    polygons = polygons.copy()
-    for index in np.flatnonzero(~shapely.is_valid(polygons)):
-        polygon = polygons[index]
-        check_crossings(shapely.get_rings(polygon))
-        polygons[index] = mend(polygon)
-        if abs(polygons[index].area - polygon.area) > _BLEMISH * polygons[index].area:
-            raise ValueError(
-                f"a polygon is not valid: {shapely.is_valid_reason(polygon)}; "
-                "repair it there, or with shapely.make_valid"
-            )
-    return merge(polygons)
+    is_valid = shapely.is_valid(polygons)
+    if is_valid.all():
+        return merge(polygons)
+    invalid = np.array([part for polygon in polygons[~is_valid] for part in nested(polygon)])
+    repaired = mended(invalid)
+    changes = np.abs(shapely.area(repaired) - shapely.area(invalid))
+    outline = merge(np.concatenate([polygons[is_valid], repaired]))
+    if changes.sum() > _BLEMISH * max(outline.area, whole):
+        raise ValueError(
+            f"a polygon is not valid: {shapely.is_valid_reason(invalid[changes.argmax()])}; "
+            "repair it there, or with shapely.make_valid"
+        )
+    return outline
+
+
+def nested(polygon: shapely.Polygon) -> list[shapely.Polygon]:
+    """The polygons that a list of rings stands for, whatever their order."""
+    rings = shapely.get_rings(polygon)
+    check_crossings(rings)
+    if len(rings) == 1:
+        return [polygon]
+    groups = shells_with_holes(mended(shapely.polygons(rings)))
+    return [shapely.Polygon(rings[shell], list(rings[holes])) for shell, holes in groups.items()]
+
+
+def shells_with_holes(faces: Array) -> dict[int, list[int]]:
+    """Sort rings, given as what they enclose: one within a shell is a hole, and any other a shell.
+
+    A ring that partly overlaps a larger one counts as within it, so that the crossing is seen.
+    """
+    tree, areas = shapely.STRtree(faces), shapely.area(faces)
+    placed: set[int] = set()
+    groups: dict[int, list[int]] = {}
+    shapely.prepare(faces)
+    for ring in np.argsort(-areas, kind="stable").tolist():
+        around = [other for other in tree.query(faces[ring]).tolist() if other in placed]
+        covering = [other for other in around if faces[other].covers(faces[ring])]
+        parents = covering or [other for other in around if faces[other].overlaps(faces[ring])]
+        parent = min(parents, key=lambda other: areas[other], default=None)
+        if parent is not None and faces[parent].equals(faces[ring]):
+            continue
+        placed.add(ring)
+        if parent in groups:
+            groups[parent].append(ring)
+        else:
+            groups[ring] = []
+    return groups
 
 
 def merge(shapes: Array | list[shapely.Geometry]) -> shapely.Geometry:

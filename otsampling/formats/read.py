@@ -8,6 +8,7 @@ from typing import Any
 
 from otsampling._types import Density
 from otsampling.formats.atomic import PathLike
+from otsampling.formats.maps.georeference import check_is_picture, is_georeferenced
 from otsampling.formats.source import reading
 from otsampling.targets.base import Target
 
@@ -19,13 +20,17 @@ _EXTENSIONS = {
     "map": (".geojson", ".json", ".shp", ".zip", ".gpkg"),
 }
 _APPLIES_TO = {
-    "crs": ("maps and WKT", {"map", "wkt"}),
-    "where": ("maps", {"map"}),
-    "layer": ("maps", {"map"}),
+    "crs": ("maps and WKT", {"map", "wkt", "raster"}),
+    "where": ("maps of features", {"map"}),
+    "layer": ("maps", {"map", "raster"}),
+    "antimeridian": ("maps of features and WKT", {"map", "wkt"}),
     "invert": ("images", {"image", "density image"}),
     "gamma": ("images", {"image", "density image"}),
     "white": ("images and SVG", {"image", "density image", "drawing"}),
-    "density": ("domains; an image is its own density", {"mesh", "wkt", "drawing", "map"}),
+    "density": (
+        "domains; an image or GeoTIFF is its own density",
+        {"mesh", "wkt", "drawing", "map"},
+    ),
 }
 
 
@@ -36,6 +41,7 @@ def read_target(
     crs: Any = None,
     where: Mapping[str, Any] | None = None,
     layer: str | None = None,
+    antimeridian: str | None = None,
     invert: bool = False,
     gamma: float = 1.0,
     white: float | None = None,
@@ -46,9 +52,11 @@ def read_target(
     ----------
     path : str or path
         A mesh (obj, off, ply, stl, msh), an outline (svg, wkt), a map (geojson, shp, zip, gpkg)
-        or an image (png, jpg, tif and others), told by its extension.
+        or an image (png, jpg, tif and others), told by its extension. A GeoTIFF is a map whose
+        values are the density.
     density : function, array or path, optional
-        As for `Target`, or an image file to lay over the domain's bounding box.
+        As for `Target`, an image file to lay over the domain's bounding box, or a GeoTIFF, which
+        lies in its own place on a map.
     crs : str or int, optional
         The coordinate system of a map or of WKT, such as ``"EPSG:3035"``, whatever the file says.
         ``"planar"`` takes the coordinates as plain x and y.
@@ -56,7 +64,10 @@ def read_target(
         Keep the features of a map whose attributes have these values, or one of a list of them.
         The features kept are merged.
     layer : str, optional
-        The layer of a GeoPackage or zip file that holds several.
+        The layer of a GeoPackage or zip file that holds several, or the band of a GeoTIFF.
+    antimeridian : {"cross", "avoid"}, optional
+        Whether an edge of over 180°, as from longitude 178 to −179, goes the short way round or
+        as it is written. It is asked for where both are plausible.
     invert : bool
         Make the light parts of an image dense.
     gamma : float
@@ -73,18 +84,27 @@ def read_target(
     """
     with reading(path) as file:
         kind = kind_of(file)
-    roles = {kind, "density image"} if isinstance(density, str | os.PathLike) else {kind}
+    raster = None
+    if isinstance(density, str | os.PathLike) and kind in ("map", "wkt"):
+        with reading(density) as source:
+            raster = source if is_georeferenced(source) else None
+    is_image = isinstance(density, str | os.PathLike) and not raster
+    roles = {kind, "density image"} if is_image else {kind}
     given = {"density": density, "crs": crs, "where": where, "layer": layer, "white": white}
     used = {name: value is not None for name, value in given.items()}
+    used["antimeridian"] = antimeridian is not None
     _check_options(file, roles, used | {"invert": invert, "gamma": gamma != 1})
 
     if kind == "image":
         from otsampling.formats.image import image_target, read_density
 
         return image_target(read_density(path, invert=invert, gamma=gamma, white=white))
+    if raster:
+        density = None
     if isinstance(density, str | os.PathLike):
         from otsampling.formats.image import read_density
 
+        check_is_picture(density)
         density = read_density(density, invert=invert, gamma=gamma, white=white)
         white = None
     with reading(path):
@@ -94,18 +114,24 @@ def read_target(
         if kind == "wkt":
             from otsampling.formats.wkt import read_wkt
 
-            return read_wkt(file, density, crs)
+            return read_wkt(file, raster or density, crs, antimeridian)
         if kind == "drawing":
             from otsampling.formats.drawing.document import read_drawing
 
             return read_drawing(file, density, white)
+        if kind == "raster":
+            from otsampling.formats.maps.raster import read_raster
+
+            return read_raster(file, crs, layer)
         from otsampling.formats.maps.read import read_map
 
-        return read_map(file, crs, where, layer).merged(density)
+        return read_map(file, crs, where, layer, antimeridian).merged(raster or density)
 
 
 def kind_of(path: PathLike) -> str:
-    """Whether a file is a "mesh", "wkt", "drawing", "image" or "map"."""
+    """Whether a file is a "mesh", "wkt", "drawing", "image", "map" or georeferenced "raster"."""
+    if is_georeferenced(Path(path)):
+        return "raster"
     extension = Path(path).suffix.lower()
     for kind, extensions in _EXTENSIONS.items():
         if extension in extensions:

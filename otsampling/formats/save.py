@@ -28,8 +28,9 @@ def save(
 ) -> None:
     """Write points or cells to a file, in the format that its extension names.
 
-    The file appears whole or not at all, and replaces any other of its name. Options that mean
-    nothing in a format are ignored, so that one set of them serves several files.
+    The file appears whole or not at all, and replaces any other of its name, though a GeoPackage
+    keeps its other layers. Options that mean nothing in a format are ignored, so that one set of
+    them serves several files.
 
     Parameters
     ----------
@@ -72,7 +73,7 @@ def save(
     style = style_of(**options)
     subject = as_subject(result, target)
     check_format(path, subject.dimension, stacked=subject.stacked)
-    with replacing(path) as draft:
+    with replacing(path, amend=extension(path, _WRITERS) == "gpkg") as draft:
         write(subject, draft, style)
 
 
@@ -84,9 +85,9 @@ def check_format(path: PathLike, dimension: int | None = None, *, stacked: bool 
     if kind == "ply" and dimension not in (None, 1, 2, 3):
         raise ValueError(f"cannot write {path}: PLY holds three coordinates at most; use .csv")
     if kind == "gpkg":
-        from otsampling.formats.source import extra
+        from otsampling.formats.maps.geopackage import check_destination
 
-        extra("pyogrio", "maps", "GeoPackage files")
+        check_destination(path)
 
 
 def _picture(subject: Subject, style: Style) -> tuple[Scene, Sheet]:

@@ -13,11 +13,11 @@ from otsampling.formats.source import decode, decoding
 from otsampling.targets.base import Target
 
 _SRID = re.compile(r"SRID=(\d+);", re.IGNORECASE)
-_BETWEEN_GEOMETRIES = re.compile(r"(?<=\))[\s;]*(?=[A-Za-z])")
+_BETWEEN_GEOMETRIES = re.compile(r"(?:(?<=\))|(?<=EMPTY))[\s;]*(?=[A-Z])", re.IGNORECASE)
 _MAX_NESTING = 50  # GEOS reads collections by recursion, on a stack that it does not guard
 
 
-def read_wkt(file: Path, density: Density, crs: Any) -> Target:
+def read_wkt(file: Path, density: Density | Path, crs: Any, antimeridian: str | None) -> Target:
     """The union of the polygons in a file: a map if its coordinate system is known."""
     text = re.sub(r"(?m)^[ \t]*#.*", "", decode(file.read_bytes()))
     systems = set(map(int, _SRID.findall(text))) - {0}
@@ -31,8 +31,14 @@ def read_wkt(file: Path, density: Density, crs: Any) -> Target:
         texts = _BETWEEN_GEOMETRIES.split(_SRID.sub("", text).strip().rstrip(";"))
         geometry = shapely.GeometryCollection(list(shapely.from_wkt(texts, on_invalid="raise")))
     if crs is None and not systems:
-        return Target.polygon(union(polygons_in(geometry)), density=density)
+        if antimeridian is not None:
+            raise ValueError("antimeridian applies only to longitudes; set crs to 'EPSG:4326'")
+        if not isinstance(density, Path):
+            return Target.polygon(union(polygons_in(geometry)), density=density)
+        crs = "planar"
 
-    from otsampling.formats.maps.features import Features, Layer
+    from otsampling.formats.maps.features import Features
+    from otsampling.formats.maps.layer import Layer
 
-    return Features.of(Layer([geometry], [{}], min(systems, default=None)), crs).merged(density)
+    layer = Layer([geometry], [{}], min(systems, default=None))
+    return Features.of(layer, crs, antimeridian).merged(density)

@@ -35,7 +35,7 @@ FILES = {
     ).encode(),
     "stl": b"solid\nfacet\nvertex 0 0 0\nvertex 2 0 0\nvertex 0 1 0\nendfacet\nendsolid\n",
     "wkt": b"POLYGON ((0 0, 4 0, 4 4, 0 4, 0 0), (1 1, 2 1, 2 2, 1 1))",
-    "geojson": b'{"type":"Polygon","coordinates":[[[170,-1],[-170,-1],[-170,1],[170,-1]]]}',
+    "geojson": b'{"type":"Polygon","coordinates":[[[170,0],[-170,0],[-170,2],[170,2],[160,3]]]}',
     "svg": (
         b'<svg viewBox="0 0 50 50"><style>g .a{fill:red}</style><g transform="rotate(9 5 5)">'
         b'<path id="p" class="a" d="M9 9c5 0 9 3 20 5a8 5 30 1 0-4 9z"/></g><use href="#p"/></svg>'

@@ -99,7 +99,7 @@ def test_features_one_by_one(land):
 @pytest.mark.parametrize(
     ("counts", "per_point", "message"),
     [
-        ("Mass", 1, r"feature 2 \('C'\) has Mass = None"),
+        ("kind", 1, r"feature 0 \('Å.*has kind = 'town', which is no count"),
         ("people", 1e-6, "past the limit.*per_point"),
         ("people", 1e6, "no feature gets a point"),
         ("people", 0, "per_point must be"),
@@ -108,6 +108,52 @@ def test_features_one_by_one(land):
 def test_bad_counts(geojson, counts, per_point, message):
     with pytest.raises(ValueError, match=message):
         ots.sample_features(geojson, counts, per_point=per_point)
+
+
+def dots_of(tmp_path, shapes, people, **options):
+    records = [{"name": f"block {k}", "people": each} for k, each in enumerate(people)]
+    (tmp_path / "a.geojson").write_text(collection(shapes, records))
+    return ots.sample_features(tmp_path / "a.geojson", "people", rng=0, **options)
+
+
+def test_remainders_are_carried_among_neighbours(tmp_path):
+    blocks = [box(X + k, Y, X + k + 1, Y + 1) for k in range(11)]
+    dots = dots_of(tmp_path, blocks, [40] * 10 + [400], per_point=100)
+    assert (len(dots.points), len(dots.results[-1].points)) == (8, 4)
+    # Two towns, whose blocks alternate in the file.
+    blocks = [box(X + k + k % 2 * 900, Y, X + k + k % 2 * 900 + 1, Y + 1) for k in range(20)]
+    x = dots_of(tmp_path, blocks, [50] * 20, per_point=100).points[:, 0]
+    assert ((x < X + 500).sum(), len(x)) == (5, 10)
+
+
+def test_a_null_count_gives_no_dots_and_is_told(tmp_path):
+    dots = dots_of(tmp_path, SHAPES, [None, 3, ""])
+    assert len(dots.points) == 3
+    assert "no points in 2 features whose count is null" in dots.note
+    with pytest.raises(ValueError, match="null or 0 in all"):
+        dots_of(tmp_path, SHAPES, [None, 0, None])
+
+
+@pytest.mark.parametrize("nothing", [None, shapely.Polygon([(X, Y), (X + 1, Y), (X + 2, Y)])])
+def test_a_count_with_no_area_names_its_feature(tmp_path, nothing):
+    with pytest.raises(ValueError, match=r"feature 1 \('block 1'\) has people = 5, but no area"):
+        dots_of(tmp_path, [SHAPES[0], nothing], [2, 5])
+    assert len(dots_of(tmp_path, [SHAPES[0], nothing], [2, 0]).points) == 2
+
+
+def test_a_tiny_feature_that_crosses_itself_is_mended(tmp_path):
+    islet = shapely.Polygon(np.array([(0, 0), (1, 1), (1, 0), (0, 1)]) / 64 + (X - 1, Y))
+    assert len(dots_of(tmp_path, [SHAPES[0], islet], [2, 2]).points) == 4
+    assert len(ots.sample_features(tmp_path / "a.geojson", 2, rng=0).points) == 4
+
+
+def test_a_system_named_in_each_geometry(tmp_path):
+    document = json.loads(collection())
+    crs = document.pop("crs")
+    for feature in document["features"]:
+        feature["geometry"]["crs"] = crs
+    (tmp_path / "a.geojson").write_text(json.dumps(document))
+    assert "LAEA Europe" in ots.sample_features(tmp_path / "a.geojson", 1).note
 
 
 def test_geojson_with_heights_gaps_and_overlaps(tmp_path):

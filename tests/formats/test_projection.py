@@ -74,7 +74,7 @@ def test_a_region_across_the_antimeridian_is_compact_however_it_is_written(read)
     jumping = Polygon([(177, -19), (-178, -19), (-178, -16), (177, -16)])
     for target, longitude in [
         (read(FIJI), 179.5),
-        (read(jumping), 179.5),
+        (read(jumping, antimeridian="cross"), 179.5),
         (read(box(-183, -19, -178, -16), crs=4326), -180.5),
     ]:
         result = ots.sample(1, target, rng=0)

@@ -24,6 +24,7 @@ def wkt(tmp_path):
         (f"\ufeff# mine\r\n{SQUARE.lower()};\r\n", 4),
         ("POLYGON Z ((0 0 1, 3 0 1, 3 3 1, 0 3 1, 0 0 1),\n(1 1 1, 2 1 1, 2 2 1, 1 1 1))", 8.5),
         (f"{SQUARE}\nMULTIPOLYGON (((1 1, 3 1, 3 3, 1 3, 1 1)))\n", 7),
+        (f"POLYGON EMPTY\n{SQUARE}", 4),
         (f"GEOMETRYCOLLECTION (POINT (9 9), {SQUARE})", 4),
         ("POLYGON ((0 0, 2 0, 5 0, 2 0, 2 2, 0 2, 0 0))", 4),
     ],

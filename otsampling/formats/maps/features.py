@@ -4,6 +4,7 @@ import difflib
 import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,24 +13,16 @@ import shapely
 from otsampling import _checks
 from otsampling._types import Array, Density
 from otsampling.formats.maps.equal_area import EqualArea, projection_for
+from otsampling.formats.maps.layer import Layer
 from otsampling.formats.maps.longitudes import untangle
+from otsampling.formats.maps.redraw import redrawn
 from otsampling.formats.maps.system import System, choose_system
 from otsampling.formats.polygons import check_coordinates, polygons_in, union
 from otsampling.formats.source import quoted
 from otsampling.targets.base import Target
 from otsampling.targets.region import Region
 
-_WARPED_SIDES = (768, 3072)  # pixels: sharp edges for a coarse raster, and seconds for a fine one
 _LISTED = 12  # names in a message, at most
-
-
-class Layer(NamedTuple):
-    """A map as its file gives it."""
-
-    geometries: Sequence[shapely.Geometry | None]
-    attributes: Sequence[dict[str, Any]]
-    crs: Any
-    """What the file names, in any form that pyproj takes, or None."""
 
 
 class Features(NamedTuple):
@@ -38,14 +31,17 @@ class Features(NamedTuple):
     geometries: Array
     attributes: Sequence[dict[str, Any]]
     system: System
+    antimeridian: str | None
 
     @classmethod
-    def of(cls, layer: Layer, crs: Any) -> Self:
+    def of(cls, layer: Layer, crs: Any, antimeridian: str | None) -> Self:
         """The features in the given system, or else in the one that the file names or suggests."""
+        _checks.choice("antimeridian", antimeridian, (None, "cross", "avoid"))
         geometries = np.array(layer.geometries, dtype=object)
         coordinates = shapely.get_coordinates(geometries)
         check_coordinates(coordinates)
-        return cls(geometries, layer.attributes, choose_system(crs, layer.crs, coordinates))
+        system = choose_system(crs, layer.crs, coordinates)
+        return cls(geometries, layer.attributes, system, antimeridian)
 
     def select(self, where: Mapping[str, Any] | None) -> Self:
         """The features that have, for each attribute, the value or one of the values given."""
@@ -78,20 +74,27 @@ class Features(NamedTuple):
         key = name if name in names else alike[0]
         return [record.get(key) for record in self.attributes]
 
-    def outline(self, chosen: Any = slice(None)) -> shapely.Geometry:
-        """The valid union of some features, by default all."""
+    def outline(self, chosen: Any = slice(None), whole: float = 0) -> shapely.Geometry:
+        """The valid union of some features, by default all, of a map whose area is ``whole``."""
         polygons = polygons_in(self.geometries[chosen])
-        return union(untangle(polygons) if self.system.in_degrees else polygons)
+        if self.system.in_degrees:
+            polygons = untangle(polygons, self.antimeridian)
+        return union(polygons, whole)
 
-    def merged(self, density: Density) -> Target:
+    def merged(self, density: Density | Path) -> Target:
         """One target for all features."""
         return self.target(self.outline(), density)
 
-    def target(self, outline: shapely.Geometry, density: Density) -> Target:
-        """An outline in this system as a target, in a projection of its own."""
+    def target(self, outline: shapely.Geometry, density: Density | Path) -> Target:
+        """An outline in this system as a target, in a projection of its own. A path is that of a
+        georeferenced raster."""
         if not outline.area > 0:
             raise ValueError("the polygons have no area")
         projection = projection_for(outline, self.system)
+        if isinstance(density, Path):
+            from otsampling.formats.maps.raster import under_raster
+
+            return under_raster(outline, projection, density)
         if isinstance(projection, EqualArea) and not (density is None or callable(density)):
             density = _warped(_checks.density(density), outline, projection)
         return Region(outline, density, projection=projection)
@@ -101,15 +104,11 @@ def _warped(raster: Array, outline: shapely.Geometry, projection: EqualArea) -> 
     """A raster over an outline's bounding box, redrawn over its bounding box in the plane."""
     if raster.ndim != 2:
         raise ValueError(f"density must be a function or a 2-D array; got shape {raster.shape}")
-    left, bottom, right, top = projection.forward_shape(outline).bounds
-    side = int(np.clip(2 * max(raster.shape), *_WARPED_SIDES))
-    steps = (np.arange(side) + 0.5) / side
-    x, y = np.meshgrid(left + steps * (right - left), top - steps * (top - bottom))
-    places = projection.inverse(np.column_stack([x.ravel(), y.ravel()]))
     west, south, east, north = outline.bounds
-    shares = np.nan_to_num((places - (west, north)) / (east - west, south - north)).clip(0, 1)
-    row, column = np.minimum(shares[:, ::-1] * raster.shape, np.subtract(raster.shape, 1)).T
-    return raster[row.astype(int), column.astype(int)].reshape(side, side)
+    scale = np.divide(raster.shape[::-1], (east - west, south - north))
+    return redrawn(
+        raster, lambda xy: (xy - (west, north)) * scale, outline, projection, extend=True
+    )
 
 
 def _same(value: Any, wanted: Any) -> bool:

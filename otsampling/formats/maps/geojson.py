@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from otsampling.formats.maps.features import Layer
+from otsampling.formats.maps.layer import Layer
 from otsampling.formats.polygons import check_coordinates
 from otsampling.formats.source import quoted
 
@@ -42,7 +42,7 @@ def read_layer(file: Path) -> Layer:
             raise ValueError(f"feature {number}: {error}") from None
         geometries.append(polygons[0] if len(polygons) == 1 else shapely.MultiPolygon(polygons))
         attributes.append(_attributes(feature) if is_feature else {})
-    return Layer(geometries, attributes, _named_crs(document))
+    return Layer(geometries, attributes, _named_crs(document) or _shared_crs(features))
 
 
 def _attributes(feature: dict[str, Any]) -> dict[str, Any]:
@@ -85,6 +85,16 @@ def _ring(positions: Any) -> shapely.LinearRing:
         )
     check_coordinates(points)
     return shapely.linearrings(points)
+
+
+def _shared_crs(features: list[Any]) -> Any:
+    """The system that the features name themselves, as PostGIS writes it in each geometry."""
+    holders = [each for each in features if isinstance(each, dict)]
+    holders += [each.get("geometry") for each in holders]
+    names = {_named_crs(each) for each in holders if isinstance(each, dict) and "crs" in each}
+    if len(names - {None}) > 1:
+        raise ValueError("the features name different coordinate systems; transform them to one")
+    return max(names - {None}, default=None)
 
 
 def _named_crs(document: Any) -> Any:

@@ -6,53 +6,82 @@ import numpy as np
 import shapely
 
 from otsampling._types import Array
-from otsampling.formats.polygons import mend, merge, polygons_in
+from otsampling.formats.polygons import mend, merge, polygons_in, shells_with_holes, union
 
 TURN = 360.0
+_WIDEST_CROSSING = 90.0  # degrees: an edge whose short way round is longer than this is as written
+_WORLD_HEIGHT, _WORLD_GAP = 90.0, 30.0  # a ring this tall, this near to a full turn, is the world
 
 
-def untangle(polygons: Array) -> Array:
-    """Cut at the antimeridian those polygons of a file that jump across it, as from 179 to −179.
-
-    Standard files have such polygons cut already, and an edge of over 180° there means what it
-    says. So a polygon is left alone if it is valid as written, unless it is also clockwise and
-    flat, as a box drawn across the antimeridian turns out.
-    """
+def untangle(polygons: Array, antimeridian: str | None) -> Array:
+    """Cut at the antimeridian those polygons of a file that jump across it, as from 179 to −179."""
     polygons = polygons.copy()
-    west, south, east, north = shapely.bounds(polygons).T
+    west, _, east, _ = shapely.bounds(polygons).T
     for index in np.flatnonzero(east - west > TURN / 2):
-        polygon = polygons[index]
-        steps = np.abs(np.diff(shapely.get_coordinates(polygon.exterior)[:, 0]))
-        if steps.max() <= TURN / 2:
-            continue
-        is_band = (
-            np.isclose(steps[steps > TURN / 2], TURN).all() or north[index] - south[index] > 90
-        )
-        if not (polygon.is_valid and (is_band or polygon.exterior.is_ccw)):
-            polygons[index] = into_turn(unwrap(polygon), -TURN / 2)
+        rings = shapely.get_rings(polygons[index])
+        jumps = [antimeridian != "avoid" and _jumps(ring, antimeridian) for ring in rings]
+        if any(jumps):
+            polygons[index] = _across(rings, jumps)
     return polygons_in(polygons)
+
+
+def _jumps(ring: shapely.LinearRing, antimeridian: str | None) -> bool:
+    """Whether a ring's edges of over 180° go the short way round. Its winding says nothing, since
+    the formats disagree on it and few programs heed them."""
+    points = shapely.get_coordinates(ring)
+    steps = np.abs(np.diff(points[:, 0]))
+    if steps.max() <= TURN / 2:
+        return False
+    at_pole = np.abs(points[:, 1]) >= 90
+    is_open = (steps > TURN / 2) & ~np.isclose(steps, TURN) & ~(at_pole[:-1] & at_pole[1:])
+    if antimeridian == "cross" and is_open.any():
+        return True
+    as_written, short_way = shapely.is_valid([shapely.Polygon(ring), _unwrapped(ring)])
+    if as_written != short_way or not is_open.any():
+        return bool(short_way and not as_written)
+    gap = TURN - steps[is_open].max()
+    if gap > _WIDEST_CROSSING or (gap < _WORLD_GAP and np.ptp(points[:, 1]) > _WORLD_HEIGHT):
+        return False
+    edge = int((steps * is_open).argmax())
+    raise ValueError(
+        f"the edge from longitude {points[edge, 0]:g} to {points[edge + 1, 0]:g} could go either "
+        f"way round; set antimeridian to 'cross' if it spans {gap:g}°, or to 'avoid' if it spans "
+        f"{TURN - gap:g}°"
+    )
+
+
+def _across(rings: Array, jumps: list[bool]) -> shapely.Geometry:
+    """The polygon of some rings, with longitudes within ±180."""
+    faces = [
+        _unwrapped(ring) if jump else shapely.Polygon(ring)
+        for ring, jump in zip(rings, jumps, strict=True)
+    ]
+    cut = np.array([into_turn(union(np.array([face])), -TURN / 2) for face in faces])
+    return merge(
+        [cut[shell] - merge(cut[holes]) for shell, holes in shells_with_holes(cut).items()]
+    )
 
 
 def unwrap(polygon: shapely.Polygon) -> shapely.Geometry:
     """The valid polygon whose edges all go the short way round. Longitudes may pass ±180."""
-    shell, *holes = map(_unwrap_ring, shapely.get_rings(polygon))
+    shell, *holes = (mend(_unwrapped(ring)) for ring in shapely.get_rings(polygon))
     if not holes:
         return shell
     copies = [shift(hole, turns * TURN) for hole in holes for turns in (-2, -1, 0, 1, 2)]
     return shell - merge(copies)
 
 
-def _unwrap_ring(ring: shapely.LinearRing) -> shapely.Geometry:
+def _unwrapped(ring: shapely.LinearRing) -> shapely.Polygon:
     """What a ring encloses. One that goes right round encloses the nearer pole."""
     points = shapely.get_coordinates(ring)
     points[1:, 0] -= TURN * np.cumsum(np.round(np.diff(points[:, 0]) / TURN))
     if abs(points[-1, 0] - points[0, 0]) < TURN / 2:
-        return mend(shapely.Polygon(points))
+        return shapely.Polygon(points)
     pole = math.copysign(90, points[:, 1].mean())
     # Start from the vertex nearest to the pole, so that the way there crosses no edge.
     nearest = int(np.argmax(points[:-1, 1] * pole))
     points = np.vstack([points[nearest:-1], points[: nearest + 1] + points[-1] - points[0]])
-    return mend(shapely.Polygon([*points, (points[-1, 0], pole), (points[0, 0], pole)]))
+    return shapely.Polygon([*points, (points[-1, 0], pole), (points[0, 0], pole)])
 
 
 def into_turn(shape: shapely.Geometry, west: float) -> shapely.Geometry:

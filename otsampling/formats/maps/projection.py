@@ -12,6 +12,9 @@ from otsampling.targets.base import Target
 if TYPE_CHECKING:
     from otsampling.formats.maps.system import System
 
+UNDEFINED_CARTESIAN = 'LOCAL_CS["Undefined Cartesian SRS",UNIT["metre",1]]'
+"""How a file says that its coordinates are plain x and y. In a GeoPackage it is srs_id −1."""
+
 
 class OwnPlane:
     """The projection of a map whose own plane has true areas, or no place on the Earth."""

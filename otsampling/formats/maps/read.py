@@ -8,15 +8,20 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from otsampling.formats.maps import gdal, geojson
-from otsampling.formats.maps.features import Features, Layer
+from otsampling.formats.maps.features import Features
+from otsampling.formats.maps.layer import Layer
 from otsampling.formats.source import check_size, decoding
 
-_SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
 
-
-def read_map(file: Path, crs: Any, where: Mapping[str, Any] | None, layer: str | None) -> Features:
+def read_map(
+    file: Path,
+    crs: Any,
+    where: Mapping[str, Any] | None,
+    layer: str | None,
+    antimeridian: str | None,
+) -> Features:
     """Read GeoJSON, a shapefile, a GeoPackage, or a zip file that holds one of them."""
-    return Features.of(_read_layer(file, layer), crs).select(where)
+    return Features.of(_read_layer(file, layer), crs, antimeridian).select(where)
 
 
 def _read_layer(file: Path, layer: str | None) -> Layer:
@@ -47,7 +52,7 @@ def _read_zipped(file: Path, layer: str | None) -> Layer:
             if name == main
             or (
                 (name.parent, name.stem) == (main.parent, main.stem)
-                and name.suffix.lower() in _SHAPEFILE_PARTS
+                and name.suffix.lower() in gdal.SHAPEFILE_PARTS
             )
         }
         check_size(sum(info.file_size for info in parts.values()))

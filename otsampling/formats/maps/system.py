@@ -13,6 +13,7 @@ from otsampling.formats.source import quoted
 PLANAR = "planar"
 _WGS84 = "OGC:CRS84"
 OVERSHOOT = 1e-3  # degrees by which published maps pass ±180 and ±90 through rounding
+_HALF_CELL = 5.0  # degrees by which a coarse grid of the world passes a full turn, at each end
 
 
 @dataclass(frozen=True)
@@ -87,13 +88,15 @@ def choose_system(given: Any, named: Any, coordinates: Array) -> System:
     if isinstance(given, str) and given.lower() == PLANAR:
         return System(None, "plain coordinates, as given")
     if given is None and named is None:
-        if longitude > 180 + OVERSHOOT or latitude > 90 + OVERSHOOT:
+        if not _look_like_degrees(coordinates):
             return System(None, "plain coordinates assumed (no CRS named, out of lon/lat range)")
         return System(pyproj.CRS(_WGS84), "WGS 84 longitude and latitude assumed (no CRS named)")
 
-    crs = _parse(named if given is None else given)
-    kind = " longitude and latitude" if crs.is_geographic else ""
+    crs = horizontal(named if given is None else given)
     origin = "as the file names" if given is None else "as given"
+    if crs.name == "Undefined Cartesian SRS":
+        return System(None, f"plain coordinates, {origin}")
+    kind = " longitude and latitude" if crs.is_geographic else ""
     system = System(crs, f"{crs.name}{kind}, {origin}")
     if system.in_degrees and (longitude > 540 or latitude > 90 + OVERSHOOT):
         raise ValueError(
@@ -103,7 +106,19 @@ def choose_system(given: Any, named: Any, coordinates: Array) -> System:
     return system
 
 
-def _parse(name: Any) -> pyproj.CRS:
+def _look_like_degrees(coordinates: Array) -> bool:
+    """Maps pass ±180 to keep the Pacific whole, or count from 0 to 360. A drawing that passes 180
+    is told from these by its corner at the origin."""
+    longitude, latitude = np.abs(coordinates).max(axis=0, initial=0)
+    if longitude > 360 + _HALF_CELL or latitude > 90 + OVERSHOOT:
+        return False
+    if longitude <= 180 + OVERSHOOT:
+        return True
+    is_drawing = longitude != 360 and not coordinates.min(axis=0).any()
+    return not is_drawing and np.ptp(coordinates[:, 0]) <= 360 + 2 * _HALF_CELL
+
+
+def horizontal(name: Any) -> pyproj.CRS:
     """The horizontal part of a system, without any shift to another datum."""
     try:
         crs: Any = pyproj.CRS.from_user_input(name)

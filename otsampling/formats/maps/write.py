@@ -1,5 +1,6 @@
 """GeoJSON and GeoPackage out: points and valid cells, in the coordinate system of the input."""
 
+import shutil
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -12,8 +13,9 @@ import shapely
 
 from otsampling._types import Array
 from otsampling.formats.digits import ROWS_AT_ONCE, texts
+from otsampling.formats.maps import gdal, geopackage
+from otsampling.formats.maps.projection import UNDEFINED_CARTESIAN
 from otsampling.formats.polygons import mended
-from otsampling.formats.source import extra
 from otsampling.formats.subject import Subject
 
 _GEOPACKAGE_VERSION = "1.2"  # GDAL before 3.7, as in many a QGIS, warns about later ones
@@ -29,6 +31,7 @@ class Rows(NamedTuple):
     """Which of the attributes belong to each row."""
     attributes: Sequence[Mapping[str, Any]]
     crs: Any
+    """A pyproj CRS, `UNDEFINED_CARTESIAN`, or None for bare points, whose system is unknown."""
 
 
 def write_geojson(subject: Subject, path: Path, *, cells: bool) -> None:
@@ -45,36 +48,44 @@ def write_geojson(subject: Subject, path: Path, *, cells: bool) -> None:
 
 
 def write_geopackage(subject: Subject, path: Path, *, cells: bool) -> None:
-    """The layers ``points`` and ``cells``."""
-    pyogrio = extra("pyogrio", "maps", "GeoPackage files")
+    """The layers ``points`` and ``cells``, beside any others that the file holds."""
     rows = _rows(subject, cells)
     fields = {name: np.ma.asarray(column) for name, column in rows.columns.items()}
     for name in dict.fromkeys(name for record in rows.attributes for name in record):
         values = _field([record.get(name) for record in rows.attributes])
         fields[_unused(name, fields)] = values[rows.feature]
-    for kind, geometries in rows.layers.items():
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "'crs' was not provided")
-            try:
-                pyogrio.raw.write(
-                    str(path.resolve()),
-                    shapely.to_wkb(geometries),
-                    [field.data for field in fields.values()],
-                    list(fields),
-                    field_mask=[np.ma.getmaskarray(field) for field in fields.values()],
-                    layer=f"{kind}s",
-                    driver="GPKG",
-                    geometry_type="Point" if kind == "point" else "MultiPolygon",
-                    promote_to_multi=kind == "cell",
-                    crs=rows.crs and ("EPSG:4326" if _is_wgs84(rows.crs) else rows.crs.to_wkt()),
-                    dataset_options={"VERSION": _GEOPACKAGE_VERSION},
-                    layer_options={
-                        "FID": _unused("fid", fields),
-                        "GEOMETRY_NAME": _unused("geom", fields),
-                    },
-                )
-            except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
-                raise OSError(str(error)) from error
+    with gdal.plain_path(path) as plain:
+        with geopackage.keeping_other_layers(plain):
+            for kind in rows.layers:
+                _write_layer(plain, kind, rows, fields)
+        if plain != path.absolute():
+            shutil.copyfile(plain, path)
+
+
+def _write_layer(path: Path, kind: str, rows: Rows, fields: dict[str, np.ma.MaskedArray]) -> None:
+    pyogrio = gdal.library()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "'crs' was not provided")
+        try:
+            pyogrio.raw.write(
+                str(path),
+                shapely.to_wkb(rows.layers[kind]),
+                [field.data for field in fields.values()],
+                list(fields),
+                field_mask=[np.ma.getmaskarray(field) for field in fields.values()],
+                layer=f"{kind}s",
+                driver="GPKG",
+                geometry_type="Point" if kind == "point" else "MultiPolygon",
+                promote_to_multi=kind == "cell",
+                crs=_crs_definition(rows.crs),
+                dataset_options={"VERSION": _GEOPACKAGE_VERSION},
+                layer_options={
+                    "FID": _unused("fid", fields),
+                    "GEOMETRY_NAME": _unused("geom", fields),
+                },
+            )
+        except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+            raise OSError(str(error)) from error
 
 
 def _rows(subject: Subject, cells: bool) -> Rows:
@@ -87,12 +98,13 @@ def _rows(subject: Subject, cells: bool) -> Rows:
             layers = {"cell": shapely.orient_polygons(shapes)} | layers  # drawn under the points
     theirs = {name for record in subject.attributes for name in record}
     projection = subject.targets[0].frame.projection if subject.targets else None
+    crs = getattr(getattr(projection, "system", None), "crs", None)
     return Rows(
         layers,
         {_unused(name, theirs): column for name, column in columns.items()},
         np.repeat(np.arange(len(subject.sets)), [len(points) for points in subject.sets]),
         subject.attributes or [{}],
-        getattr(getattr(projection, "system", None), "crs", None),
+        crs or (UNDEFINED_CARTESIAN if subject.targets else None),
     )
 
 
@@ -108,9 +120,18 @@ def _is_wgs84(crs: Any) -> bool:
     return bool(crs.equals("OGC:CRS84", ignore_axis_order=True))
 
 
+def _crs_definition(crs: Any) -> str | None:
+    """How GDAL is told a system."""
+    if crs is None or isinstance(crs, str):
+        return crs
+    return "EPSG:4326" if _is_wgs84(crs) else str(crs.to_wkt())
+
+
 def _crs_name(crs: Any) -> str | None:
     """How GeoJSON names a system that is not its default one."""
-    if crs is None or _is_wgs84(crs):
+    if crs is None or isinstance(crs, str):
+        return crs
+    if _is_wgs84(crs):
         return None
     authority = crs.to_authority(min_confidence=90)
     return "urn:ogc:def:crs:{}::{}".format(*authority) if authority else str(crs.to_wkt())
