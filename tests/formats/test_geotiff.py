@@ -118,7 +118,7 @@ def test_values_are_per_unit_of_true_area(tiff):
     target = ots.read_target(tiff([[3], [1]], (0, 20, 40, 80), "EPSG:4326"))
     degree = pyproj.Geod(ellps="WGS84").geometry_area_perimeter(box(0, 0, 1, 1).segmentize(0.01))[0]
     total = 40 * degree * (3 * zone(50, 80) + zone(20, 50)) / zone(0, 1)
-    assert target.pdf([[5, 75], [35, 25]]) == pytest.approx([3 / total, 1 / total], rel=1e-3)
+    assert target.pdf([[5, 75], [35, 25]]) * total == pytest.approx([3, 1], rel=1e-3)
 
 
 def test_a_world_map_whose_corners_are_off_the_earth(tiff):

@@ -54,6 +54,7 @@ def test_a_ring_that_is_valid_only_one_way(read, step):
     assert read(Polygon(short[::step])).outline.area == pytest.approx(17)
     long = Polygon([(-179, 0), (178, 0), (179, -1), (179.5, 3), (0, 3), (-179, 3)][::step])
     assert read(long).outline.equals(long)
+    assert read(long, antimeridian="cross").outline.equals(long)
 
 
 def test_a_hole_across_the_antimeridian(tmp_path):

@@ -66,7 +66,7 @@ def _polygons(geometry: Any) -> list[shapely.Polygon]:
             return []
         case {"type": kind} if kind not in _WITH_AREA:
             raise ValueError(
-                f"the type {quoted(str(kind))} is unknown here; GeoJSON spells its types exactly "
+                f"the type {str(kind)[:40]!r} is unknown here; GeoJSON spells its types exactly "
                 "as in 'Feature', 'Polygon' and 'MultiPolygon'"
             )
         case _:
@@ -89,7 +89,7 @@ def _ring(positions: Any) -> shapely.LinearRing:
 
 def _shared_crs(features: list[Any]) -> Any:
     """The system that the features name themselves, as PostGIS writes it in each geometry."""
-    holders = [each for each in features if isinstance(each, dict)]
+    holders: list[Any] = [each for each in features if isinstance(each, dict)]
     holders += [each.get("geometry") for each in holders]
     names = {_named_crs(each) for each in holders if isinstance(each, dict) and "crs" in each}
     if len(names - {None}) > 1:

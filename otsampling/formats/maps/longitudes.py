@@ -19,7 +19,7 @@ def untangle(polygons: Array, antimeridian: str | None) -> Array:
     west, _, east, _ = shapely.bounds(polygons).T
     for index in np.flatnonzero(east - west > TURN / 2):
         rings = shapely.get_rings(polygons[index])
-        jumps = [antimeridian != "avoid" and _jumps(ring, antimeridian) for ring in rings]
+        jumps = [_jumps(ring, antimeridian) for ring in rings]
         if any(jumps):
             polygons[index] = _across(rings, jumps)
     return polygons_in(polygons)
@@ -34,11 +34,11 @@ def _jumps(ring: shapely.LinearRing, antimeridian: str | None) -> bool:
         return False
     at_pole = np.abs(points[:, 1]) >= 90
     is_open = (steps > TURN / 2) & ~np.isclose(steps, TURN) & ~(at_pole[:-1] & at_pole[1:])
-    if antimeridian == "cross" and is_open.any():
-        return True
     as_written, short_way = shapely.is_valid([shapely.Polygon(ring), _unwrapped(ring)])
     if as_written != short_way or not is_open.any():
         return bool(short_way and not as_written)
+    if antimeridian:
+        return antimeridian == "cross"
     gap = TURN - steps[is_open].max()
     if gap > _WIDEST_CROSSING or (gap < _WORLD_GAP and np.ptp(points[:, 1]) > _WORLD_HEIGHT):
         return False
