@@ -1,6 +1,7 @@
 """``otsampling analyze``."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -50,13 +51,15 @@ def analyze(
     from otsampling._threads import Workers
     from otsampling.analysis import fourier, pairs, quality
     from otsampling.analysis.survey import Survey
+    from otsampling.cli.degrees import on_map
 
     if output:
         from otsampling.plot.figures import check_figure
 
         check_figure(output, [path for path in (points, target, domain.density) if path])
-    rows = table.read(points, None)
+    rows = replace(table, mass=table.mass or "none").read(points, None, sets=True)
     region, place = _domain(domain, target, box, rows.points)
+    rows, _ = on_map(rows, region)
     ends = np.bincount(rows.set_of).cumsum()  # sets may differ in size, as dart throwing's do
     sets = np.split(rows.points[np.argsort(rows.set_of, kind="stable")], ends[:-1])
     survey = Survey(sets, region, False)

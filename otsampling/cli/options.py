@@ -152,22 +152,34 @@ class Table:
     columns
         The columns of the coordinates, by name or by number from 0, as in "east,north".
     mass
-        The column of the masses. One headed "mass" is used unasked.
+        The column of the masses. One headed "mass" is used unasked, unless this is "none".
     decimal
         The decimal mark, where the table leaves it in doubt.
+    delimiter
+        The character between cells, or "tab" or "space".
+    encoding
+        Of a table that is not UTF-8, such as cp1252.
+    header
+        Whether the first row holds headings, where these are numbers.
     """
 
     columns: str | None = None
     mass: Annotated[str | None, Parameter(metavar="COLUMN")] = None
     decimal: Literal[".", ","] | None = None
+    delimiter: str | None = None
+    encoding: str | None = None
+    header: Annotated[bool | None, Parameter(negative="--no-header")] = None
 
-    def read(self, path: Path, dimension: int | None) -> "PointTable":
+    def read(self, path: Path, dimension: int | None, *, sets: bool = False) -> "PointTable":
         from otsampling.formats.points import read_table
 
-        columns = self.columns.split(",") if self.columns else None
-        return read_table(
-            path, columns=columns, mass=self.mass, decimal=self.decimal, dimension=dimension
-        )
+        words = {"tab": "\t", "\\t": "\t", "space": " "}
+        options = asdict(self) | {
+            "columns": self.columns.split(",") if self.columns else None,
+            "mass": False if self.mass == "none" else self.mass,
+            "delimiter": words.get(self.delimiter or "", self.delimiter),
+        }
+        return read_table(path, sets=sets, dimension=dimension, **options)
 
 
 @Parameter(name="*", group=METHOD)

@@ -146,6 +146,7 @@ def _relaxed(
     table: Table,
     seed: int,
 ) -> Any:
+    from otsampling.cli.degrees import on_map
     from otsampling.cli.job import by_moves
 
     options = relax.options()
@@ -159,7 +160,7 @@ def _relaxed(
     if relax.init == "box":
         options["init"] = _in_bounding_box(n, region, seed)
     elif relax.init_file:
-        start = table.read(relax.init_file, region.dimension)
+        start, _ = on_map(table.read(relax.init_file, region.dimension), region)
         options |= given(init=start.single(), masses=start.masses)
         n = n or len(options["init"])
     work = partial(ots.sample, n, region, rng=seed, **options)

@@ -33,12 +33,14 @@ def transport(
     max_iterations
         Give up after this many iterations.
     """
+    from otsampling.cli.degrees import on_map
     from otsampling.cli.job import Job, by_digits
 
     job = Job(files, picture.options(), [points, target, domain.density])
     region = domain.target(target)
-    sites = table.read(points, region.dimension)
+    sites, converted = on_map(table.read(points, region.dimension), region)
     options = solve.options() | given(masses=sites.masses, max_iterations=max_iterations)
     work = partial(ots.transport, sites.single(), region, **options)
-    note = "z column left out, as the target is planar" if sites.has_height else None
-    job.deliver(job.iterate("Solving", work, region, by_digits(solve.tol or 1e-6)), note)
+    note = "z column left out, as the target is planar" if sites.columns.has_height else None
+    result = job.iterate("Solving", work, region, by_digits(solve.tol or 1e-6))
+    job.deliver(result, note, converted)

@@ -2,29 +2,27 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from otsampling import _checks
 from otsampling._types import Array
 from otsampling.formats.atomic import PathLike
-from otsampling.formats.source import decode, decoding, reading
-from otsampling.formats.table.columns import Column, choose_columns
-from otsampling.formats.table.layout import TextTable
+from otsampling.formats.source import decoding, reading, text_of
+from otsampling.formats.table.columns import Column, Columns, choose_columns
+from otsampling.formats.table.layout import find_layout
+from otsampling.formats.table.values import read_values
 
 
 class PointTable(NamedTuple):
-    """The rows of a file of points."""
+    """The rows of a file of points, each with the number of its set, from 0."""
 
     path: PathLike
     points: Array
-    """(n, d)."""
     masses: Array | None
     set_of: Array
-    """(n,) the set that each row belongs to, from 0."""
-    has_height: bool
-    """Whether a z column was left out."""
+    columns: Columns
 
     def single(self) -> Array:
         """The points of a file that holds one set."""
@@ -34,10 +32,6 @@ class PointTable(NamedTuple):
                 "read_points(path, sets=True) reads them all"
             )
         return self.points
-
-    def sets(self) -> Array:
-        """The points as a (count, n, d) array."""
-        return self.by_set(self.points)
 
     def by_set(self, rows: Array) -> Array:
         """Values of the rows, with a first axis for the sets."""
@@ -57,10 +51,12 @@ def read_points(
     mass: Column | None = None,
     sets: bool = False,
     decimal: str | None = None,
+    delimiter: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
 ) -> Array | tuple[Array, Array]:
     """Read points from a table of text or an NPY file.
 
-    Cells may be separated by commas, semicolons, tabs or spaces, and may have decimal commas.
     Titles, comments and empty rows are skipped, and a bad row is named by its line number.
 
     Parameters
@@ -75,8 +71,10 @@ def read_points(
     sets : bool
         Read several sets of equal size. A column headed "set" tells them apart, or a line with
         only ``#`` between them, or the first of three axes of an NPY array.
-    decimal : {".", ","}, optional
-        The decimal mark, for a file that leaves it open, as when every number looks like 1,234.
+    decimal, delimiter, encoding : str, optional
+        Such as ",", ";" and "cp1252", for a file that leaves them open. " " stands for spaces.
+    header : bool, optional
+        Whether the first row holds headings, where these are numbers.
 
     Returns
     -------
@@ -85,40 +83,40 @@ def read_points(
     masses : ndarray
         Only with ``mass``. Of shape (n,), or (count, n).
     """
-    table = read_table(path, columns=columns, mass=mass, decimal=decimal)
-    points = table.sets() if sets else table.single()
-    if mass is None or mass is False or table.masses is None:
+    mass = False if mass is None else mass
+    form = {"decimal": decimal, "delimiter": delimiter, "encoding": encoding, "header": header}
+    table = read_table(path, columns=columns, mass=mass, sets=sets, **form)
+    points = table.by_set(table.points) if sets else table.single()
+    if table.masses is None:
         return points
     return points, table.by_set(table.masses) if sets else table.masses
 
 
-def read_table(
-    path: PathLike,
-    *,
-    columns: Sequence[Column] | None = None,
-    mass: Column | None = None,
-    decimal: str | None = None,
-    dimension: int | None = None,
-) -> PointTable:
-    """All that `read_points` can give, with the masses of a column headed "mass" unasked.
-
-    Given a ``dimension``, a z column beyond it is left out, and other shapes are refused.
-    """
+def read_table(path: PathLike, dimension: int | None = None, **options: Any) -> PointTable:
+    """With the options of `read_points`, but a column headed "mass" is taken unasked."""
+    columns, mass, decimal, header = map(options.get, ("columns", "mass", "decimal", "header"))
     _checks.choice("decimal", decimal, (None, ".", ","))
+    _checks.choice("header", header, (None, True, False))
     with reading(path) as file:
         if file.suffix.lower() == ".npy":
             array, set_of = _array(file)
-            chosen = choose_columns(None, range(array.shape[1]), columns, mass, dimension)
-            if max(chosen.wanted) >= array.shape[1]:
-                raise ValueError(f"the array has only {array.shape[1]} columns")
+            width = array.shape[1]
+            chosen = choose_columns((), [""] * width, range(width), columns, mass, dimension)
             values = array[:, chosen.wanted]
         else:
-            table = TextTable(decode(file.read_bytes()))
-            chosen = choose_columns(table.header, table.numeric, columns, mass, dimension)
-            values, set_of = table.read(chosen, decimal)
-        points = np.ascontiguousarray(values[:, : len(chosen.axes)])
-        masses = None if chosen.mass is None else values[:, -1].copy()
-    return PointTable(path, points, masses, set_of, chosen.has_height)
+            with text_of(file, options.get("encoding")) as text:
+                layout = find_layout(text, options.get("delimiter"), decimal, header)
+                _, cells, _, numeric = layout.typical
+                chosen = choose_columns(layout.header, cells, numeric, columns, mass, dimension)
+                if columns is not None and not options.get("sets") and chosen.set not in numeric:
+                    chosen = chosen._replace(set=None)  # a text column that was not asked for
+                values, labels = read_values(layout, chosen, decimal)
+            _checks.within_limit("the number of points", len(values), _checks.MAX_POINTS)
+            _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
+            set_of = np.argsort(np.argsort(first))[inverse]
+    points = np.ascontiguousarray(values[:, : chosen.dimension])
+    masses = values[:, -1].copy() if len(chosen.wanted) > chosen.dimension else None
+    return PointTable(path, points, masses, set_of, chosen)
 
 
 def _array(file: Path) -> tuple[Array, Array]:

@@ -80,10 +80,28 @@ def extra(module: str, name: str, purpose: str) -> ModuleType:
         raise ValueError(f"{purpose} need an extra: pip install 'otsampling[{name}]'") from None
 
 
-def decode(data: bytes) -> str:
-    """Text with newline as its only line ending."""
-    text: str = webencodings.decode(data, "utf-8")[0]
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def decode(data: bytes, encoding: str | None = None) -> str:
+    """Text with newline as its only line ending. Bytes that do not decode become U+FFFD."""
+    try:
+        text: str = (
+            data.decode(encoding, "replace") if encoding else webencodings.decode(data, "utf-8")[0]
+        )
+    except (LookupError, TypeError):
+        raise ValueError(f"encoding must be a name such as 'cp1252'; got {encoding!r}") from None
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextmanager
+def text_of(file: Path, encoding: str | None) -> Iterator[str]:
+    """A file's text. If some of it did not decode, a failure to parse it asks for the encoding."""
+    text = decode(file.read_bytes(), encoding)
+    try:
+        yield text
+    except ValueError as error:
+        if "\ufffd" not in text and "\0" not in text:
+            raise
+        hint = f"the file is not {encoding or 'UTF-8'} text: set encoding, such as 'cp1252'"
+        raise ValueError(f"{error}; {hint}") from error
 
 
 def quoted(text: str) -> str:

@@ -50,6 +50,30 @@ SAME_POINTS = {
     "labels without a header": "a,0.5,0.25\nb,1.5,-2\nc,3,40.75\n",
     "header again": "x,y\n0.5,0.25\nx,y\n1.5,−2\n3,40.75\n",
     "header again, early": "x,y\nx,y\n0.5,0.25\n1.5,-2\n3,40.75\n",
+    "gtfs": "stop_id,stop_lat,stop_lon\n1,0.25,0.5\n2,-2,1.5\n3,40.75,3\n",
+    "darwin core": "decimalLatitude,decimalLongitude\n0.25,0.5\n-2,1.5\n40.75,3\n",
+    "utm": "Y_UTM,X_UTM,depth\n0.25,0.5,9\n-2,1.5,9\n40.75,3,9\n",
+    "utm letters": "UTM_N,UTM_E\n0.25,0.5\n-2,1.5\n40.75,3\n",
+    "joined words": "YCoord,XCoord\n0.25,0.5\n-2,1.5\n40.75,3\n",
+    "german": "Hochwert;Rechtswert\n0,25;0,5\n-2;1,5\n40,75;3\n",
+    "long units": "Lat (deg N) Lon (deg E)\n0.25 0.5\n-2 1.5\n40.75 3\n",
+    "header in a comment, with spaces": "# lat lon\n0.25,0.5\n-2,1.5\n40.75,3\n",
+    "header in a comment, introduced": "# columns: y x\n0.25 0.5\n-2 1.5\n40.75 3\n",
+    "numbered label": "name,x,y\nA,0.5,0.25\n#2 Well,1.5,-2\nC,3,40.75\n",
+    "numbered label first": "#1 Well,0.5,0.25\nB,1.5,-2\nC,3,40.75\n",
+    "numbered comment": "x,y\n0.5,0.25\n#2 is lost, sadly\n1.5,-2\n#0.1,0.2\n3,40.75\n",
+    "comment mark in a quoted cell": 'name,x,y\n"a\n# b",0.5,0.25\nc,1.5,-2\nd,3,40.75\n',
+    "pandas with its index": ",0,1\n0,0.5,0.25\n1,1.5,-2\n2,3,40.75\n",
+    "r": '"y" "x"\n"1" 0.25 0.5\n"2" -2 1.5\n"3" 40.75 3\n',
+    "r without names": '"V1" "V2"\n"1" 0.5 0.25\n"2" 1.5 -2\n"3" 3 40.75\n',
+    "r with commas": '"x","y"\n"a",0.5,0.25\n"b",1.5,-2\n"c",3,40.75\n',
+    "south dakota": "state,x,y\nNY,0.5,0.25\nND,1.5,-2\nSD,3,40.75\n",
+    "categories": "x,y,soil\n0.5,0.25,average\n1.5,-2,poor\n3,40.75,average\n",
+    "geometry beside the axes": "WKT,x,y\nPOINT (1 2),0.5,0.25\n,1.5,-2\n,3,40.75\n",
+    "attributes of a map": (
+        "x,y,mass,power_weight,feature,X_,z,set,name\n"
+        "0.5,0.25,1,0,0,7,7,a,b\n1.5,-2,1,0,1,7,7,b,c\n3,40.75,1,0,2,7,7,c,Total\n"
+    ),
 }
 
 
@@ -69,6 +93,9 @@ def test_tables_as_people_save_them(table, text):
         ('x,y\n"470,000.5","1,000"\n', [[470000.5, 1000]]),
         ("x;y\n470 000,5;1\u00a0000\n", [[470000.5, 1000]]),
         ("x;y\n1,234;5,678\n", [[1.234, 5.678]]),
+        ("512,25 340,75\n", [[512.25, 340.75]]),
+        ("u v\n512,25 340,75\n100,5 200,5\n", [[512.25, 340.75], [100.5, 200.5]]),
+        ("0 1\n2 3\n", [[0, 1], [2, 3]]),
         ("100 200\n300 400\n", [[100, 200], [300, 400]]),
         ("100,200\n300,400\n", [[100, 200], [300, 400]]),
     ],
@@ -116,11 +143,22 @@ def test_an_ambiguous_comma_needs_the_decimal_option(table):
         ("x;y\n0,5;0,25\n0.5;1\n", 3),
         ("x y\n1 0.1 0.2\n2 0.3 0.4\n", 2),
         ("0.1,0.2\n0.3,0.4\ny,x\n0.5,0.6\n", 3),
+        ("name,x,y\na,1,2\nb,3,4\nMean,2,3\nSD,1.4,1.4\n", 4),
+        ("name,x,y\na,1,2\nb,3,4\nMin,1,2\nMax,3,4\n", 4),
+        ("id,name,x,y\n1,a,0.1,0.2\n2,b,0.3,0.4\n,Total,0.4,0.6\n", 4),
+        ("x,y,name\n1,2,a\n3,4,b\n4,6,Total (n=2)\n", 4),
+        ("name,x,y\na,1,2\n#b,3,4\n", 3),
+        ("name x y\na 1 2\n#2 3 4\n", 3),
+        ("a,0.5\nb,1.5,2\nc,3,4\n", 1),
+        ("n/a,n/a\n1.5,2\n3,4\n", 1),
+        ("oops,5\n1.5,2.5\n3,4\n", 1),
+        ("name,u,v\na,,\nb,1,2\nc,3,4\n", 2),
+        ("site name y x\na 1 2\nb 3 4\n", 2),
         pytest.param("x,y\n" + "0.1,0.2\n" * 1000 + "Total,200\n", 1002, id="total"),
     ],
 )
 def test_a_bad_row_is_named_by_its_line(table, text, line):
-    with pytest.raises(ValueError, match=rf"points\.csv: line {line}: "):
+    with pytest.raises(ValueError, match=rf"points\.csv: line {line}[: ]"):
         ots.read_points(table(text))
 
 
@@ -128,6 +166,62 @@ def test_a_bad_row_is_named_by_its_line(table, text, line):
 def test_a_file_without_points_gets_one_line(table, text):
     with pytest.raises(ValueError, match=r"^\S*points\.csv: [^\n]+$"):
         ots.read_points(table(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "option", "value", "expected"),
+    [
+        ("0,1\n0.25,0.5\n", "header", True, [[0.25, 0.5]]),
+        ("0,1\n0.25,0.5\n", "header", False, [[0, 1], [0.25, 0.5]]),
+        ("0;1;2\n4;5;6\n", "header", True, [[4, 5, 6]]),
+        ("1 250,2 500\n", "delimiter", ",", [[1250, 2500]]),
+        ("Site 1\t0.5\t0.25\n", "delimiter", "\t", [[0.5, 0.25]]),
+        ("1:2\n3:4\n", "delimiter", ":", [[1, 2], [3, 4]]),
+        ("WKT,pop,area\nPOINT (1 2),30,4.5\n", "columns", ["pop", "area"], [[30, 4.5]]),
+        ('at,pop,area\n"(59.9, 10.7)",30,4.5\n', "columns", [1, 2], [[30, 4.5]]),
+        ("a_lat,a_lon,b_lat,b_lon\n1,2,3,4\n", "columns", ["b_lon", "b_lat"], [[4, 3]]),
+        ("well_y,well_x\n1,2\n", "columns", [1, 0], [[2, 1]]),
+        ("N,E\n1,2\n", "columns", ["E", "N"], [[2, 1]]),
+        ("x,y\n1,2\n".encode("utf-16-le"), "encoding", "utf-16-le", [[1, 2]]),
+        (
+            "X;Y\n652\u00a0469,02;6\u00a0862\u00a0035,26\n".encode("cp1252"),
+            "encoding",
+            "cp1252",
+            [[652469.02, 6862035.26]],
+        ),
+    ],
+)
+def test_a_doubt_names_the_option_that_settles_it(table, text, option, value, expected):
+    with pytest.raises(ValueError, match=f"(set|give) {option}"):
+        ots.read_points(table(text))
+    assert ots.read_points(table(text), **{option: value}).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("512,25 340,75\n", [[512.25, 340.75]]),
+        ("512,25 340\n", [[512.25, 340]]),
+        ("0,5\n0,25\n", [[0.5], [0.25]]),
+        ("u,v\n1,2\n", [[1, 2]]),
+    ],
+)
+def test_a_decimal_comma_separates_no_cells_unless_a_header_shows_it(table, text, expected):
+    assert ots.read_points(table(text), decimal=",").tolist() == expected
+
+
+def test_text_columns_that_are_not_asked_for_are_ignored(table):
+    path = table("x,y,set\n1,2,train\n3,4,test\n")
+    assert ots.read_points(path, columns=["x", "y"]).tolist() == [[1, 2], [3, 4]]
+    assert ots.read_points(path, columns=["x", "y"], sets=True).shape == (2, 1, 2)
+    for mass in (False, None):
+        assert ots.read_points(table("x,y,mass\n1,2,heavy\n"), mass=mass).tolist() == [[1, 2]]
+
+
+@pytest.mark.parametrize("option", [{"delimiter": ", "}, {"encoding": "ansii"}, {"header": "x"}])
+def test_a_bad_option_is_named(table, option):
+    with pytest.raises(ValueError, match=f"{next(iter(option))} must be"):
+        ots.read_points(table("1,2\n"), **option)
 
 
 def test_masses_by_heading_or_position(table):

@@ -2,114 +2,107 @@
 
 import re
 from collections.abc import Sequence
-from numbers import Integral
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from otsampling.formats.source import quoted
 
-Column: TypeAlias = str | int
+Column = str | int
 
-# Headings of the axes, the surest first.
+_DEGREES = r"\b(long?|lng)\b|longitud|\blänge", r"\blat\b|latitud|\bbreite"
+_PLACE = r"(pos|position|point|coord|coordinate|value|utm|cent(er|re|roid)|\d++)"
+# Patterns to search for in the words of the axes' headings, the surest first.
 _AXES = (
-    ("x", "y", "z"),
-    ("lon|long|lng|longitude", "lat|latitude"),
-    ("east|easting", "north|northing"),
-    tuple(
-        f"(?:pos|position|point|coord|coordinate)?{axis}(?:pos|position|coord|coordinate|value)?"
-        for axis in "xyz"
-    ),
+    ("^x$", "^y$", "^z$"),
+    ("^(long?|lng|longitude)$", "^(lat|latitude)$"),
+    ("^east$|easting|rechtswert|^utm e$", "^north$|northing|hochwert|^utm n$"),
+    _DEGREES,
+    tuple(f"^({_PLACE} ?)*{axis}( ?{_PLACE})*$" for axis in "xyz"),
 )
-_MASS = "mass|masses"
-_SET = "set"
-_LABEL = "|id|index|idx|no|nr|fid|row|unnamed0"  # columns that number the rows
+_LABEL = r"^(|index|idx|no|nr|fid|objectid|row|unnamed 0)$|\bid$"  # these number the rows
+# Well-known text, its binary form, or two coordinates in one cell.
+_GEOMETRY = r"(?i)(point|polygon|linestring) ?z?m? ?\(|0[01][\da-f]{40}|\d\.\d++[^\0.]+\d\.\d"
 
 
 class Columns(NamedTuple):
-    """Positions in a row."""
-
-    axes: list[int]
-    mass: int | None
+    wanted: list[int]  # the axes, then any masses
+    dimension: int
     set: int | None
-    has_height: bool
-    """Whether a z column was left out."""
-
-    @property
-    def wanted(self) -> list[int]:
-        """The columns to read as numbers: the axes, then any masses."""
-        return self.axes if self.mass is None else [*self.axes, self.mass]
+    has_height: bool  # a z column was left out
+    in_degrees: bool  # the axes are headed as longitude and latitude
 
 
-def named_axes(header: Sequence[str]) -> list[int]:
-    """The columns that are headed as coordinates, in the order of the axes; perhaps none."""
-    names = [_plain(heading) for heading in header]
+def named_axes(header: Sequence[str]) -> list[list[int]]:
+    """For each axis in order, the columns that are headed as it; perhaps there is no axis."""
     for patterns in _AXES:
-        found = [_find(names, pattern) for pattern in patterns]
-        if found[0] and found[1]:
-            return [position for positions in found for position in positions]
-    numbered = [i for i, name in enumerate(names) if re.fullmatch(r"x\d{1,6}", name)]
-    if numbered and not any(re.fullmatch(r"y\d*", name) for name in names):
-        return sorted(numbered, key=lambda i: int(names[i][1:]))
-    return _find(names, "x") if not _find(names, r"y\d+") else []
+        found = [_find(header, pattern) for pattern in patterns]
+        if found[0] and found[1] and found[0] != found[1]:
+            return list(filter(None, found))
+    numbered = sorted(_find(header, r"^x \d{1,6}$"), key=lambda i: int(_words(header[i])[1:]))
+    return [[i] for i in numbered] or list(filter(None, [_find(header, "^x$")]))
 
 
 def choose_columns(
-    header: Sequence[str] | None,
+    header: Sequence[str],
+    cells: Sequence[str],
     numeric: Sequence[int],
     columns: Sequence[Column] | None,
     mass: Column | None,
     dimension: int | None,
 ) -> Columns:
-    """The columns that the user asked for, or else that the headings or the numbers point to."""
-    names = [_plain(heading) for heading in header or ()]
-    set_column = next(iter(_find(names, _SET)), None)
-    mass_column = next(iter(_find(names, _MASS)), None)
-    if mass is True and mass_column is None:
-        mass_column = _position("mass", "mass", header) if header else numeric[-1]
+    """The columns asked for, or else those that the headings or a typical row's cells point to."""
+    sets, masses = _find(header, "^set$"), _find(header, "^mass(es)?$")[:1]
+    if mass is True and not masses:
+        masses = [_position("mass", "mass", header) if header else numeric[-1]]
     elif mass is not None and not isinstance(mass, bool):
-        mass_column = _position("mass", mass, header)
+        masses = [_position("mass", mass, header)]
 
     has_height = False
     if columns is not None:
-        if isinstance(columns, str | Integral):
+        if isinstance(columns, str) or not hasattr(columns, "__iter__"):
             raise ValueError(f"columns must be a list, such as ['x', 'y']; got {columns!r}")
         axes = [_position("columns", column, header) for column in columns]
-    elif axes := [axis for axis in named_axes(header or ()) if axis != mass_column]:
-        if len({names[axis] for axis in axes}) < len(axes):
-            raise ValueError("two columns have the same heading; give columns by position, from 0")
-        if "z" in names[axes[-1]]:
-            axes, has_height = axes[:dimension], len(axes[:dimension]) < len(axes)
+    elif named := [axis for axis in named_axes(header) if axis != masses]:
+        if any(len(axis) > 1 for axis in named):
+            raise ValueError("two columns are headed as the same axis; give columns")
+        has_height = (len(named), dimension) == (3, 2) and "z" in _words(header[named[2][0]])
+        axes = [axis[0] for axis in named[: len(named) - has_height]]
     else:
-        taken = {mass_column, set_column, *_find(names, _LABEL)}
+        taken = {*masses, *sets, *_find(header, _LABEL)}
         axes = [column for column in numeric if column not in taken]
-    if not axes:
-        raise ValueError("no column is left to hold coordinates")
-    if dimension is not None and len(axes) != dimension:
+        if re.search(_GEOMETRY, "\0".join(cell[:200] for cell in cells)):
+            raise ValueError("a cell holds a geometry; split it into x and y, or give columns")
+        if set(axes[:-1][:1]) & set(_find(header, rf"{_DEGREES[1]}|\by\b|\bnorth|^n$")):
+            raise ValueError("the headings suggest that y comes first; give columns, x first")
+    if not axes or dimension not in (None, len(axes)):
         raise ValueError(
-            f"the points are in {len(axes)}-D where {dimension}-D is wanted; head the "
+            f"the points are in {len(axes)}-D where {dimension or 'n'}-D is wanted; head the "
             "columns x, y and mass, or pick them with the columns and mass options"
         )
-    return Columns(axes, mass_column, set_column, has_height)
+    if max(wanted := axes if mass is False else axes + masses) >= (width := len(header or cells)):
+        raise ValueError(f"there are only {width} columns, counted from 0")
+    in_degrees = all(i in _find(header, name) for i, name in zip(axes, _DEGREES, strict=False))
+    return Columns(wanted, len(axes), next(iter(sets), None), has_height, in_degrees)
 
 
-def _plain(heading: str) -> str:
-    """A heading without case, punctuation or a unit, as in "X (mm)" or "x_m"."""
-    unit = r"[(\[].*|(?<=[a-z])[ _/](?:mm|cm|m|km|px|ft|in|deg|kg|g)\s*$"
-    return re.sub(r"[\W_]", "", re.sub(unit, "", heading.casefold()))
+def _find(header: Sequence[str], pattern: str) -> list[int]:
+    if "power_weight" in header and "feature" in header:  # a map's attributes follow our columns
+        header = header[: header.index("feature")]
+    return [i for i, heading in enumerate(header) if re.search(pattern, _words(heading))]
 
 
-def _find(names: Sequence[str], pattern: str) -> list[int]:
-    return [i for i, name in enumerate(names) if re.fullmatch(pattern, name)]
+def _words(heading: str) -> str:
+    """A heading as lower-case words, without a unit, as in "X (mm)" or "x_m"."""
+    spaced = re.sub(r"[(\[].*|(?<=[a-z])(?=[A-Z])", " ", heading[:80])
+    words = " ".join(re.findall(r"[^\W\d_]+|\d+", spaced.casefold()))
+    return re.sub(r" (mm|cm|m|km|px|ft|in|deg|kg|g)$", "", words)
 
 
-def _position(argument: str, column: Column, header: Sequence[str] | None) -> int:
-    wanted = str(column).strip()
-    for simplify in (str.strip, lambda text: text.strip().casefold(), _plain):
-        names = [simplify(heading) for heading in header or ()]
-        if isinstance(column, str) and names.count(simplify(wanted)) == 1:
-            return names.index(simplify(wanted))
-    if wanted.isdecimal():
-        return int(wanted)
+def _position(argument: str, column: Column, header: Sequence[str]) -> int:
+    for simplify in (str.strip, str.casefold, lambda text: _words(text).replace(" ", "")):
+        names = list(map(simplify, header))
+        if isinstance(column, str) and names.count(simplify(column)) == 1:
+            return names.index(simplify(column))
+    if str(column).strip().isdecimal():
+        return int(column)
     there = f"the headings are {quoted(', '.join(header))}" if header else "there are no headings"
-    raise ValueError(
-        f"{argument} must be one heading, or a position from 0; got {column!r}, and {there}"
-    )
+    raise ValueError(f"{argument} must be one heading or a position; got {column!r}, and {there}")

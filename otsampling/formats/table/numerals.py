@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
@@ -10,15 +9,13 @@ from otsampling._types import Array
 from otsampling.formats.source import Lines, quoted
 
 _SPACERS = " '’\u00a0\u202f\u2009"  # these group thousands, whichever the decimal mark is
-
-
-def _grammar(mark: str, group: str) -> re.Pattern[str]:
-    grouped = rf"[1-9]\d{{0,2}}(?:[{group}{_SPACERS}]\d{{3}})+"
-    digits = rf"(?:{grouped}|\d+)(?:[{mark}]\d+|\.)?|[{mark}]\d+"
-    return re.compile(rf"\s*[-+−]?(?:{digits})(?:[eE][-+−]?\d+)?\s*")
-
-
-_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+_GRAMMARS = {
+    mark: re.compile(
+        rf"\s*[-+−]?(?:(?:[1-9]\d{{0,2}}(?:[{group}{_SPACERS}]\d{{3}})+|\d+)(?:[{mark}]\d+|\.)?"
+        rf"|[{mark}]\d+)(?:[eE][-+−]?\d+)?\s*"
+    )
+    for mark, group in ((".", ","), (",", "."))
+}
 
 
 def is_number(cell: str) -> bool:
@@ -28,36 +25,29 @@ def is_number(cell: str) -> bool:
 
 def read_numbers(cells: Lines, decimal: str | None, delimiter: str) -> Array:
     """The finite values of cells, under the decimal mark given or else the one that they show."""
-    mark = decimal or _settled_mark(cells.texts) or _likely_mark(cells, delimiter)
+    mark = decimal or _mark(cells, delimiter)
     expected = "a number" if mark == "." else "a number with a decimal comma"
-    return cells.parse(partial(_convert, mark=mark), expected)
+    return cells.parse(lambda texts: _convert(texts, mark), expected)
 
 
-def _likely_mark(cells: Lines, delimiter: str) -> str:
-    """The mark where every cell reads both ways, like 1,234.
-
-    Semicolons imply decimal commas, and so put 1.200 in doubt where it stands beside 950.
-    """
-    if delimiter == ";" and any("," in cell and is_number(cell) for cell in cells.texts):
-        return ","
-    points_in_doubt = delimiter == ";" and not all("." in cell for cell in cells.texts)
-    for line, cell in zip(cells.numbers, cells.texts, strict=True):
-        if ("," in cell or (points_in_doubt and "." in cell)) and is_number(cell):
-            raise ValueError(
-                f"line {line}: the {'comma' if ',' in cell else 'point'} in {quoted(cell)} could "
-                "mark decimals or thousands; set decimal to ',' or '.'"
-            )
-    return "."
-
-
-def _settled_mark(texts: Sequence[str]) -> str | None:
-    """The mark of the first cell that is a number under only one."""
-    for cell in texts:
+def _mark(cells: Lines, delimiter: str) -> str:
+    """The mark of the first cell that is a number under only one; semicolons imply a comma."""
+    doubts: dict[str, int] = {}
+    for i, cell in enumerate(cells.texts):
         if "," in cell or "." in cell:
             marks = [mark for mark, grammar in _GRAMMARS.items() if grammar.fullmatch(cell)]
             if len(marks) == 1:
                 return marks[0]
-    return None
+            doubts.setdefault(("comma" if "," in cell else "point") if marks else "", i)
+    name = "point" if delimiter == ";" else "comma"
+    if delimiter == ";" and "comma" in doubts:
+        return ","
+    if name not in doubts or all("." in cell for cell in cells.texts):
+        return "."
+    raise ValueError(
+        f"line {cells.numbers[doubts[name]]}: the {name} in {quoted(cells.texts[doubts[name]])} "
+        "could mark decimals or thousands; set decimal to ',' or '.'"
+    )
 
 
 def _convert(texts: Sequence[str], mark: str) -> Array:

@@ -1,0 +1,43 @@
+"""A table of longitudes and latitudes, on a map that has other coordinates."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from otsampling.formats.points import PointTable
+    from otsampling.targets.base import Target
+
+
+def on_map(table: "PointTable", target: "Target") -> tuple["PointTable", str | None]:
+    """The table in the target's coordinates, and a note for the summary if it was converted."""
+    system = getattr(target.frame.projection, "system", None)
+    if system is None or not system.is_on_earth or system.in_degrees or table.points.shape[1] != 2:
+        return table, None
+    could_be_degrees = (np.abs(table.points) <= (360, 90)).all(axis=1)
+    if not could_be_degrees.any():
+        return table, None
+    import pyproj
+
+    transformer = pyproj.Transformer.from_crs("OGC:CRS84", system.crs, always_xy=True)
+    points = np.column_stack(transformer.transform(*table.points.T))
+    if not table.columns.in_degrees:
+        swapped = np.column_stack(transformer.transform(*table.points.T[::-1]))
+        lower, upper = np.reshape(target.bounds, (2, 2))
+        as_given, *converted = (
+            ((lower <= each) & (each <= upper)).all(axis=1).any()
+            for each in (table.points, points, swapped)
+        )
+        if could_be_degrees.all() and any(converted) and not as_given:
+            raise ValueError(
+                f"{table.path}: the points lie on the map only as degrees, but it is in "
+                f"{system.crs.name}; head the columns lon and lat, and pick lon first"
+            )
+        return table, None
+    if not (placed := could_be_degrees & np.isfinite(points).all(axis=1)).all():
+        longitude, latitude = table.points[placed.argmin()]
+        raise ValueError(
+            f"{table.path}: longitude {longitude:g}, latitude {latitude:g} has no place in "
+            f"{system.crs.name}; mend or delete that row"
+        )
+    return table._replace(points=points), "longitudes and latitudes converted from WGS 84"

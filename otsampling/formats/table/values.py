@@ -1,0 +1,61 @@
+"""The numbers of a table. No row is left out but an empty one, a comment or the header again."""
+
+import re
+from contextlib import suppress
+
+import numpy as np
+
+from otsampling._types import Array
+from otsampling.formats.source import Lines
+from otsampling.formats.table.columns import Columns
+from otsampling.formats.table.layout import SPACES, Layout, rows
+from otsampling.formats.table.numerals import is_number, read_numbers
+
+_TOTAL = r"(grand |sub)?total[se]?|summ?[ae]?|gesamt|mean|average|avg|median|mittelwert|moyenne"
+# Alone, one of these may be a name, such as Max, or SD for South Dakota.
+_SPREAD = r"s\.?[de]|sem|cv|min(imum)?|max(imum)?|n|count|range|var(iance)?|\d+%|st(d|\.|andard).*"
+_SUMMARY = re.compile(rf"(?i)\W*(?:(?P<total>{_TOTAL})|{_SPREAD})[\s:.*]*(\(.*)?")
+
+
+def read_values(layout: Layout, columns: Columns, decimal: str | None) -> tuple[Array, Array]:
+    """The wanted columns of all rows, and a label for the set of each row."""
+    lines, header, wanted, delimiter = layout.lines, layout.header, columns.wanted, layout.delimiter
+    width = len(header or layout.typical.cells)
+    if decimal == "." or (decimal is None and delimiter != ";"):
+        with suppress(ValueError):  # NumPy is faster, if there is nothing but numbers
+            separator = None if delimiter == SPACES else delimiter
+            table = np.loadtxt(lines[layout.start :], delimiter=separator, comments=None, ndmin=2)
+            if table.shape[1] == width and np.isfinite(values := table[:, wanted]).all():
+                return values, 0 * values[:, 0] if columns.set is None else table.T[columns.set]
+
+    # Only a header shows which cells are missing from a short row, and spaces hide even that.
+    fewest = max(*wanted, columns.set or 0) + 1 if header and delimiter != SPACES else width
+    cells, numbers, labels, block, last, before = [], [], [], 0, list[str](), list[str]()
+    for line, row, is_comment in rows(lines, layout.start, delimiter):
+        if is_comment:
+            block += lines[line - 1].strip() == "#"  # as UTK separates sets
+            fits = 0 not in layout.typical.numeric and fewest <= len(row) <= width
+            if fits and all(is_number(row[column]) for column in wanted):
+                raise ValueError(f"line {line}: a point or a comment? Quote its label or delete it")
+        elif row != header:
+            if not fewest <= len(row) <= width:
+                raise Lines([lines[line - 1]], [line]).fault(0, f"{width} columns")
+            cells += [row[column] for column in wanted]
+            numbers.append(line)
+            labels.append(block if columns.set is None else row[columns.set].strip())
+            last, before = row, last
+    if count := _summary_rows(layout, last, before, min(wanted)):
+        line = numbers[-count]
+        raise Lines([lines[line - 1]], [line]).fault(0, "a point, not a summary of the others")
+    numbered = Lines(cells, np.repeat(numbers, len(wanted)).tolist())
+    return read_numbers(numbered, decimal, delimiter).reshape(len(labels), -1), np.array(labels)
+
+
+def _summary_rows(layout: Layout, last: list[str], before: list[str], first_axis: int) -> int:
+    """How many of the last two rows are such as "Total", or "Min" and "Max"."""
+    one, two = (next(filter(None, map(_SUMMARY.fullmatch, row)), None) for row in (last, before))
+    # After the coordinates, a word that other rows have too is a category, such as "average".
+    others = [row.cells[first_axis:] for row in layout.data if row.cells != last]
+    if not one or "power_weight" in layout.header or any(one[0] in row for row in others):
+        return 0
+    return 2 if two and two[0] != one[0] else int(bool(one["total"]))
