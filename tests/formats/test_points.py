@@ -68,6 +68,7 @@ SAME_POINTS = {
     "r without names": '"V1" "V2"\n"1" 0.5 0.25\n"2" 1.5 -2\n"3" 3 40.75\n',
     "r with commas": '"x","y"\n"a",0.5,0.25\n"b",1.5,-2\n"c",3,40.75\n',
     "south dakota": "state,x,y\nNY,0.5,0.25\nND,1.5,-2\nSD,3,40.75\n",
+    "a brand": "name,x,y\nEsso,0.5,0.25\nTotal,1.5,-2\nShell,3,40.75\n",
     "categories": "x,y,soil\n0.5,0.25,average\n1.5,-2,poor\n3,40.75,average\n",
     "geometry beside the axes": "WKT,x,y\nPOINT (1 2),0.5,0.25\n,1.5,-2\n,3,40.75\n",
     "attributes of a map": (
@@ -147,6 +148,9 @@ def test_an_ambiguous_comma_needs_the_decimal_option(table):
         ("name,x,y\na,1,2\nb,3,4\nMin,1,2\nMax,3,4\n", 4),
         ("id,name,x,y\n1,a,0.1,0.2\n2,b,0.3,0.4\n,Total,0.4,0.6\n", 4),
         ("x,y,name\n1,2,a\n3,4,b\n4,6,Total (n=2)\n", 4),
+        ("name,x,y\nTotal,4,6\na,1,2\nb,3,4\n", 2),
+        ("name,x,y\na,1,2\nb,3,4\nMean,2,3\nSD,1,1\nSkew,0,0\n", 4),
+        ("12,5 m;13,5 m\n", 1),
         ("name,x,y\na,1,2\n#b,3,4\n", 3),
         ("name x y\na 1 2\n#2 3 4\n", 3),
         ("a,0.5\nb,1.5,2\nc,3,4\n", 1),
@@ -173,7 +177,7 @@ def test_a_file_without_points_gets_one_line(table, text):
     [
         ("0,1\n0.25,0.5\n", "header", True, [[0.25, 0.5]]),
         ("0,1\n0.25,0.5\n", "header", False, [[0, 1], [0.25, 0.5]]),
-        ("0;1;2\n4;5;6\n", "header", True, [[4, 5, 6]]),
+        ("0;1;2\n4;5;6\n0;1;2\n", "header", True, [[4, 5, 6], [0, 1, 2]]),
         ("1 250,2 500\n", "delimiter", ",", [[1250, 2500]]),
         ("Site 1\t0.5\t0.25\n", "delimiter", "\t", [[0.5, 0.25]]),
         ("1:2\n3:4\n", "delimiter", ":", [[1, 2], [3, 4]]),

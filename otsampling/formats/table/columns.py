@@ -9,7 +9,8 @@ from otsampling.formats.source import quoted
 Column = str | int
 
 _DEGREES = r"\b(long?|lng)\b|longitud|\blänge", r"\blat\b|latitud|\bbreite"
-_PLACE = r"(pos|position|point|coord|coordinate|value|utm|cent(er|re|roid)|\d++)"
+_NORTH = r"\by\b|\bnorth|^n$|latitud|\blat(dd)?\b|lat$"
+_PLACE = r"(pos|position|point|coord|coordinate|value|utm|cent(er|re|roid))"
 # Patterns to search for in the words of the axes' headings, the surest first.
 _AXES = (
     ("^x$", "^y$", "^z$"),
@@ -19,8 +20,8 @@ _AXES = (
     tuple(f"^({_PLACE} ?)*{axis}( ?{_PLACE})*$" for axis in "xyz"),
 )
 _LABEL = r"^(|index|idx|no|nr|fid|objectid|row|unnamed 0)$|\bid$"  # these number the rows
-# Well-known text, its binary form, or two coordinates in one cell.
-_GEOMETRY = r"(?i)(point|polygon|linestring) ?z?m? ?\(|0[01][\da-f]{40}|\d\.\d++[^\0.]+\d\.\d"
+# Well-known text, its binary form, degrees and minutes, or two coordinates in one cell.
+_GEOMETRY = r"(?i)(point|polygon|linestring) ?z?m? ?\(|0[01][\da-f]{40}|\d°\d|\.\d++[^\0.]+\d\.\d"
 
 
 class Columns(NamedTuple):
@@ -38,7 +39,8 @@ def named_axes(header: Sequence[str]) -> list[list[int]]:
         if found[0] and found[1] and found[0] != found[1]:
             return list(filter(None, found))
     numbered = sorted(_find(header, r"^x \d{1,6}$"), key=lambda i: int(_words(header[i])[1:]))
-    return [[i] for i in numbered] or list(filter(None, [_find(header, "^x$")]))
+    found = [[i] for i in numbered] or list(filter(None, [_find(header, "^x$")]))
+    return [] if _find(header, r"^y\b") else found
 
 
 def choose_columns(
@@ -71,7 +73,8 @@ def choose_columns(
         axes = [column for column in numeric if column not in taken]
         if re.search(_GEOMETRY, "\0".join(cell[:200] for cell in cells)):
             raise ValueError("a cell holds a geometry; split it into x and y, or give columns")
-        if set(axes[:-1][:1]) & set(_find(header, rf"{_DEGREES[1]}|\by\b|\bnorth|^n$")):
+        later = max([0, *axes[1:2], *_find(header, r"\bx\b")[:1]])
+        if any(i in axes and i < later for i in _find(header, _NORTH)):
             raise ValueError("the headings suggest that y comes first; give columns, x first")
     if not axes or dimension not in (None, len(axes)):
         raise ValueError(

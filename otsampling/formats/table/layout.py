@@ -110,7 +110,7 @@ class Layout:
         cells, text, below = row.cells, self.lines[row.line - 1], self.lines[self.typical.line - 1]
         if (self.delimiter == SPACES and '"' not in text) or (row.is_comment and len(cells) == 1):
             cells = re.sub(r"^\w+: |[(\[][^()\[\]]*[)\]]", " ", " ".join(cells)).split()
-        has_row_names = text[0] == below[0] == '"' and len(cells) == len(self.typical.cells) - 1
+        has_row_names = text[:1] == below[:1] == '"' and len(cells) == len(self.typical.cells) - 1
         return row._replace(cells=[""] * has_row_names + cells)
 
     def _names_axes(self, row: Row) -> bool:
@@ -129,7 +129,7 @@ def find_layout(text: str, delimiter: str | None, decimal: str | None, head: boo
     lines = text.split("\n")
     layouts = [Layout(lines, each, decimal) for each in delimiter or "\t;|," + SPACES]
     best, spaced = max(layouts, key=lambda layout: layout.rank), layouts[-1]
-    if not best.data:
+    if len(best.data) <= bool(head and not best.header):
         list(
             islice(rows(lines, 0, best.delimiter), _SAMPLE_ROWS)
         )  # raises if a row cannot be split

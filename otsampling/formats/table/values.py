@@ -1,6 +1,7 @@
 """The numbers of a table. No row is left out but an empty one, a comment or the header again."""
 
 import re
+from collections import Counter, deque
 from contextlib import suppress
 
 import numpy as np
@@ -15,6 +16,7 @@ _TOTAL = r"(grand |sub)?total[se]?|summ?[ae]?|gesamt|mean|average|avg|median|mit
 # Alone, one of these may be a name, such as Max, or SD for South Dakota.
 _SPREAD = r"s\.?[de]|sem|cv|min(imum)?|max(imum)?|n|count|range|var(iance)?|\d+%|st(d|\.|andard).*"
 _SUMMARY = re.compile(rf"(?i)\W*(?:(?P<total>{_TOTAL})|{_SPREAD})[\s:.*]*(\(.*)?")
+_SUMMARY_ROWS = 8  # as many as pandas' describe() writes
 
 
 def read_values(layout: Layout, columns: Columns, decimal: str | None) -> tuple[Array, Array]:
@@ -30,32 +32,36 @@ def read_values(layout: Layout, columns: Columns, decimal: str | None) -> tuple[
 
     # Only a header shows which cells are missing from a short row, and spaces hide even that.
     fewest = max(*wanted, columns.set or 0) + 1 if header and delimiter != SPACES else width
-    cells, numbers, labels, block, last, before = [], [], [], 0, list[str](), list[str]()
+    cells, numbers, labels, block, last = [], [], [], 0, deque[list[str]](maxlen=_SUMMARY_ROWS)
     for line, row, is_comment in rows(lines, layout.start, delimiter):
         if is_comment:
             block += lines[line - 1].strip() == "#"  # as UTK separates sets
             fits = 0 not in layout.typical.numeric and fewest <= len(row) <= width
             if fits and all(is_number(row[column]) for column in wanted):
                 raise ValueError(f"line {line}: a point or a comment? Quote its label or delete it")
-        elif row != header:
+        elif row != header or layout.start == layout.data[0].line:  # headings that are numbers
             if not fewest <= len(row) <= width:
                 raise Lines([lines[line - 1]], [line]).fault(0, f"{width} columns")
             cells += [row[column] for column in wanted]
             numbers.append(line)
             labels.append(block if columns.set is None else row[columns.set].strip())
-            last, before = row, last
-    if count := _summary_rows(layout, last, before, min(wanted)):
-        line = numbers[-count]
+            last.append(row)
+    ends = dict(zip(numbers[-_SUMMARY_ROWS:], last, strict=True))
+    if "power_weight" not in header and (line := _summary_line(layout, ends, min(wanted))):
         raise Lines([lines[line - 1]], [line]).fault(0, "a point, not a summary of the others")
     numbered = Lines(cells, np.repeat(numbers, len(wanted)).tolist())
     return read_numbers(numbered, decimal, delimiter).reshape(len(labels), -1), np.array(labels)
 
 
-def _summary_rows(layout: Layout, last: list[str], before: list[str], first_axis: int) -> int:
-    """How many of the last two rows are such as "Total", or "Min" and "Max"."""
-    one, two = (next(filter(None, map(_SUMMARY.fullmatch, row)), None) for row in (last, before))
-    # After the coordinates, a word that other rows have too is a category, such as "average".
-    others = [row.cells[first_axis:] for row in layout.data if row.cells != last]
-    if not one or "power_weight" in layout.header or any(one[0] in row for row in others):
-        return 0
-    return 2 if two and two[0] != one[0] else int(bool(one["total"]))
+def _summary_line(layout: Layout, ends: dict[int, list[str]], first_axis: int) -> int:
+    """The line of a total or mean in the first or last row, or of two statistics at the end."""
+    known = {row.line: row.cells for row in layout.data if row.line > layout.start} | ends
+    counts = Counter(cell for row in known.values() for cell in row)
+    found = {
+        line: bool(match["total"])
+        for line in [min(known), *ends]
+        for i, cell in enumerate(known[line])
+        if (match := _SUMMARY.fullmatch(cell)) and (match["total"] or i < first_axis)
+        if counts[cell] == 1 or (line == max(ends) and i < first_axis)  # or else it is a category
+    }
+    return min(found) if len(found) > 1 or found.get(min(known)) or found.get(max(ends)) else 0
