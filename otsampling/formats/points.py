@@ -85,7 +85,7 @@ def read_points(
     """
     mass = False if mass is None else mass
     form = {"decimal": decimal, "delimiter": delimiter, "encoding": encoding, "header": header}
-    table = read_table(path, columns=columns, mass=mass, sets=sets, **form)
+    table = read_table(path, None, columns=columns, mass=mass, sets=sets, **form)
     points = table.by_set(table.points) if sets else table.single()
     if table.masses is None:
         return points

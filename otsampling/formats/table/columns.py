@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from otsampling.formats.source import quoted
@@ -19,7 +20,7 @@ _AXES = (
     _DEGREES,
     tuple(f"^({_PLACE} ?)*{axis}( ?{_PLACE})*$" for axis in "xyz"),
 )
-_LABEL = r"^(|index|idx|no|nr|fid|objectid|row|unnamed 0)$|\bid$"  # these number the rows
+_LABEL = r"^(index|idx|no|nr|fid|objectid|row|unnamed 0)$|\bid$"  # these number the rows
 # Well-known text, its binary form, degrees and minutes, or two coordinates in one cell.
 _GEOMETRY = r"(?i)(point|polygon|linestring) ?z?m? ?\(|0[01][\da-f]{40}|\d°\d|\.\d++[^\0.]+\d\.\d"
 
@@ -69,16 +70,16 @@ def choose_columns(
         has_height = (len(named), dimension) == (3, 2) and "z" in _words(header[named[2][0]])
         axes = [axis[0] for axis in named[: len(named) - has_height]]
     else:
-        taken = {*masses, *sets, *_find(header, _LABEL)}
+        taken = {*masses, *sets, *_find(header, _LABEL), *_find(header[:1], "^$")}
         axes = [column for column in numeric if column not in taken]
         if re.search(_GEOMETRY, "\0".join(cell[:200] for cell in cells)):
             raise ValueError("a cell holds a geometry; split it into x and y, or give columns")
         later = max([0, *axes[1:2], *_find(header, r"\bx\b")[:1]])
         if any(i in axes and i < later for i in _find(header, _NORTH)):
             raise ValueError("the headings suggest that y comes first; give columns, x first")
-    if not axes or dimension not in (None, len(axes)):
+    if len(axes) != (dimension or len(axes) or 2):
         raise ValueError(
-            f"the points are in {len(axes)}-D where {dimension or 'n'}-D is wanted; head the "
+            f"the points are in {len(axes)}-D where {dimension or 2}-D is wanted; head the "
             "columns x, y and mass, or pick them with the columns and mass options"
         )
     if max(wanted := axes if mass is False else axes + masses) >= (width := len(header or cells)):
@@ -93,6 +94,7 @@ def _find(header: Sequence[str], pattern: str) -> list[int]:
     return [i for i, heading in enumerate(header) if re.search(pattern, _words(heading))]
 
 
+@lru_cache(maxsize=4096)
 def _words(heading: str) -> str:
     """A heading as lower-case words, without a unit, as in "X (mm)" or "x_m"."""
     spaced = re.sub(r"[(\[].*|(?<=[a-z])(?=[A-Z])", " ", heading[:80])

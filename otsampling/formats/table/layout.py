@@ -19,7 +19,7 @@ _COMMENT = re.compile(rf"\s*(?:%+|//+|#(?!{_LABEL})#*)")
 # A remark after a number. Its length is bounded, or a line of many # would take quadratic time.
 _REMARK = re.compile(r'(?<=\d)\s+#(?:\s[^"]{0,200}|[^",;\t]{0,200})$')
 _FRACTION = re.compile(r"\W*\d+[.,\ufffd]\d")  # a number, though it may have a unit or a bad byte
-_FAULTY = re.compile(r"(?i)\W*(nan|inf|n/?a|null)\W*|#[A-Z/0]+[!?]|\W*\d[\W\d]*")
+_FAULTY = re.compile(r"(?i)\W*(nan|inf|n/?a|null)\W*|#[A-Z/0]+[!?]|\W*\d[\W\d]*|[-–?.]+")
 
 
 class Row(NamedTuple):
@@ -31,6 +31,7 @@ class Row(NamedTuple):
 
 def rows(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str], bool]]:
     """For each row that is not empty: its line number, its cells, and whether it is a comment."""
+    line, is_comment = start + 1, False
 
     def prepared() -> Iterator[str]:
         nonlocal is_comment
@@ -42,7 +43,6 @@ def rows(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, li
                     text = _REMARK.sub("", text)
             yield text.replace("\t", " ").strip().rstrip(",;") if delimiter == SPACES else text
 
-    line, is_comment = start + 1, False
     reader = csv.reader(prepared(), delimiter=delimiter, skipinitialspace=True)
     try:
         for cells in reader:
@@ -78,9 +78,11 @@ class Layout:
         heads = named or [row for row in wide if delimiter != SPACES or len(row.cells) == width]
         self.header = heads[-1].cells if heads else []
         self.start = max((row.line for row in heads or titles), default=0)
-        self.numbers = [typical.cells[i].strip(" ,;") for i in typical.numeric]
+        alike = [row.cells for row in self.data if row.numeric == typical.numeric]
+        self.numbers = [[cells[i].strip(" ,;") for i in typical.numeric] for cells in alike]
         is_split = width > 1 or (decimal == "," and "," in typical.cells[0])
-        share = 3 if is_split and all(map(is_number, typical.cells)) else min(len(self.numbers), 2)
+        is_plain = is_split and all(map(is_number, typical.cells))
+        share = 3 if is_plain else min(len(typical.numeric), 2)
         self.rank = bool(named) and len(self.header) >= width, share, len(self.header) > 1, is_split
 
     def _sample(self) -> Iterator[Row]:
@@ -136,9 +138,9 @@ def find_layout(text: str, delimiter: str | None, decimal: str | None, head: boo
         raise ValueError("there are no rows of numbers here; if it is a table, set delimiter")
     if spaced.rank == best.rank and not best.rank[0]:
         has_commas = decimal == "," or all("," in cell for cell in spaced.typical.cells)
-        if (best.delimiter == "," and has_commas) or len(spaced.data) > len(best.data):
+        if (best.delimiter == "," and has_commas) or len(spaced.numbers) > len(best.numbers):
             best = spaced
-        elif spaced.numbers != best.numbers:
+        elif len(spaced.numbers) == len(best.numbers) and spaced.numbers != best.numbers:
             raise ValueError(f"{best.delimiter!r} or spaces could separate cells; set delimiter")
     first, *others = best.data
     counted = list(map(str, range(len(first.cells))))  # how pandas heads columns without names

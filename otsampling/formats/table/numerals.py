@@ -23,6 +23,12 @@ def is_number(cell: str) -> bool:
     return any(grammar.fullmatch(cell) for grammar in _GRAMMARS.values())
 
 
+def may_group(cells: Sequence[str], delimiter: str) -> bool:
+    """Whether points could group thousands, as in a spreadsheet's 1.200 beside 950."""
+    is_possible = delimiter in ";\t" and all(map(_GRAMMARS[","].fullmatch, cells))
+    return is_possible and not all("." in cell for cell in cells)
+
+
 def read_numbers(cells: Lines, decimal: str | None, delimiter: str) -> Array:
     """The finite values of cells, under the decimal mark given or else the one that they show."""
     mark = decimal or _mark(cells, delimiter)
@@ -39,10 +45,10 @@ def _mark(cells: Lines, delimiter: str) -> str:
             if len(marks) == 1:
                 return marks[0]
             doubts.setdefault(("comma" if "," in cell else "point") if marks else "", i)
-    name = "point" if delimiter == ";" else "comma"
     if delimiter == ";" and "comma" in doubts:
         return ","
-    if name not in doubts or all("." in cell for cell in cells.texts):
+    name = "comma" if "comma" in doubts else "point"
+    if name not in doubts or (name == "point" and not may_group(cells.texts, delimiter)):
         return "."
     raise ValueError(
         f"line {cells.numbers[doubts[name]]}: the {name} in {quoted(cells.texts[doubts[name]])} "

@@ -10,7 +10,7 @@ from otsampling._types import Array
 from otsampling.formats.source import Lines
 from otsampling.formats.table.columns import Columns
 from otsampling.formats.table.layout import SPACES, Layout, rows
-from otsampling.formats.table.numerals import is_number, read_numbers
+from otsampling.formats.table.numerals import is_number, may_group, read_numbers
 
 _TOTAL = r"(grand |sub)?total[se]?|summ?[ae]?|gesamt|mean|average|avg|median|mittelwert|moyenne"
 # Alone, one of these may be a name, such as Max, or SD for South Dakota.
@@ -23,7 +23,9 @@ def read_values(layout: Layout, columns: Columns, decimal: str | None) -> tuple[
     """The wanted columns of all rows, and a label for the set of each row."""
     lines, header, wanted, delimiter = layout.lines, layout.header, columns.wanted, layout.delimiter
     width = len(header or layout.typical.cells)
-    if decimal == "." or (decimal is None and delimiter != ";"):
+    sample = [cell for row in layout.numbers for cell in row]
+    in_doubt = delimiter == ";" or (may_group(sample, delimiter) and "." in "".join(lines))
+    if decimal == "." or (decimal is None and not in_doubt):
         with suppress(ValueError):  # NumPy is faster, if there is nothing but numbers
             separator = None if delimiter == SPACES else delimiter
             table = np.loadtxt(lines[layout.start :], delimiter=separator, comments=None, ndmin=2)
