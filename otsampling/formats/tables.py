@@ -1,5 +1,6 @@
 """Tables out: CSV, UTK's text form, and the log of a run."""
 
+import json
 import numbers
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -90,7 +91,9 @@ def _write_rows(columns: Sequence[Array], separator: bytes, stream: BinaryIO) ->
 
 def _field(value: Any) -> bytes:
     """One CSV field, in which text stays text."""
-    text = "" if value is None else str(value)
+    if isinstance(value, list | dict):
+        value = json.dumps(value, ensure_ascii=False, default=str)
+    text = "" if value is None else value.hex() if isinstance(value, bytes) else str(value)
     if not isinstance(value, numbers.Number) and text.lstrip().startswith(_FORMULA_STARTS):
         text = "'" + text
     if any(mark in text for mark in ',;"\t\r\n'):

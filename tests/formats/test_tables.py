@@ -48,14 +48,14 @@ def test_points_of_any_dimension_read_back(tmp_path, dimension):
 
 
 def test_attributes_stay_text_and_hide_no_column(tmp_path):
-    names = ["=1+1", " @SUM(A1)", 'Côte, "du"\nNord', "-x", -3, None]
+    names = ["=1+1", " @SUM(A1)", 'Côte, "du"\nNord', "-x", -3, None, b"\0a", {"é": None}]
     features = SimpleNamespace(
         results=[ots.power_diagram([[0.5, 0.5]])] * len(names),
         attributes=[{"name": name, "X": 7, "=key": 1} for name in names],
     )
     ots.save(features, tmp_path / "a.csv")
     table = rows(tmp_path / "a.csv")
-    expected = ["'=1+1", "' @SUM(A1)", 'Côte, "du"\nNord', "'-x", "-3", ""]
+    expected = ["'=1+1", "' @SUM(A1)", 'Côte, "du"\nNord', "'-x", "-3", "", "0061", '{"é": null}']
     assert [row["name"] for row in table] == expected
     assert (table[0]["x"], table[0]["X_"], table[0]["'=key"]) == ("0.5", "7", "1")
 
