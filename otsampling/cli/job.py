@@ -7,10 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
-
 import otsampling as ots
-from otsampling.cli.options import Files, Table
+from otsampling.cli.options import Files
 from otsampling.cli.terminal import Bar, progress, say
 from otsampling.formats import tables
 from otsampling.formats.atomic import check_outputs, extension, replacing
@@ -93,16 +91,6 @@ class Job:
                 tables.write_csv(tables.log_columns(result.history), stream)
         if self.files.plot:
             _write_plot(result, self.files.plot)
-
-
-def read_sites(table: Table, path: Path, target: "ots.Target") -> Any:
-    """A table of points on a target. On a flat mesh, they lose the axis that the mesh lost."""
-    if not target.embedding or target.embedding.axis == 2:
-        return table.read(path, target.dimension)
-    sites = table.read(path, None)
-    if sites.points.shape[1] != 3:
-        return sites
-    return sites._replace(points=np.delete(sites.points, target.embedding.axis, axis=1))
 
 
 def by_moves(total: int | None) -> Gauge:

@@ -33,12 +33,14 @@ def transport(
     max_iterations
         Give up after this many iterations.
     """
-    from otsampling.cli.job import Job, by_digits, read_sites
+    from otsampling.cli.job import Job, by_digits
+    from otsampling.cli.sites import read_sites
 
     job = Job(files, picture.options(), [points, target, domain.density])
     region = domain.target(target)
-    sites = read_sites(table, points, region)
+    sites, converted = read_sites(table, points, region)
     options = solve.options() | given(masses=sites.masses, max_iterations=max_iterations)
     work = partial(ots.transport, sites.single(), region, **options)
-    note = "z column left out, as the target is planar" if sites.has_height else None
-    job.deliver(job.iterate("Solving", work, region, by_digits(solve.tol or 1e-6)), note)
+    note = "z column left out, as the target is planar" if sites.columns.has_height else None
+    result = job.iterate("Solving", work, region, by_digits(solve.tol or 1e-6))
+    job.deliver(result, note, converted)
