@@ -14,7 +14,7 @@ from otsampling.targets.base import Target
 _EXTENSIONS = {
     "mesh": (".obj", ".off", ".ply", ".stl", ".msh"),
     "wkt": (".wkt",),
-    "drawing": (".svg",),
+    "drawing": (".svg", ".svgz"),
     "image": (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".pgm", ".ppm"),
     "map": (".geojson", ".json", ".shp", ".zip", ".gpkg"),
 }
@@ -62,7 +62,7 @@ def read_target(
     gamma : float
         Raise an image's darkness to this power. Above 1, the contrast grows.
     white : float, optional
-        The tone, from 0 (black) to 1, at which an image or an SVG fill becomes bare paper.
+        The tone, from 0 (black) to 1, at which an image or an SVG becomes bare paper.
 
     Returns
     -------

@@ -32,6 +32,10 @@ class Sheet(NamedTuple):
     """The point of the scene that lies in the middle of the sheet."""
     scale: float
     """Units of the sheet for each of the scene."""
+    page: Page | None = None
+    """The source that the sheet overlays."""
+    stretch: tuple[float, float] = (1.0, 1.0)
+    """Factors on ``millimetres`` across and down, where that source does not keep its shape."""
 
     def place(self, points: Array) -> Array:
         """Points of the scene, on the sheet."""
@@ -52,7 +56,7 @@ def lay_out(scene: Scene, style: Style) -> Sheet:
     """The sheet asked for, or else the source's, or else a canvas. A pen needs a real size."""
     if style.page or style.width:
         return _paper(scene.bounds, style, style.page)
-    if style.pen and not (scene.page and _real_unit(scene.page)):
+    if style.pen and not (scene.page and _real_size(scene.page)):
         return _paper(scene.bounds, style, units.PAPERS[PEN_PAGE])
     if scene.page:
         return _overlay(scene.page)
@@ -78,21 +82,24 @@ def _paper(bounds: Box, style: Style, page: tuple[float, float] | None) -> Sheet
 
 
 def _overlay(page: Page) -> Sheet:
-    center, across, up = _measure(page.bounds)
-    view = (page.bounds[0], page.bounds[1], across, up)
-    width, height = page.width or f"{across:.12g}", page.height or f"{up:.12g}"
-    return Sheet(view, width, height, _real_unit(page) or units.MILLIMETRES["px"], center, 1.0)
+    """The sheet is what a viewer shows of the source, which may be more or less than its bounds."""
+    left, top, *_ = shown = page.window or page.bounds
+    (x, y), across, down = _measure(shown)
+    width, height = page.width or f"{across:.12g}", page.height or f"{down:.12g}"
+    size = _real_size(page)
+    unit = np.divide(size, (across, down)).tolist() if size else 2 * [units.MILLIMETRES["px"]]
+    center = (x, page.bounds[1] + page.bounds[3] - y)
+    stretch = (unit[0] / min(unit), unit[1] / min(unit)) if page.aspect else (1.0, 1.0)
+    return Sheet((left, top, across, down), width, height, min(unit), center, 1.0, page, stretch)
 
 
-def _real_unit(page: Page) -> float | None:
-    """The millimetres in one unit of a source, unless it has no size or a relative one."""
-    _, across, up = _measure(page.bounds)
+def _real_size(page: Page) -> tuple[float, float] | None:
+    """The width and height of a source in millimetres, unless it has none or a relative one."""
     try:
         width = units.length("width", page.width or "", unit="px")
-        height = units.length("height", page.height or "", unit="px")
+        return width, units.length("height", page.height or "", unit="px")
     except ValueError:
         return None
-    return min(width / across, height / up)
 
 
 def _measure(bounds: Box) -> tuple[tuple[float, float], float, float]:

@@ -16,10 +16,9 @@ from otsampling.formats.sheet import Sheet
 
 def write_svg(scene: Scene, sheet: Sheet, stream: BinaryIO) -> None:
     """Write a scene as an SVG document."""
-    view = " ".join(f"{value:.15g}" for value in sheet.view)
     stream.write(
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{html.escape(sheet.width)}" '
-        f'height="{html.escape(sheet.height)}" viewBox="{view}">\n'.encode()
+        f'height="{html.escape(sheet.height)}" {_view(sheet)}>\n'.encode()
     )
     decimals = _decimals(scene, sheet)
     for layer in scene.layers:
@@ -29,6 +28,17 @@ def write_svg(scene: Scene, sheet: Sheet, stream: BinaryIO) -> None:
             stream.writelines(_shapes(layer, sheet, decimals))
         stream.write(b"</g>\n")
     stream.write(b"</svg>\n")
+
+
+def _view(sheet: Sheet) -> str:
+    """An overlay repeats its source's attributes, so that the two agree in a frame of any shape."""
+    view, aspect = sheet.view, ""
+    if sheet.page:
+        left, top, right, bottom = sheet.page.bounds
+        view = (left, top, right - left, bottom - top)
+        if sheet.page.aspect:
+            aspect = f' preserveAspectRatio="{html.escape(sheet.page.aspect)}"'
+    return f'viewBox="{" ".join(f"{value:.15g}" for value in view)}"{aspect}'
 
 
 def _decimals(scene: Scene, sheet: Sheet) -> int:

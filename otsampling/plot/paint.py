@@ -35,7 +35,7 @@ def paint(scene: Scene, ax: Axes, view: Box) -> None:
 
 def sheet_figure(scene: Scene, sheet: Sheet, pixels: float) -> Figure:
     """A figure of the sheet's real size, with about this many pixels along its longer side."""
-    inches = np.array(sheet.view[2:]) * sheet.millimetres / MILLIMETRES["in"]
+    inches = np.array(sheet.view[2:]) * sheet.stretch * sheet.millimetres / MILLIMETRES["in"]
     dpi = (round(pixels) + 1e-6) / inches.max()  # Matplotlib rounds the size down
     figure = Figure(tuple(np.maximum(inches, 1.001 / dpi)), dpi, facecolor="white")
     figure.set_layout_engine("none")
@@ -44,6 +44,7 @@ def sheet_figure(scene: Scene, sheet: Sheet, pixels: float) -> Figure:
     # The backends draw one long path far faster than many discs.
     layers = [each.as_strokes(_SPECK) if isinstance(each, Dots) else each for each in scene.layers]
     paint(scene._replace(layers=layers), ax, sheet.visible)
+    ax.set_aspect(sheet.stretch[1] / sheet.stretch[0])
     return figure
 
 

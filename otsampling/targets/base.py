@@ -22,6 +22,10 @@ class Page(NamedTuple):
     width: str | None = None
     """The printed size as an SVG length, such as "210mm", if the file gave one."""
     height: str | None = None
+    aspect: str | None = None
+    """How the bounds are fitted to that size: an SVG's ``preserveAspectRatio``."""
+    window: tuple[float, float, float, float] | None = None
+    """What a viewer then shows, in the file's coordinates, if that differs from the bounds."""
 
 
 class Target(ABC):

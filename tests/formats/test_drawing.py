@@ -1,18 +1,29 @@
+import gzip
 import io
-import shutil
-import subprocess
 from math import pi
+from pathlib import Path
 
 import numpy as np
 import pytest
+import resvg_py
 import shapely
+from matplotlib.figure import Figure
 from PIL import Image
+from scipy import ndimage
 
 import otsampling as ots
+from otsampling.targets.base import Page
 
+LUMINANCE = (0.2126, 0.7152, 0.0722)
 SQUARE = "M10 10h40v40h-40z"
 RECT = '<rect x="10" y="10" width="40" height="40" {}/>'
 OTHER = '<rect x="60" y="60" width="10" height="10" {}/>'
+LINE = '<path d="M20 50H80" stroke="black" stroke-width="10" {}/>'
+BEND = '<path d="M20 20H60V60" fill="none" stroke="black" stroke-width="10" {}/>'
+FRAME = RECT.format('fill="none" stroke="black" stroke-width="4" {}')
+SPOT = '<rect x="20" y="20" width="10" height="10" {}/>'
+BACKDROP = '<rect width="100" height="100" fill="{}"/>'
+FADE = '<{0} id="g" {1}><stop offset=".5"/><stop offset=".5" {2}/></{0}>'
 PAGE = 'width="100" height="100"'
 
 
@@ -131,44 +142,286 @@ AREAS = {
 }
 
 
+STROKES = {
+    "frame round a square": (FRAME.format("") + SPOT.format(""), 640 + 100),
+    "circle on a white page": (
+        BACKDROP.format("white")
+        + '<circle cx="50" cy="50" r="30" fill="none" stroke="black" stroke-width="4"/>',
+        240 * pi,
+    ),
+    "line": ('<line x1="10%" y1="10" x2="40" y2="50" stroke="red" stroke-width="2%"/>', 100),
+    "square caps": (LINE.format('stroke-linecap="square"'), 700),
+    "round caps": (LINE.format('style="stroke-linecap: round"'), 600 + 25 * pi),
+    "miter": (BEND.format(""), 800),
+    "miter past its limit": (BEND.format('stroke-miterlimit="1.41"'), 787.5),
+    "bevel": (BEND.format('stroke-linejoin="bevel"'), 787.5),
+    "round join": (BEND.format('stroke-linejoin="round"'), 775 + 6.25 * pi),
+    "there and back": ('<path d="M20 50H80z" stroke="red" stroke-width="10"/>', 600),
+    "dots, but no bare move": (
+        '<path d="M20 20h0M50 50zM80 80" stroke="red" stroke-width="20" stroke-linecap="square"/>',
+        800,
+    ),
+    "wider than its shape": (SPOT.format('fill="none" stroke="red" stroke-width="30"'), 1600),
+    "dashes": (LINE.format('stroke-dasharray="15,10"'), 400),
+    "odd dashes with an offset": (
+        LINE.format('stroke-dasharray="25" stroke-dashoffset="-5"'),
+        300,
+    ),
+    "dotted": (LINE.format('stroke-dasharray="0 25" stroke-linecap="square"'), 300),
+    "dash round the start": (FRAME.format('stroke-dasharray="30 10" stroke-dashoffset="15"'), 480),
+    "dashed circle": (
+        '<circle cx="50" cy="50" r="30" fill="none" stroke="red" stroke-width="4" '
+        'stroke-dasharray="50 999"/>',
+        200,
+    ),
+    "stretched": (BEND.format('transform="scale(1.5 .5)"'), 600),
+    "white stroke over a fill": (RECT.format('stroke="white" stroke-width="10"'), 900),
+    "white stroke under a fill": (
+        RECT.format('stroke="white" stroke-width="10" paint-order="stroke"'),
+        1600,
+    ),
+    "clear stroke": (RECT.format('stroke="red" stroke-width="9" stroke-opacity="0"'), 1600),
+    "markers": (
+        '<marker id="m" markerWidth="4" markerHeight="2" refY="1" orient="auto-start-reverse">'
+        '<path d="M0 0L4 1 0 2" fill="context-stroke"/></marker><path d="M30 30L60 70" '
+        'stroke="red" stroke-width="4" marker-start="url(#m)" marker-end="url(#m)"/>',
+        200 + 2 * 64,
+    ),
+    "markers alone": (
+        '<marker id="m" markerUnits="userSpaceOnUse" viewBox="0 0 1 1" markerWidth="5" '
+        'markerHeight="5" orient="auto"><rect width="3" height="3"/></marker>'
+        '<polyline points="10 10 50 10 50 50 10 60" fill="none" style="marker:url(#m)"/>',
+        100,
+    ),
+    "mask cut by a stroke": (
+        f'<mask id="m">{BACKDROP.format("#fff")}<path d="M0 30H99" stroke="#000" '
+        'stroke-width="5"/></mask>' + RECT.format('mask="url(#m)"'),
+        1400,
+    ),
+    "bounding box without the stroke": (
+        '<clipPath id="c" clipPathUnits="objectBoundingBox"><rect width="1" height="1"/></clipPath>'
+        + FRAME.format('clip-path="url(#c)"'),
+        1600 - 36**2,
+    ),
+}
+TONES = {
+    "white disc on black": (
+        '<circle cx="50" cy="50" r="30"/><circle cx="50" cy="50" r="10" fill="white"/>',
+        800 * pi,
+    ),
+    "inset backdrop": (
+        '<rect x="5" y="5" width="90" height="90" fill="#fff"/>' + RECT.format(""),
+        1600,
+    ),
+    "rounded backdrop": (
+        '<rect width="100" height="100" rx="20" fill="#fff"/>' + RECT.format(""),
+        1600,
+    ),
+    "white from CMYK": (RECT.format("") + SPOT.format('fill="#FEFEFE"'), 1500),
+    "pale": (RECT.format('fill="#f5f5f5"') + OTHER.format('opacity=".05"'), 1700),
+    "translucent white": (RECT.format("") + SPOT.format('fill="#fff" opacity=".7"'), 1600),
+    "translucent white, repeated": (
+        RECT.format("") + 3 * SPOT.format('fill="#fff" opacity=".9"'),
+        1500,
+    ),
+    "translucent group": (
+        f'<g opacity=".5">{RECT.format("")}' + SPOT.format('fill="#fff"') + "</g>",
+        1500,
+    ),
+    "multiplied": (
+        RECT.format("") + SPOT.format('fill="#fff" style="mix-blend-mode:multiply"'),
+        1600,
+    ),
+    "dark mask": (
+        '<mask id="m" fill="#444">' + SPOT.format("") + "</mask>" + RECT.format('mask="url(#m)"'),
+        100,
+    ),
+    "gradient to white": (
+        FADE.format("linearGradient", 'x2="1" y2="1"', 'stop-color="#fff"')
+        + RECT.format('fill="url(#g)"'),
+        800,
+    ),
+    "gradient to nothing, by a template": (
+        FADE.format("radialGradient", "", 'stop-opacity="0"')
+        + '<radialGradient id="h" xlink:href="#g" gradientUnits="userSpaceOnUse" cx="30" cy="30" '
+        'r="20" gradientTransform="translate(0 -15) scale(1 1.5)"/>'
+        + RECT.format('fill="url(#h)"'),
+        150 * pi,
+    ),
+    "S after Q": ('<path d="M0 0Q30 90 60 0S90 0 90 0z"/>', 1800),
+    "T after C": ('<path d="M0 0C0 50 50 50 50 0T90 0z"/>', 1500),
+    "em": ('<g font-size="10"><rect width="2em" height="4ex"/></g>', 400),
+    "em of em": (
+        '<g font-size="10"><rect style="font-size:150%" width="2em" height="1em"/></g>',
+        450,
+    ),
+}
+BEYOND_RESVG = {
+    "rgb with spaces": (BACKDROP.format("rgb(255 255 255)") + RECT.format(""), 1600),
+    "rgb with alpha": (BACKDROP.format("rgb(0 0 0 / 0)") + RECT.format(""), 1600),
+    **{
+        white: (RECT.format("") + SPOT.format(f'style="--w:#fff;color:#fff;fill:{white}"'), 1500)
+        for white in (
+            "hsl(0 0% 100%)",
+            "oklch(1 0 0)",
+            "color(display-p3 1 1 1)",
+            "light-dark(#fff, #000)",
+            "#fff icc-color(cmyk, 0, 0, 0, 0)",
+            "var(--w)",
+            "var(--absent, rgb(255, 255, 255))",
+            "currentColor",
+        )
+    },
+    "off-white paper": (
+        '<rect width="100" height="100" rx="20" fill="#f5f5f5"/>'
+        + RECT.format("")
+        + SPOT.format('fill="#f5f5f5"'),
+        1500,
+    ),
+    "misspelt colour": (
+        '<g fill="none">' + OTHER.format('fill="null" stroke="blak"') + "</g>" + RECT.format(""),
+        1600,
+    ),
+    "keyword in capitals": (LINE.format('style="stroke-linecap: SQUARE"'), 700),
+    "only white": (BACKDROP.format("white") + SPOT.format('fill="white"'), 100),
+    "non-scaling": (
+        BEND.format('transform="scale(1.5 .5)" vector-effect="non-scaling-stroke"'),
+        800,
+    ),
+    "pathLength": (LINE.format('pathLength="4" stroke-dasharray="3 9"'), 450),
+    "font shorthand": ('<rect style="font: 700 10px/2 serif" width="2em" height="1rem"/>', 320),
+    "wider than its circle": (
+        '<circle cx="50" cy="50" r="2" fill="none" stroke="red" stroke-width="20"/>',
+        144 * pi,
+    ),
+    "marker within itself": (
+        '<style>path { marker-end: url(#m) }</style><marker id="m" overflow="visible">'
+        '<path d="M0 0h5v5h-5"/></marker><path d="M50 50h9"/>',
+        25,
+    ),
+}
+
+
+def rendered(path, width=600):
+    """The tones that resvg shows on white paper."""
+    png = resvg_py.svg_to_bytes(
+        svg_path=str(path), background="white", width=width, dpi=96, skip_system_fonts=True
+    )
+    return np.asarray(Image.open(io.BytesIO(bytes(png))).convert("RGB")) @ LUMINANCE / 255
+
+
 def disagreement(path, target):
-    """The share of the filled area on which rsvg-convert, with no strokes, differs from us."""
-    if not shutil.which("rsvg-convert"):
-        pytest.skip("rsvg-convert is not installed")
-    text = path.read_text().replace("</svg>", "<style>* { stroke: none !important }</style></svg>")
-    command = ["rsvg-convert", "--width", "500", "--keep-aspect-ratio"]
-    png = subprocess.run(command, input=text.encode(), capture_output=True, check=True).stdout
-    alpha = np.asarray(Image.open(io.BytesIO(png)).convert("RGBA"))[..., 3]
+    """The share of the inked pixels on which resvg differs from us, away from any edge."""
+    is_ink = rendered(path) < 0.99
     left, bottom, right, top = target.page.bounds
-    rows, columns = np.indices(alpha.shape) + 0.5
-    x = left + columns / alpha.shape[1] * (right - left)
-    y = top - rows / alpha.shape[0] * (top - bottom)
+    rows, columns = np.indices(is_ink.shape) + 0.5
+    x = left + columns / is_ink.shape[1] * (right - left)
+    y = top - rows / is_ink.shape[0] * (top - bottom)
     inside = shapely.contains_xy(target.outline, x, y)
-    return np.sum(np.where(inside, alpha == 0, alpha == 255)) / inside.sum()
+    missed = ndimage.binary_erosion(is_ink, np.ones((3, 3))) & ~inside
+    return np.sum(missed | (inside & ~ndimage.binary_dilation(is_ink))) / inside.sum()
 
 
-@pytest.mark.parametrize(("body", "area"), AREAS.values(), ids=AREAS)
-def test_the_domain_is_what_a_viewer_fills(drawing, body, area):
+SHOWN = AREAS | STROKES | TONES
+
+
+@pytest.mark.parametrize(("body", "area"), SHOWN.values(), ids=SHOWN)
+def test_the_domain_is_the_ink_that_a_viewer_shows(drawing, body, area):
     path = drawing(body)
     target = ots.read_target(path)
     assert target.area == pytest.approx(area, rel=2e-3 if "28.28" in body else 3e-4)
     assert disagreement(path, target) < 1e-3
 
 
+@pytest.mark.parametrize(("body", "area"), BEYOND_RESVG.values(), ids=BEYOND_RESVG)
+def test_areas_that_the_standard_gives(drawing, body, area):
+    assert ots.read_target(drawing(body)).area == pytest.approx(area, rel=3e-4)
+
+
+@pytest.mark.parametrize("seed", range(18))
+def test_random_strokes_match_a_renderer(drawing, seed):
+    rng = np.random.default_rng(seed)
+    commands = rng.choice(["L{} {}", "Q{} {} {} {}", "A30 20 9 0 1 {} {}"], 5)
+    data = "".join(command.format(*rng.uniform(15, 85, 4)) for command in commands)
+    path = drawing(
+        f'<path d="M50 50{data}{"z" * (seed % 2)}" fill="none" stroke="black" '
+        f'stroke-linecap="{("butt", "round", "square")[seed % 3]}" '
+        f'stroke-linejoin="{("miter", "round", "bevel")[seed // 3 % 3]}" '
+        f'stroke-dasharray="{"none" if seed < 9 else "23 9 4"}" '
+        f'stroke-width="{rng.uniform(1, 5)}" transform="matrix(1 .1 -.2 .8 9 0)"/>'
+    )
+    assert disagreement(path, ots.read_target(path)) < 2e-3
+
+
+EDITORS = sorted((Path(__file__).parent / "drawings").glob("*.svg"))
+
+
+@pytest.mark.parametrize("path", EDITORS, ids=lambda path: path.stem)
+def test_drawings_in_the_style_of_each_editor_match_a_renderer(path):
+    assert disagreement(path, ots.read_target(path)) < 1e-3
+
+
+def test_a_matplotlib_figure_matches_a_renderer(tmp_path):
+    figure, x = Figure((3, 2)), np.linspace(0, 6, 40)
+    ax = figure.add_subplot()
+    ax.plot(x, np.sin(x), "--", label="sine")
+    ax.plot(x[::4], np.cos(x[::4]), "o-", markerfacecolor="white", label="cosine")
+    ax.fill_between(x, -1, np.sin(x) / 4 - 0.7, alpha=0.3)
+    ax.legend()
+    figure.savefig(path := tmp_path / "figure.svg")
+    assert disagreement(path, ots.read_target(path)) < 2e-3
+
+
 def test_files_from_editors_match_a_renderer(data):
     for path in sorted((data / "svg").glob("*.svg")):
-        if path.name == "inkscape_card_mm.svg":
-            with pytest.raises(ValueError, match=r"nothing in it is filled.*Stroke to Path"):
-                ots.read_target(path)
-        else:
+        if path.name != "inkscape_card_mm.svg":
             assert disagreement(path, ots.read_target(path)) < 1e-3, path.name
+
+
+def test_hairlines_cover_as_much_as_in_a_renderer(data):
+    path = data / "svg" / "inkscape_card_mm.svg"
+    cover = 1 - rendered(path, width=4000).mean()
+    assert ots.read_target(path).area == pytest.approx(85 * 55 * cover, rel=0.1)
+
+
+def test_a_non_scaling_stroke_is_measured_on_the_screen(drawing):
+    body = LINE.format('vector-effect="non-scaling-stroke"')
+    path = drawing(body, 'width="400" height="400" viewBox="0 0 100 100"')
+    assert ots.read_target(path).area == 150
+
+
+def test_a_compressed_drawing(drawing, tmp_path):
+    packed = gzip.compress(drawing(RECT.format("")).read_bytes())
+    (path := tmp_path / "a.svgz").write_bytes(packed)
+    assert ots.read_target(path).area == 1600
+    path.write_bytes(packed[:-20])
+    with pytest.raises(ValueError, match="cut short"):
+        ots.read_target(path)
+
+
+@pytest.mark.parametrize("extension", ["svg", "png"])
+@pytest.mark.parametrize("aspect", ["xMidYMid", "xMinYMin", "xMaxYMax slice", "none"])
+def test_a_picture_overlays_a_source_that_is_fitted_to_its_page(drawing, aspect, extension):
+    page = f'width="200" height="100" viewBox="-5 -20 80 90" preserveAspectRatio="{aspect}"'
+    source = drawing(RECT.format(""), page)
+    output = source.with_name(f"cells.{extension}")
+    ots.save(ots.power_diagram([[30, 15]], target=ots.read_target(source)), output)
+    expected = rendered(source) < 0.99
+    if extension == "svg":
+        found = rendered(output) < 0.99
+    else:
+        image = Image.open(output).convert("L")
+        assert image.width / image.height == pytest.approx(2, rel=2e-3)
+        found = np.asarray(image.resize(expected.shape[::-1])) < 250
+    for axis in (0, 1):
+        assert np.sum(found.any(axis) != expected.any(axis)) <= 8
 
 
 def test_coordinates_are_user_units_with_y_up(drawing):
     page = 'width="50mm" height="100mm" viewBox="-10 5 100 200"'
     target = ots.read_target(drawing(RECT.format(""), page))
     assert target.bounds == (10, 160, 50, 200)
-    assert target.page == ((-10, 5, 90, 205), "50mm", "100mm")
+    assert target.page == Page((-10, 5, 90, 205), "50mm", "100mm")
 
 
 @pytest.mark.parametrize(
@@ -182,15 +435,18 @@ def test_coordinates_are_user_units_with_y_up(drawing):
 )
 def test_pages(drawing, page, expected):
     target = ots.read_target(drawing(RECT.format(""), page))
-    assert (target.page, target.area) == (expected, 1600)
+    assert (target.page, target.area) == (Page(*expected), 1600)
 
 
-def test_white_is_filled_unless_it_is_the_paper(drawing):
-    spot = '<rect x="20" y="20" width="10" height="10" fill="#fff"/>'
-    path = drawing('<rect width="100%" height="100%" fill="white"/>' + RECT.format("") + spot)
-    assert ots.read_target(path).area == 1600
-    assert ots.read_target(path, white=1).area == 1500
-    assert ots.read_target(drawing(spot)).area == 100
+def test_white_sets_the_tone_from_which_paint_is_paper(drawing):
+    path = drawing(RECT.format("") + SPOT.format('fill="#ccc"') + OTHER.format('opacity=".1"'))
+    areas = [ots.read_target(path, white=white).area for white in (None, 0.85, 0.8)]
+    assert areas == [1700, 1600, 1500]
+
+
+def test_the_background_of_the_page_is_painted_first(drawing):
+    path = drawing(RECT.format('fill="white"'), PAGE + ' style="background-color: navy"')
+    assert ots.read_target(path).area == 8400
 
 
 def test_white_and_black_erase_and_ink_in_order(drawing):
@@ -199,7 +455,7 @@ def test_white_and_black_erase_and_ink_in_order(drawing):
         for side in range(70, 0, -10)
     )
     area = 70**2 - 60**2 + 50**2 - 40**2 + 30**2 - 20**2 + 10**2
-    assert ots.read_target(drawing("".join(squares)), white=1).area == area
+    assert ots.read_target(drawing("".join(squares))).area == area
 
 
 def test_a_scribble_is_refused_but_a_long_outline_that_crosses_once_is_not(drawing):
@@ -239,7 +495,20 @@ DOUBLING = '<path id="0" d="M0 0h1v1"/>' + "".join(
 )
 REFUSED = {
     "live text, 'Acme'; convert": RECT.format("") + "<text><tspan>Acme</tspan></text>",
-    "Stroke to Path": RECT.format('fill="none" stroke="black"'),
+    "live text, 'Outlined'": '<text fill="none" stroke="red">Outlined</text>',
+    "draws nothing": RECT.format('fill="none"'),
+    "covered by white": SPOT.format("") + RECT.format('fill="white"'),
+    "has a filter": '<filter id="f"/>' + RECT.format('filter="url(#f)"'),
+    "filter: 'blur": RECT.format('style="filter: blur(2px)"'),
+    "blend mode 'screen'": RECT.format('style="mix-blend-mode: screen"'),
+    "colour 'color-mix": RECT.format('fill="color-mix(in srgb, red, blue)"'),
+    "stroke is a pattern": '<pattern id="p"/>' + RECT.format('stroke="url(#p)"'),
+    "number of dashes": LINE.format('stroke-dasharray="1e-9"'),
+    "stroke-linejoin is 'arcs'": BEND.format('stroke-linejoin="arcs"'),
+    "gradient that repeats": FADE.format(
+        "linearGradient", 'spreadMethod="repeat"', 'stop-opacity="0"'
+    )
+    + RECT.format('fill="url(#g)"'),
     "shows an image": '<image href="photo.png" width="9" height="9"/>',
     "pattern": '<pattern id="p"/>' + RECT.format('fill="url(#p)"'),
     "path 'logo'.*near.*oops": '<path id="logo" d="M0 0H9V9 oops H0"/>',

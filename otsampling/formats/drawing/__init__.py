@@ -1,1 +1,1 @@
-"""SVG in. The domain is what a viewer would show filled; strokes and filters add nothing."""
+"""SVG in. The domain is the ink that a viewer shows on white paper."""

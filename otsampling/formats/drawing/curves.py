@@ -1,18 +1,19 @@
-"""Shapes as rings of points. Curves are flattened first and transformed afterwards."""
+"""Shapes as chains of points. Curves are flattened first and transformed afterwards."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import svgelements
 
 from otsampling._types import Array
-from otsampling.formats.drawing.space import Space, numbers
+from otsampling.formats.drawing.lengths import numbers
+from otsampling.formats.drawing.space import Space
 from otsampling.formats.drawing.styles import Style
 from otsampling.formats.polygons import check_coordinates
 from otsampling.formats.source import quoted
 
-SHAPES = ("path", "rect", "circle", "ellipse", "polygon", "polyline")
+SHAPES = ("path", "rect", "circle", "ellipse", "line", "polygon", "polyline")
 
 _FLATNESS = 2e-5
 """How far a chord may leave its curve, as a share of the shape's size: a disc's area is then true
@@ -20,24 +21,56 @@ to 0.006%."""
 _SMALL_SHAPE = 0.05  # of the page: a smaller shape is flattened as if it were this large
 _MAX_CHORDS = 2000  # of one curve; only one that is far larger than the page needs more
 _NO_STEP = 1e-9  # of a radius: far below the shortest chord
+_ROUNDING = 1e-12  # of a coordinate: what a sum of relative moves may be off by
 _QUARTER_TURNS = np.array([1, 1j, -1, -1j])
 
 
-def rings(kind: str, style: Style, space: Space, page_size: float | None) -> list[Array]:
-    """The closed subpaths of a shape, in its own coordinates."""
+class Subpath(NamedTuple):
+    """A chain of chords. If it is closed, its last point repeats its first."""
+
+    points: Array
+    """As complex numbers."""
+    corners: Array
+    """Whether each point is a vertex of the path, and not within a curve."""
+    closed: bool = False
+    heading: complex = 1
+    """The direction of a subpath that has no length."""
+
+    def distinct(self) -> tuple[Array, Array]:
+        """The points and corners, without the chords that are too short to have a direction."""
+        steps = np.abs(np.diff(self.points))
+        noise = _ROUNDING * np.abs(self.points).max()
+        kept = np.concatenate([[0], np.flatnonzero(steps > noise) + 1])
+        return self.points[kept], np.logical_or.reduceat(self.corners, kept)
+
+
+def pairs(points: Array) -> Array:
+    """Complex numbers as rows of x and y."""
+    return np.ascontiguousarray(points, complex).view(np.float64).reshape(-1, 2)
+
+
+def subpaths(kind: str, style: Style, space: Space, page_size: float | None) -> list[Subpath]:
+    """The subpaths of a shape, in its own coordinates."""
+    if kind == "line":
+        return _chain([space.length(style, name) for name in ("x1", "y1", "x2", "y2")], False)
     if kind in ("polygon", "polyline"):
         values = numbers(style.get("points", ""))
         if len(values) % 2:
             raise ValueError("its points have an x without a y")
-        return [np.reshape(values, (-1, 2))]
+        return _chain(values, kind == "polygon") if len(values) > 2 else []
     if kind != "path":
         return _rounded_rectangle(kind, style, space, page_size)
     path = _parse(style.get("d", ""))
     controls = np.array([(point.x, point.y) for piece in path for point in _controls(piece)])
     if not len(controls):
         return []
-    tolerance = _tolerance(controls, space, page_size)
-    return _flatten(path, tolerance) if tolerance > 0 else []
+    return _flatten(path, _tolerance(controls, space, page_size) or math.inf)
+
+
+def _chain(coordinates: Array | list[float], closed: bool, corners: bool = True) -> list[Subpath]:
+    points = np.array(coordinates, float).ravel().view(complex)
+    points = np.append(points, points[0]) if closed else points
+    return [Subpath(points, np.full(len(points), corners), closed)]
 
 
 def _tolerance(controls: Array, space: Space, page_size: float | None) -> float:
@@ -52,7 +85,7 @@ def _tolerance(controls: Array, space: Space, page_size: float | None) -> float:
 
 def _rounded_rectangle(
     kind: str, style: Style, space: Space, page_size: float | None
-) -> list[Array]:
+) -> list[Subpath]:
     """A rectangle, circle or ellipse. The last two are rectangles that are all corner."""
     radii = [
         space.length(style, axis) for axis in ("rx", "ry") if style.get(axis, "auto") != "auto"
@@ -68,20 +101,37 @@ def _rounded_rectangle(
     if not (min(width, height) > 0 and tolerance > 0):
         return []
     if min(rx, ry) <= 0:
-        return [corners]
+        return _chain(np.roll(corners, 2, axis=0), True)
     rx, ry = min(rx, width / 2), min(ry, height / 2)
     steps = _steps(max(rx, ry) * (math.pi / 2) ** 2, tolerance)
     # Each arc is measured from its corner, so that its ends lie exactly on the sides.
     inward = np.r_[1, np.exp(0.5j * math.pi * steps), 1j] - (1 + 1j)
     arcs = (_QUARTER_TURNS[:, None] * inward).view(np.float64).reshape(4, -1, 2)
     ring = (corners[:, None] + arcs * (rx, ry)).reshape(-1, 2)
+    if kind == "rect":  # its dashes start at the left end of its top side
+        ring = np.roll(ring, len(inward) + 1, axis=0)
     # Where two arcs meet, rounding could leave a step backwards.
-    return [ring[np.abs(ring - np.roll(ring, 1, axis=0)).max(axis=1) > _NO_STEP * min(rx, ry)]]
+    moves = np.abs(ring - np.roll(ring, -1, axis=0)).max(axis=1) > _NO_STEP * min(rx, ry)
+    return _chain(ring[moves], True, corners=False) if moves.any() else []
+
+
+class _Path(svgelements.Path):
+    """S mirrors a control point only after a cubic, and T after a quadratic, unlike in the base."""
+
+    def smooth_cubic(self, *points: Any, **options: Any) -> Any:
+        if isinstance(self[-1], svgelements.CubicBezier):
+            return super().smooth_cubic(*points, **options)
+        return self.cubic(self.current_point, *points, **options)
+
+    def smooth_quad(self, *points: Any, **options: Any) -> Any:
+        if isinstance(self[-1], svgelements.QuadraticBezier):
+            return super().smooth_quad(*points, **options)
+        return self.quad(self.current_point, *points, **options)
 
 
 def _parse(data: str) -> list[Any]:
     """The pieces of a path. Left to itself, svgelements would stop at a fault and say nothing."""
-    path, lexer = svgelements.Path(), svgelements.svgelements.SVGLexicalParser()
+    path, lexer = _Path(), svgelements.svgelements.SVGLexicalParser()
     if data.startswith("path("):
         data = data.removeprefix("path(").strip("\"' )")
     try:
@@ -108,19 +158,27 @@ def _controls(piece: Any) -> list[Any]:
     return [piece.end]
 
 
-def _flatten(path: list[Any], tolerance: float) -> list[Array]:
-    subpaths: list[list[complex]] = []
+def _flatten(path: list[Any], tolerance: float) -> list[Subpath]:
+    chains: list[tuple[list[complex], list[int]]] = []  # the points, and which are vertices
+    closed: set[int] = set()
     for piece in path:
         if isinstance(piece, svgelements.Move):
-            subpaths.append([])
-        elif isinstance(piece, svgelements.Arc):
-            subpaths[-1] += _within_arc(piece, tolerance)
+            chains.append(([], []))
+        elif len(chains) - 1 in closed:
+            chains.append(([chains[-1][0][0]], [0]))
+        points, vertices = chains[-1]
+        if isinstance(piece, svgelements.Arc):
+            points += _within_arc(piece, tolerance)
         elif isinstance(piece, svgelements.CubicBezier | svgelements.QuadraticBezier):
-            subpaths[-1] += _within_bezier(list(map(complex, _controls(piece))), tolerance)
-        subpaths[-1].append(complex(piece.end))
-        if isinstance(piece, svgelements.Close):
-            subpaths.append([complex(piece.end)])
-    return [np.array(points).view(np.float64).reshape(-1, 2) for points in subpaths]
+            points += _within_bezier(list(map(complex, _controls(piece))), tolerance)
+        elif isinstance(piece, svgelements.Close):
+            closed.add(len(chains) - 1)
+        vertices.append(len(points))
+        points.append(points[0] if isinstance(piece, svgelements.Close) else complex(piece.end))
+    return [
+        Subpath(np.array(points), np.bincount(vertices) > 0, index in closed)
+        for index, (points, vertices) in enumerate(chains)
+    ]
 
 
 def _steps(bend: float, tolerance: float) -> Array:

@@ -12,16 +12,21 @@ _FACES_AT_ONCE = 256  # bounds the table of faces against edges
 def filled(rings: list[Array], rule: str) -> shapely.Geometry:
     """The valid polygon that rings fill under the rule "nonzero" or "evenodd"."""
     closed = [np.vstack([ring, ring[:1]]) for ring in rings if len(ring) > 2]
+    if not closed:
+        return shapely.Polygon()
     if len(closed) == 1 and (simple := shapely.polygons(closed[0])).is_valid:
         return simple
-    lines = np.array([shapely.linestrings(ring) for ring in closed], dtype=object)
-    check_crossings(lines)
-    noded = shapely.union_all(lines)
-    faces = shapely.get_parts(shapely.polygonize(shapely.get_parts(noded)))
+    faces = faces_of(np.array([shapely.linestrings(ring) for ring in closed], dtype=object))
     if not len(faces):
         return shapely.Polygon()
     windings = _winding_numbers(shapely.get_coordinates(shapely.point_on_surface(faces)), closed)
     return merge(faces[windings % 2 == 1 if rule == "evenodd" else windings != 0])
+
+
+def faces_of(rings: Array) -> Array:
+    """The bounded faces that closed lines cut the plane into."""
+    check_crossings(rings)
+    return shapely.get_parts(shapely.polygonize(shapely.get_parts(shapely.union_all(rings))))
 
 
 def _winding_numbers(points: Array, rings: list[Array]) -> Array:

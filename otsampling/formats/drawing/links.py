@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element
 from otsampling import _checks
 from otsampling.formats.drawing.styles import (
     INITIAL,
+    MARKERS,
     Style,
     declared_styles,
     inherit,
@@ -16,7 +17,9 @@ from otsampling.formats.source import quoted
 MAX_ELEMENTS = 250_000
 """Elements to paint, counting every reuse: about a minute's work."""
 _XLINK = "{http://www.w3.org/1999/xlink}href"
-_LIMITS = {"clip-path": "clipPath", "mask": "mask"}
+_LIMITS = ("clip-path", "mask")
+_LINKED = {"clip-path": "clipPath", "mask": "mask", "filter": "filter"}
+_LINKED |= dict.fromkeys(MARKERS, "marker")
 
 
 class Links:
@@ -37,18 +40,31 @@ class Links:
         return self._by_address.get(address)
 
     def original(self, use: Element) -> Element | None:
-        """The element that a ``use`` repeats."""
+        """The element that a ``use`` repeats, or that a gradient takes as its template."""
         return self.find(_href(use))
 
-    def limit(self, style: Style, name: str) -> Element | None:
-        """The "clip-path" or "mask" of an element."""
+    def linked(self, style: Style, name: str) -> Element | None:
+        """The clip path, mask, filter or marker that a property names."""
         value = style.get(name, "none")
         if value.lower() == "none":
             return None
         if (address := reference(value)) is None:
-            raise ValueError(f"{name}: {quoted(value)} cannot be honoured; use a <{_LIMITS[name]}>")
+            remedy = "remove it" if name == "filter" else f"use a <{_LINKED[name]}>"
+            raise ValueError(f"{name}: {quoted(value)} cannot be honoured; {remedy}")
         element = self.find(address)
-        return element if element is not None and tag(element) == _LIMITS[name] else None
+        return element if element is not None and tag(element) == _LINKED[name] else None
+
+    def gradient(self, element: Element) -> tuple[Style, list[Style]]:
+        """The attributes and stops of a gradient, with those that it takes from its templates."""
+        chain = [element]
+        while (template := self.original(chain[-1])) is not None and template not in chain:
+            chain.append(template)
+        attributes: Style = {}
+        stops: list[Style] = []
+        for each in chain:
+            attributes = self.styles[each] | attributes
+            stops = stops or [self.style_in_place(stop) for stop in each if tag(stop) == "stop"]
+        return attributes, stops
 
     def style_in_place(self, element: Element) -> Style:
         """The style that an element has where it stands, whatever refers to it."""

@@ -1,87 +1,55 @@
-"""Walks a drawing as a viewer would, and lists the areas that it fills, in order."""
+"""Walks a drawing as a viewer would, and lists the areas that it paints, in order."""
 
-from itertools import compress
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cache
 from xml.etree.ElementTree import Element
 
-import numpy as np
 import shapely
 
-from otsampling import _checks
-from otsampling._types import Array
-from otsampling.formats.drawing import curves
-from otsampling.formats.drawing.fill import filled
+from otsampling.formats.drawing import markers
+from otsampling.formats.drawing.curves import SHAPES, Subpath, pairs
+from otsampling.formats.drawing.lengths import share
 from otsampling.formats.drawing.links import Links
-from otsampling.formats.drawing.paint import fill_tone, is_hidden, is_unfilled
+from otsampling.formats.drawing.paint import is_painted
+from otsampling.formats.drawing.patches import Patch, cropped, darkening, faded, masked
+from otsampling.formats.drawing.shapes import Shapes, enclosed
 from otsampling.formats.drawing.space import (
     Space,
-    affine,
     fit,
     own_transform,
     rectangle,
     translation,
+    unit_box,
     view_box,
 )
-from otsampling.formats.drawing.styles import CLIPPING, Style, inherit, tag
-from otsampling.formats.polygons import check_coordinates, merge
+from otsampling.formats.drawing.styles import MARKERS, ROLE, Style, inherit, tag
+from otsampling.formats.polygons import merge
 from otsampling.formats.source import quoted
 
 _TEXTS = ("text", "flowRoot", "foreignObject")
 _GROUPS = ("g", "a", "switch")
-_DRAWN = {*curves.SHAPES, *_TEXTS, *_GROUPS, "svg", "use", "image"}
-_MASK_THRESHOLD = 0.5  # a mask shows what lies under its tones from here to white
-
-
-class Patch(NamedTuple):
-    """A filled area, in the drawing's user units."""
-
-    shape: shapely.Geometry
-    tone: float
-    """From 0 (black) to 1 (white); NaN for a gradient."""
-
-
-def overlay(patches: list[Patch], is_ink: list[bool]) -> shapely.Geometry:
-    """What is left inked when patches are laid in order, and those that are not ink erase."""
-    if all(is_ink) or not any(is_ink):
-        return merge([patch.shape for patch in compress(patches, is_ink)])
-    half = len(patches) // 2  # one by one, each patch would be set against all before it
-    below, above = overlay(patches[:half], is_ink[:half]), overlay(patches[half:], is_ink[half:])
-    erased = merge([patches[i].shape for i in range(half, len(patches)) if not is_ink[i]])
-    return merge([below - erased, above])
-
-
-def cropped(patches: list[Patch], window: shapely.Geometry) -> list[Patch]:
-    """The parts of patches that lie within a window."""
-    shapely.prepare(window)
-    return [
-        patch if window.covers(patch.shape) else patch._replace(shape=merge([patch.shape & window]))
-        for patch in patches
-        if window.intersects(patch.shape)
-    ]
+_DRAWN = {*SHAPES, *_TEXTS, *_GROUPS, "svg", "use", "image"}
+_PAINT_ORDER = ("fill", "stroke", "markers")
 
 
 class Painter:
     """Paints the elements of one document."""
 
-    def __init__(self, links: Links, page_size: float | None) -> None:
-        self._links = links
-        self._page_size = page_size
-        self._vertices = 0
+    def __init__(self, links: Links, screen: Space, page_size: float | None, white: float) -> None:
+        self._links, self._white = links, white
+        self._shapes = Shapes(links, screen, page_size, white)
+        self._met: list[tuple[str, Style, Space]] = []  # painted or not, for bounding boxes
+        self._open_markers: list[Element] = []
 
-    def children(self, parent: Element, style: Style, space: Space) -> list[Patch]:
-        """What an element's children fill."""
+    def group(self, parent: Element, style: Style, space: Space) -> list[Patch]:
+        """What an element's children paint, with its own effects."""
+        return self._with_effects(lambda: self._children(parent, style, space), style, space)
+
+    def _children(self, parent: Element, style: Style, space: Space) -> list[Patch]:
         children = [child for child in parent if _passes_tests(child)]
         if tag(parent) == "switch":
             children = [child for child in children if tag(child) in _DRAWN][:1]
         return [patch for child in children for patch in self._element(child, style, space)]
-
-    def limited(self, patches: list[Patch], style: Style, space: Space) -> list[Patch]:
-        """What an element's clip path and mask leave of its patches."""
-        whole = patches
-        for name in ("clip-path", "mask"):
-            if patches and (limit := self._links.limit(style, name)) is not None:
-                patches = cropped(patches, self._window(limit, whole, space))
-        return patches
 
     def _element(
         self, element: Element, parent: Style, space: Space, used: bool = False
@@ -90,28 +58,47 @@ class Painter:
         if kind not in _DRAWN and not (used and kind == "symbol"):
             return []
         style = inherit(parent, self._links.styles[element])
-        if is_hidden(style):
-            return []
         if "transform" in style:
             space = space.then(own_transform(style, space))
         if kind == "use":
             space = space.then(translation(space.length(style, "x"), space.length(style, "y")))
         if used and kind in ("svg", "symbol"):
             style |= {side: parent[side] for side in ("width", "height") if side in parent}
-        (a, b), (c, d) = space.matrix[:2, :2].tolist()
-        if a * d == b * c:
+        return self._with_effects(lambda: self._contents(element, style, space), style, space)
+
+    def _with_effects(
+        self, paint: Callable[[], list[Patch]], style: Style, space: Space
+    ) -> list[Patch]:
+        """What an element's clip path, mask, opacity and blend mode leave of its paint."""
+        opacity = 1 if style[ROLE] == "clip" else share(style.get("opacity", "1"))
+        if style.get("display") == "none" or not (opacity and space.has_area):
             return []
-        return self.limited(self._contents(element, style, space), style, space)
+        _refuse_effects(style, self._links)
+        first = len(self._met)
+        patches = paint()
+        last = len(self._met)
+        for name in ("clip-path", "mask"):
+            if patches and (limit := self._links.linked(style, name)) is not None:
+                patches = self._limited(patches, limit, space, self._met[first:last])
+        del self._met[last:]
+        patches = faded(patches, opacity, self._white)
+        is_blended = style.get("mix-blend-mode", "normal") != "normal"
+        return darkening(patches, self._white) if is_blended else patches
 
     def _contents(self, element: Element, style: Style, space: Space) -> list[Patch]:
         kind = tag(element)
         if kind in ("svg", "symbol"):
-            return self._viewport(element, style, space)
+            width, height = (space.length(style, side, "100%") for side in ("width", "height"))
+            space = space.then(translation(space.length(style, "x"), space.length(style, "y")))
+            return self._viewport(element, style, space, width, height)
         if kind == "use":
             original = self._links.original(element)
+            style = style | _context(style)
             return [] if original is None else self._element(original, style, space, used=True)
         if kind in _GROUPS:
-            return self.children(element, style, space)
+            return self._children(element, style, space)
+        if kind in SHAPES:
+            self._met.append((kind, style, space))
         if style["visibility"] in ("hidden", "collapse"):
             return []
         if kind == "image":
@@ -126,63 +113,95 @@ class Painter:
             raise ValueError(f"in {name}, {error}") from None
 
     def _shape(self, kind: str, style: Style, space: Space) -> list[Patch]:
-        tone = 0.0 if style[CLIPPING] else fill_tone(style, self._links)
-        if tone is None:
+        if style[ROLE] == "clip":
+            return [Patch(enclosed(self._shapes.subpaths(kind, style, space), style, space), 0)]
+        is_marked = kind in markers.MARKED and any(style[name] != "none" for name in MARKERS)
+        if not (is_marked or is_painted(style, "fill") or is_painted(style, "stroke")):
             return []
-        rings = [space.place(ring) for ring in curves.rings(kind, style, space, self._page_size)]
-        for ring in rings:
-            check_coordinates(ring)
-        self._vertices += sum(map(len, rings))
-        _checks.within_limit("the number of vertices", self._vertices, _checks.MAX_VERTICES)
-        shape = filled(rings, style["clip-rule" if style[CLIPPING] else "fill-rule"])
-        return [] if shape.is_empty else [Patch(shape, tone)]
+        paths, patches = self._shapes.subpaths(kind, style, space), []
+        for part in dict.fromkeys([*style["paint-order"].split(), *_PAINT_ORDER]):
+            if part == "markers" and is_marked:
+                patches += self._markers(paths, style, space)
+            elif part in ("fill", "stroke"):
+                patches += self._shapes.paint(part, paths, style, space)
+        return patches
 
-    def _viewport(self, element: Element, style: Style, space: Space) -> list[Patch]:
-        width, height = (space.length(style, side, "100%") for side in ("width", "height"))
+    def _markers(self, paths: list[Subpath], style: Style, space: Space) -> list[Patch]:
+        patches, met = [], len(self._met)
+        for vertex in markers.vertices(paths):
+            marker = self._links.linked(style, vertex[0])
+            if marker is not None and marker not in self._open_markers:
+                own = self._links.style_in_place(marker) | _context(style)
+                place = markers.viewport(own, vertex, space.length(style, "stroke-width"), space)
+                self._open_markers.append(marker)
+                patches += self._viewport(marker, own, *place)
+                self._open_markers.pop()
+        del self._met[met:]
+        return patches
+
+    def _viewport(
+        self, element: Element, style: Style, space: Space, width: float, height: float
+    ) -> list[Patch]:
         if min(width, height) <= 0:
             return []
-        space = space.then(translation(space.length(style, "x"), space.length(style, "y")))
         size = (view_box(style) or (0, 0, width, height))[2:]
         inner = Space(space.matrix @ fit(style, width, height), size)
-        patches = self.children(element, style, inner)
+        patches = self._children(element, style, inner)
         if style.get("overflow") in ("visible", "auto"):
             return patches
         return cropped(patches, rectangle(space, width, height))
 
-    def _window(self, limit: Element, patches: list[Patch], space: Space) -> shapely.Geometry:
-        """The area that a clip path or a mask lets through."""
-        style, inner = self._links.style_in_place(limit), space
+    def _limited(
+        self,
+        patches: list[Patch],
+        limit: Element,
+        space: Space,
+        shapes: list[tuple[str, Style, Space]],
+    ) -> list[Patch]:
+        """What a clip path or a mask lets through of the patches that some shapes have painted."""
+
+        @cache
+        def box() -> Space | None:
+            """The bounding box is that of the geometry, without strokes, markers or clipping."""
+            back = space.inverse()
+            outlines = [
+                back.then(own.matrix).place(pairs(path.points))
+                for kind, style, own in shapes
+                for path in self._shapes.subpaths(kind, style, own)
+            ]
+            return unit_box(outlines, space)
+
         is_clip = tag(limit) == "clipPath"
+        style = self._links.style_in_place(limit) | {ROLE: "clip" if is_clip else "mask"}
+        units = style.get("clipPathUnits" if is_clip else "maskContentUnits")
+        inner = box() if units == "objectBoundingBox" else space
+        frame = space if is_clip or style.get("maskUnits") == "userSpaceOnUse" else box()
+        if inner is None or frame is None:
+            return []
         if is_clip and "transform" in style:
-            inner = inner.then(own_transform(style, space))
-        if style.get("clipPathUnits" if is_clip else "maskContentUnits") == "objectBoundingBox":
-            inner = inner.then(_unit_box(patches, space))
-        style[CLIPPING] = "yes" if is_clip else ""
-        cover = self.limited(self.children(limit, style, inner), style, space)
-        if not is_clip:
-            cover = cropped(cover, _mask_region(style, patches, space))
-        if is_clip or style.get("mask-type") == "alpha":
-            return merge([patch.shape for patch in cover])
-        if np.isnan([patch.tone for patch in cover]).any():
-            raise ValueError("a mask with a gradient has no outline; use a clip path instead")
-        return overlay(cover, [patch.tone >= _MASK_THRESHOLD for patch in cover])
+            moved = space.then(own_transform(style, space))
+            inner = moved.then(space.inverse().matrix @ inner.matrix)._replace(size=inner.size)
+        cover = self._children(limit, style, inner)
+        for name in ("clip-path", "mask"):
+            if (further := self._links.linked(style, name)) is not None:
+                cover = self._limited(cover, further, space, shapes)
+        if is_clip:
+            return cropped(patches, merge([patch.shape for patch in cover]))
+        if style.get("mask-type") == "alpha":
+            cover = [patch._replace(tone=1) for patch in cover]
+        return masked(patches, cropped(cover, _mask_region(style, frame)), self._white)
 
 
-def _mask_region(style: Style, patches: list[Patch], space: Space) -> shapely.Polygon:
+def _mask_region(style: Style, space: Space) -> shapely.Geometry:
     """The rectangle outside which a mask hides everything."""
-    if style.get("maskUnits") != "userSpaceOnUse":
-        space = Space(space.matrix @ _unit_box(patches, space), (1, 1))
     corner = translation(space.length(style, "x", "-10%"), space.length(style, "y", "-10%"))
     width, height = (space.length(style, side, "120%") for side in ("width", "height"))
     return rectangle(space.then(corner), width, height)
 
 
-def _unit_box(patches: list[Patch], space: Space) -> Array:
-    """The transform from the unit square to the bounding box of patches, in their own system."""
-    points = shapely.get_coordinates([patch.shape for patch in patches])
-    local = Space(np.linalg.inv(space.matrix), space.size).place(points)
-    width, height = np.ptp(local, axis=0)
-    return affine(width, 0, 0, height, *local.min(axis=0))
+def _context(style: Style) -> Style:
+    """The paints that the contents of a marker or a ``use`` may take from their user."""
+    return {f"context-{part}": style[part] for part in ("fill", "stroke")}
 
 
 def _passes_tests(element: Element) -> bool:
@@ -192,9 +211,24 @@ def _passes_tests(element: Element) -> bool:
     return speaks and "requiredExtensions" not in element.attrib
 
 
+def _refuse_effects(style: Style, links: Links) -> None:
+    """These move ink or add some, in ways that are not computed here."""
+    if links.linked(style, "filter") is not None:
+        raise ValueError(
+            "it has a filter, such as a blur or a shadow, whose ink has no outline; remove the "
+            "filter, or export a PNG and sample that"
+        )
+    if (mode := style.get("mix-blend-mode", "normal")) not in ("normal", "multiply", "darken"):
+        raise ValueError(f"it has the blend mode {quoted(mode)}; remove that, or export a PNG")
+    for name in ("translate", "rotate", "scale"):
+        if style.get(name, "none") != "none":
+            raise ValueError(f"the CSS property {name} cannot be honoured; use transform")
+
+
 def _refuse_text(element: Element, style: Style) -> None:
     text = "".join(element.itertext()).strip()
-    if text and (len(element) or not is_unfilled(style)):
+    shows = style[ROLE] == "clip" or is_painted(style, "fill") or is_painted(style, "stroke")
+    if text and (len(element) or shows):
         raise ValueError(
             f"it has live text, {quoted(text)}; convert the text to outlines (Path > Object to "
             "Path in Inkscape, Type > Create Outlines in Illustrator)"

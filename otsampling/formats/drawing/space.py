@@ -1,4 +1,4 @@
-"""Lengths, transforms and viewports. A transform is a 3 × 3 matrix that acts on columns."""
+"""Coordinate systems, transforms and viewports. A transform is a 3 × 3 matrix on columns."""
 
 import math
 import re
@@ -8,16 +8,14 @@ import numpy as np
 import shapely
 
 from otsampling._types import Array
+from otsampling.formats.drawing.lengths import MEASURE, numbers, pixels
 from otsampling.formats.drawing.styles import Style
 from otsampling.formats.polygons import check_coordinates, mend
 from otsampling.formats.source import quoted
 
-_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
-_MEASURE = re.compile(rf"({_NUMBER})([a-zA-Z%]*)")
 _FUNCTION = re.compile(r"[\s,]*(\w+)\s*\(([^()]*)\)[\s,]*")
-_PIXELS = {"": 1, "px": 1, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "pt": 96 / 72, "pc": 16}
-_PIXELS |= {"q": 96 / 101.6, "em": 16, "rem": 16, "ex": 8}
-_UNITS = _PIXELS | {"deg": 1, "rad": 180 / math.pi, "grad": 0.9, "turn": 360}
+_ACROSS = ("x", "x1", "x2", "cx", "fx", "rx", "width", "refX", "markerWidth")
+_DOWN = ("y", "y1", "y2", "cy", "fy", "ry", "height", "refY", "markerHeight")
 _ALIGNMENTS = {"Min": 0.0, "Mid": 0.5, "Max": 1.0}
 
 
@@ -37,32 +35,30 @@ class Space(NamedTuple):
         """Points of this system in the drawing's user units."""
         return points @ self.matrix[:2, :2].T + self.matrix[:2, 2]
 
+    def placed(self, shape: shapely.Geometry) -> shapely.Geometry:
+        """A polygon of this system in the drawing's user units."""
+        shape = shapely.transform(shape, self.place)
+        check_coordinates(shapely.get_coordinates(shape))
+        return shape if shape.is_valid else mend(shape)
+
+    def inverse(self) -> "Space":
+        """The system that places the drawing's user units in this one."""
+        return self._replace(matrix=np.linalg.inv(self.matrix))
+
+    @property
+    def has_area(self) -> bool:
+        """Whether the transform keeps shapes from collapsing to lines."""
+        (a, b), (c, d) = self.matrix[:2, :2].tolist()
+        return bool(a * d != b * c)
+
     def length(self, style: Style, name: str, default: str = "0") -> float:
         """A length attribute in this system's units."""
         text = style.get(name, "auto")
-        if not (match := _MEASURE.fullmatch(default if text == "auto" else text)):
+        if not (match := MEASURE.fullmatch(default if text == "auto" else text)):
             raise ValueError(f"{name}={quoted(text)} is not a length")
-        if match[2] != "%":
-            return _value(match)
         width, height = self.size
-        along = width if "x" in name or name == "width" else height
-        return (
-            float(match[1]) / 100 * (math.hypot(width, height) / 2**0.5 if name == "r" else along)
-        )
-
-
-def numbers(text: str) -> list[float]:
-    """A list of lengths or angles, in pixels or degrees."""
-    if _MEASURE.sub("", text).strip(", \t\r\n"):
-        raise ValueError(f"{quoted(text)} is not a list of numbers")
-    return [_value(match) for match in _MEASURE.finditer(text)]
-
-
-def _value(measure: re.Match[str]) -> float:
-    value = float(measure[1]) * _UNITS.get(measure[2].lower(), math.nan)
-    if not math.isfinite(value):
-        raise ValueError(f"{quoted(measure[0])} is not a length that can be used here")
-    return value
+        diagonal = math.hypot(width, height) / 2**0.5
+        return pixels(match, width if name in _ACROSS else height if name in _DOWN else diagonal)
 
 
 def affine(a: float, b: float, c: float, d: float, e: float, f: float) -> Array:
@@ -150,8 +146,14 @@ def fit(style: Style, width: float, height: float) -> Array:
     return affine(scale[0], 0, 0, scale[1], *(offset - scale * box[:2]))
 
 
-def rectangle(space: Space, width: float, height: float) -> shapely.Polygon:
+def rectangle(space: Space, width: float, height: float) -> shapely.Geometry:
     """A viewport at a system's origin, in the drawing's user units."""
-    corners = space.place(np.array([(0, 0), (width, 0), (width, height), (0, height)]))
-    check_coordinates(corners)
-    return mend(shapely.Polygon(corners))
+    return space.placed(shapely.box(0, 0, width, height))
+
+
+def unit_box(outlines: list[Array], space: Space) -> Space | None:
+    """The system whose unit square is the bounding box of outlines, if that has an area."""
+    points = np.concatenate(outlines or [np.zeros((1, 2))])
+    width, height = np.ptp(points, axis=0)
+    box = Space(space.matrix @ affine(width, 0, 0, height, *points.min(axis=0)), (1, 1))
+    return box if box.has_area else None
