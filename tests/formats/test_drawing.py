@@ -248,8 +248,8 @@ TONES = {
         + RECT.format('fill="url(#h)"'),
         150 * pi,
     ),
-    "S after Q": ('<path d="M0 0Q30 90 60 0S90 0 90 0z"/>', 1800),
-    "T after C": ('<path d="M0 0C0 50 50 50 50 0T90 0z"/>', 1500),
+    "S after Q": ('<path d="M0 50Q30 140 60 50S90 50 90 50z"/>', 1800),
+    "T after C": ('<path d="M0 50C0 100 50 100 50 50T90 50z"/>', 1500),
     "em": ('<g font-size="10"><rect width="2em" height="4ex"/></g>', 400),
     "em of em": (
         '<g font-size="10"><rect style="font-size:150%" width="2em" height="1em"/></g>',
@@ -310,9 +310,9 @@ def rendered(path, width=600):
     return np.asarray(Image.open(io.BytesIO(bytes(png))).convert("RGB")) @ LUMINANCE / 255
 
 
-def disagreement(path, target):
+def disagreement(path, target, width=600):
     """The share of the inked pixels on which resvg differs from us, away from any edge."""
-    is_ink = rendered(path) < 0.99
+    is_ink = rendered(path, width) < 0.99
     left, bottom, right, top = target.page.bounds
     rows, columns = np.indices(is_ink.shape) + 0.5
     x = left + columns / is_ink.shape[1] * (right - left)
@@ -350,7 +350,8 @@ def test_random_strokes_match_a_renderer(drawing, seed):
         f'stroke-dasharray="{"none" if seed < 9 else "23 9 4"}" '
         f'stroke-width="{rng.uniform(1, 5)}" transform="matrix(1 .1 -.2 .8 9 0)"/>'
     )
-    assert disagreement(path, ots.read_target(path)) < 2e-3
+    # Finely, since the renderer's antialiasing fills a gap between strokes under a pixel wide.
+    assert disagreement(path, ots.read_target(path), width=1400) < 2e-3
 
 
 EDITORS = sorted((Path(__file__).parent / "drawings").glob("*.svg"))

@@ -161,7 +161,7 @@ def _declarations(block: Any) -> tuple[Style, Style]:
 
 def _longhands(declarations: Iterable[tuple[str, str]]) -> Style:
     """Declarations in the one form that is read later, without those that a viewer passes over."""
-    style = {}
+    style: Style = {}
     for name, value in declarations:
         value = value.strip()
         if value in ("null", "undefined") or (name in ("fill", "stroke") and is_misspelt(value)):
