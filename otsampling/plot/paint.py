@@ -70,12 +70,13 @@ def write_pdf(scene: Scene, sheet: Sheet, path: pathlib.Path) -> None:
 
 def _sheet_figure(scene: Scene, sheet: Sheet, pixels: float) -> Figure:
     """A figure of the sheet's real size."""
-    inches = np.array(sheet.view[2:]) * sheet.millimetres / MILLIMETRES["in"]
+    inches = np.array(sheet.view[2:]) * sheet.stretch * sheet.millimetres / MILLIMETRES["in"]
     dpi = (round(pixels) + 1e-6) / inches.max()  # Matplotlib rounds the size down
     figure = Figure(tuple(np.maximum(inches, 1.001 / dpi)), dpi)
     ax = figure.add_axes((0, 0, 1, 1))
     ax.set_axis_off()
     paint(scene, ax, sheet.visible)
+    ax.set_aspect(sheet.stretch[1] / sheet.stretch[0])
     return figure
 
 
