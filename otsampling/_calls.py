@@ -5,10 +5,11 @@ import numpy as np
 from otsampling._types import Array, Function
 
 
-def call(name: str, function: Function, points: Array) -> Array:
+def call(name: str, function: Function, points: Array, excused: Array | None = None) -> Array:
     """The finite values of a user's function at (m, d) points, of shape (..., m).
 
     The function may return a constant, or an array whose first or last axis runs over the points.
+    At the ``excused`` points, a value that is not finite counts as 0.
     """
     count = len(points)
     values = _raw_values(name, function, points)
@@ -21,6 +22,8 @@ def call(name: str, function: Function, points: Array) -> Array:
             f"{name} must return one value a point; got shape {values.shape} for {count} points, "
             f"the first of them {describe(points[0])}"
         )
+    if excused is not None:
+        values = np.where(excused & ~np.isfinite(values), 0, values)
     refuse(f"{name} must be finite", ~np.isfinite(values), values, points)
     return values
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from otsampling._types import Array
 from otsampling.integration.rule import Rule, over
+from otsampling.integration.sphere import direction, is_sphere
 from otsampling.targets.base import Target
 from otsampling.targets.box import Box
 from otsampling.targets.interval import Interval
@@ -20,8 +21,8 @@ def random_rules(
     target: Target, n: int, replicates: int, rng: np.random.Generator
 ) -> Iterator[Rule]:
     """Independent draws: crude Monte Carlo, or importance sampling where there is a density."""
-    if isinstance(target, Box):
-        yield from from_cube(target, random_cubes(n, target.dimension, replicates, rng))
+    if isinstance(target, Box) or (is_sphere(target) and target.uniform):
+        yield from from_cube(target, random_cubes(n, cube_dimension(target), replicates, rng))
         return
     for _ in range(replicates):
         nodes = target.frame.outward(target.draw(n, rng))
@@ -61,12 +62,17 @@ def has_box(target: Target) -> bool:
     return isinstance(target, Interval | Region | Box)
 
 
+def cube_dimension(target: Target) -> int:
+    """The sphere is mapped from a square."""
+    return 2 if is_sphere(target) else target.dimension
+
+
 def from_cube(target: Target, cubes: Iterable[Array]) -> Iterator[Rule]:
     """Rules from points of the unit cube. Their nodes may miss the support."""
     warp = _warp(target)
     for cube in cubes:
         points, volume = warp(cube)
-        weights = volume * (target.frame.scale**target.dimension / len(cube))
+        weights = volume * (target.frame.scale ** cube.shape[1] / len(cube))
         yield Rule(target.frame.outward(points), weights)
 
 
@@ -75,11 +81,9 @@ def _warp(target: Target) -> Warp | Callable[[Array], tuple[Array, Array]]:
     if isinstance(target, Box):
         return target.warp
     if isinstance(target, Region):
-        warp = Warp.even(-target.size / 2, target.size / 2)
-        if target.uniform:
-            return warp
-        points = target.draw(_MARGINAL_DRAWS, np.random.default_rng(0), even=True)
-        return warp.fitted(points, np.ones(len(points)))
+        return _fitted(Warp.even(-target.size / 2, target.size / 2), target, lambda xy: xy)
+    if is_sphere(target):
+        return _through_cylinder(target)
     assert isinstance(target, Interval)
 
     def by_quantiles(cube: Array) -> tuple[Array, Array]:
@@ -87,3 +91,29 @@ def _warp(target: Target) -> Warp | Callable[[Array], tuple[Array, Array]]:
         return points, over(1 / target.frame.scale, target.pdf(target.frame.outward(points)))
 
     return by_quantiles
+
+
+def _fitted(warp: Warp, target: Target, chart: Callable[[Array], Array]) -> Warp:
+    """Follow the marginals of the density, in the coordinates that a chart gives its points."""
+    if target.uniform:
+        return warp
+    points = chart(target.draw(_MARGINAL_DRAWS, np.random.default_rng(0), even=True))
+    return warp.fitted(points, np.ones(len(points)))
+
+
+def _through_cylinder(sphere: Target) -> Callable[[Array], tuple[Array, Array]]:
+    """Longitude and height are equal-area coordinates."""
+    frame = sphere.frame
+
+    def chart(points: Array) -> Array:
+        x, y, z = frame.outward(points).T
+        return np.column_stack([np.arctan2(y, x) % (2 * np.pi), z])
+
+    rectangle = Warp.even(np.array([0, sphere.bounds[2]]), np.array([2 * np.pi, 1]))
+    warp = _fitted(rectangle, sphere, chart)
+
+    def onto_sphere(square: Array) -> tuple[Array, Array]:
+        points, area = warp(square)
+        return frame.inward(direction(*points.T)), area / frame.scale**2
+
+    return onto_sphere

@@ -22,15 +22,19 @@ _ROUNDS, _ONE_IN = 4, 48  # at most one site in 12 is moved, which costs the res
 
 def cells_for(target: Target, n: int, rng: np.random.Generator, workers: int) -> PowerDiagram:
     """Transport cells, or the Voronoi cells of their sites once the long ones are split."""
-    cells: PowerDiagram = sample(
-        n, target, rng=rng, iterations=_MOVES, tol=_TOLERANCE, workers=workers
-    )
+    cells = sample(n, target, rng=rng, iterations=_MOVES, tol=_TOLERANCE, workers=workers)
+    return split_long(cells, rng, workers)
+
+
+def split_long(cells: PowerDiagram, rng: np.random.Generator, workers: int) -> PowerDiagram:
+    """The same cells if none is long."""
+    target, n = cells.target, len(cells.tessellation.sites)
     for _ in range(_ROUNDS):
         tessellation = cells.tessellation
         mass, _, cost, _ = tessellation.cells
         error = cost**2 / np.maximum(mass, np.finfo(float).tiny)
         order = np.argsort(-error, kind="stable")
-        count = min(int((error > _LONG * np.median(error)).sum()), n // _ONE_IN)
+        count = min(int((error > _LONG * np.median(error[mass > 0])).sum()), n // _ONE_IN)
         if not count:
             break
         sites = target.wrap(target.frame.outward(tessellation.sites))

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from otsampling import _checks
 from otsampling._types import Array, Function, Seed
-from otsampling.integration.estimate import ROUND_OFF, Sums, apply, check_problem, checked_method
-from otsampling.integration.methods import Method, methods_for
+from otsampling.integration.estimate import ROUND_OFF, Sums, check_problem, checked_method, run
+from otsampling.integration.methods import methods_for
 from otsampling.power.diagram import PowerDiagram
-from otsampling.targets.base import Target, TargetLike, as_target
+from otsampling.targets.base import TargetLike, as_target
 
 _SIZES = (64, 128, 256, 512, 1024, 2048, 4096)
 
@@ -102,10 +102,10 @@ def convergence(
     for number, method in enumerate(chosen):
         reference = truth
         if truth is None and method.name == "grid":
-            reference = _run(f, domain, counts[-1], ot).integral.mean(axis=0)
+            reference = run(f, domain, counts[-1], ot).integral.mean(axis=0)
         measured = []
         for done, n in zip(np.cumsum(counts) / sum(counts), counts, strict=True):
-            measured.append(_error(_run(f, domain, n, method), reference))
+            measured.append(_error(run(f, domain, n, method), reference))
             if callback:
                 callback((number + done) / len(chosen))
         error, floor = np.transpose(measured)
@@ -121,10 +121,6 @@ def _listed(name: str, values: object) -> list:
     if not listed:
         raise ValueError(f"{name} must not be empty")
     return listed
-
-
-def _run(f: Function, target: Target, n: int, method: Method) -> Sums:
-    return apply(f, target, method.rules(target, n), method)
 
 
 def _error(sums: Sums, reference: Array | None) -> tuple[float, float]:

@@ -7,18 +7,15 @@ import numpy as np
 from otsampling import _checks
 from otsampling._threads import Workers, spans
 from otsampling._types import Array, Seed
-from otsampling.integration.emphasis import emphasis_of
+from otsampling.integration.draws import Nodes, draw_nodes
 from otsampling.integration.fit import MAX_DEGREE, Draws, fitted_masses, usable_degree
-from otsampling.integration.moments import Moments, moments_of
 from otsampling.integration.neighbors import graph_of
-from otsampling.integration.rule import Rule, over
-from otsampling.integration.sphere import is_sphere, solid_angle
-from otsampling.power.cells import Fragments
-from otsampling.power.diagram import PowerDiagram
-from otsampling.samplers.strata import Strata
+from otsampling.integration.rule import Rule
+from otsampling.integration.support import without_underflow
+from otsampling.power.diagram import PowerDiagram, power_diagram
 
 _NODES_AT_ONCE = 2**20  # replicates are drawn together, in one pass over the cells, up to this
-_FRAGMENTS_AT_ONCE = 2**19  # a photograph has too many to hold them all
+_TRIALS = 256  # a cell in which this many draws all miss the support has no mass to speak of
 
 
 def cubature(
@@ -59,13 +56,11 @@ def cubature(
         raise ValueError(
             f"cells must be the result of sample or transport; got {type(cells).__name__}"
         )
-    rules = cell_rules(cells, checked_degree(degree), 1, _checks.generator(rng), Workers(workers))
-    nodes, weights = next(rules)
-    # Where a density function jumps to zero, its approximation overhangs the support a little.
-    inside = cells.target.contains(nodes) & (weights != 0)
-    if not inside.any():
-        return nodes[:0], weights[:0]
-    nodes[~inside], weights[~inside] = nodes[inside.argmax()], 0
+    degree, generator, pool = checked_degree(degree), _checks.generator(rng), Workers(workers)
+    if (whole := without_underflow(cells.target)) is not cells.target:
+        cells = power_diagram(cells.points, cells.power_weights, whole, workers=workers)
+    with pool:
+        nodes, weights = _rule_inside(cells, _usable(cells, degree), generator, pool)
     return nodes, weights
 
 
@@ -78,54 +73,69 @@ def checked_degree(degree: int | None) -> int:
 def cell_rules(
     cells: PowerDiagram, degree: int, replicates: int, rng: np.random.Generator, workers: Workers
 ) -> Iterator[Rule]:
-    """Independent rules on the same cells."""
+    """Independent rules on the same cells. A few of their nodes may miss the support."""
+    degree, count = _usable(cells, degree), len(cells.tessellation.sites)
+    for first, last in spans(replicates, max(1, _NODES_AT_ONCE // count)):
+        with workers:
+            nodes = draw_nodes(cells, degree, last - first, rng, workers)
+            weights = _fitted_weights(cells, nodes, last - first, degree, workers)
+        order = _row_order(cells, nodes.sites)
+        for replicate in range(last - first):
+            yield Rule(nodes.points[replicate].take(order, axis=0), weights[replicate, order])
+
+
+def _usable(cells: PowerDiagram, degree: int) -> int:
+    return usable_degree(degree, *cells.tessellation.sites.shape)
+
+
+def _row_order(cells: PowerDiagram, sites: Array) -> Array:
+    """What sorts sites into the order of the user's points."""
+    first_row = np.full(len(cells.tessellation.sites), len(cells.points))
+    np.minimum.at(first_row, cells.site_of, np.arange(len(cells.points)))
+    return np.argsort(first_row[sites])
+
+
+def _fitted_weights(
+    cells: PowerDiagram, nodes: Nodes, replicates: int, degree: int, workers: Workers
+) -> Array:
+    """The weights of f in the first few replicates."""
     target, tessellation = cells.target, cells.tessellation
     count, dimension = tessellation.sites.shape
     period = np.zeros(dimension) if target.period is None else np.array(target.period)
-    unit = target.frame.scale ** min(dimension, 2)
-    degree = usable_degree(degree, count, dimension)
-    first_row = np.full(count, len(cells.points))
-    np.minimum.at(first_row, cells.site_of, np.arange(len(cells.points)))
-
-    for first, last in spans(replicates, max(1, _NODES_AT_ONCE // count)):
-        with workers:
-            sites, draws, density, moments = _draw(cells, degree, last - first, rng, workers)
-            graph = graph_of(tessellation.cells.edges, sites, count, moments.centre, period)
-            weights = over(unit * fitted_masses(draws, moments, graph, degree, workers), density)
-        order = np.argsort(first_row[sites])
-        for replicate in range(last - first):
-            nodes = target.wrap(target.frame.outward(draws.points[replicate].take(order, axis=0)))
-            if is_sphere(target):
-                nodes /= np.linalg.norm(nodes, axis=1, keepdims=True)
-            yield Rule(nodes, weights[replicate, order])
+    graph = graph_of(tessellation.cells.edges, nodes.sites, count, nodes.moments.centre, period)
+    draws = Draws(*(array[:replicates] for array in nodes.draws))
+    return fitted_masses(draws, nodes.moments, graph, degree, workers) * nodes.area[:replicates]
 
 
-def _next_few(batches: Iterator[Fragments]) -> Iterator[Fragments]:
-    held = 0
-    while held < _FRAGMENTS_AT_ONCE and (batch := next(batches, None)):
-        held += len(batch.owner)
-        yield batch
+def _rule_inside(
+    cells: PowerDiagram, degree: int, rng: np.random.Generator, workers: Workers
+) -> Rule:
+    """A rule with a node of the support in each cell.
 
-
-def _draw(
-    cells: PowerDiagram, degree: int, replicates: int, rng: np.random.Generator, workers: Workers
-) -> tuple[Array, Draws, Array, Moments]:
-    """The sites whose cells have mass, points in them, the density there, and their moments."""
-
-    def draw(task: tuple[Fragments, int]) -> tuple[Array, Moments, tuple[Array, ...]]:
-        batch = Strata.of(task[0])
-        moments = moments_of(batch)
-        factor, trust = emphasis_of(batch, moments.centre, degree)
-        points, density, simplex = batch.draw(replicates, np.random.default_rng(task[1]), factor)
-        if is_sphere(cells.target):
-            density /= solid_angle(cells.target.frame, points, batch.corners[simplex])
-        mass = moments.integrals[:, 0] / factor[simplex]
-        return batch.sites, moments, (density, points, mass, trust[simplex])
-
-    parts, batches = [], cells.tessellation.fragments()
-    while tasks := [(batch, int(rng.integers(2**63))) for batch in _next_few(batches)]:
-        parts += workers.map(draw, tasks)
-    sites, moments, drawn = zip(*parts, strict=True)
-    density, *draws = (np.ascontiguousarray(np.hstack(part)) for part in zip(*drawn, strict=True))
-    joined = Moments(*map(np.concatenate, zip(*moments, strict=True)))
-    return np.concatenate(sites), Draws(*draws), density, joined
+    Where a density function jumps to zero, its approximation overhangs the support a little, and
+    so does a projected outline. A cell then draws until it has hit the support twice. Its node is
+    the first hit, with the plain weight times 1 / (draws − 1), which is an unbiased estimate of
+    the chance of a hit and independent of the node (Haldane's inverse sampling).
+    """
+    target = cells.target
+    nodes = draw_nodes(
+        cells, degree, 2 if target.function or target.frame.projection else 1, rng, workers
+    )
+    points, weights = nodes.points[0], _fitted_weights(cells, nodes, 1, degree, workers)[0]
+    hits = np.array([target.contains(trial) for trial in nodes.points])
+    missed, kept = np.flatnonzero(~hits.all(axis=0)), np.ones(len(points), np.bool_)
+    for first, last in spans(len(missed), _NODES_AT_ONCE // _TRIALS):
+        rows = missed[first:last]
+        more = draw_nodes(cells, degree, _TRIALS, rng, workers, nodes.sites[rows])
+        more_hits = target.contains(np.vstack(more.points)).reshape(_TRIALS, -1)
+        count = np.cumsum(np.vstack([hits[:, rows], more_hits]), axis=0)
+        chance = np.where(count[-1] > 1, 1 / (count < 2).sum(axis=0), count[-1] / len(count))
+        hit = (count > 0).argmax(axis=0), np.arange(len(rows))
+        plain = np.vstack([nodes.plain_weights(rows), more.plain_weights(slice(None))])
+        # What the fits of other cells added belongs to the first draw, where f is 0 if it missed.
+        weights[rows] = hits[0, rows] * (weights[rows] - plain[0]) + chance * plain[hit]
+        points[rows] = np.vstack([nodes.points[:, rows], more.points])[hit]
+        kept[rows] = count[-1] > 0
+    order = _row_order(cells, nodes.sites)
+    order = order[kept[order]]
+    return Rule(points.take(order, axis=0), weights[order])

@@ -3,6 +3,9 @@
 A fit is worst in a cell's outlying parts, such as an islet or the tail of a density, and in the
 thin band where a density function jumps. Drawn by mass, they would give rare, large errors that a
 few replicates miss, and so error bars that are too short. They get up to half of the draws.
+
+Where the density falls far below its mean over the cell, a constant is added to it. That bounds the
+weights, so that no part of the support is too rare to show in the error bar.
 """
 
 import math
@@ -12,28 +15,45 @@ import numpy as np
 
 from otsampling._jit import inline, kernel
 from otsampling._types import Array
+from otsampling.integration.moments import Moments
 from otsampling.samplers.strata import Strata
 
 _OUTLYING = 1.25  # times the mean distance from the centre; no part of a compact cell is so far
 _STEEP = 3.0  # times the mean change of density across a simplex; a smooth density stays below
+_LEAST = 0.25  # of a cell's mean density: none is drawn from less, which costs a fifth at most
 _FLAT = 1e-10  # a relative change that may be round-off
 
 
 class Emphasis(NamedTuple):
-    """One row for each simplex."""
+    """Points are drawn in proportion to factor × ρ + floor. One row for each simplex."""
 
     factor: Array
     """On its chance. The mean over a cell, by mass, is 1."""
     trust: Array
     """Up to 1: how far fits should heed a value there. At a jump, f / ρ is all but noise."""
+    floor: Array
+    """The same throughout a cell."""
 
 
-def emphasis_of(cells: Strata, centre: Array, degree: int) -> Emphasis:
-    """Without a fit, the draws follow the mass."""
-    emphasis = Emphasis(*np.ones((2, len(cells.size))))
+def emphasis_of(cells: Strata, moments: Moments, degree: int) -> Emphasis:
+    """Without a fit, the factor is 1."""
+    factor, trust, floor = np.ones((3, len(cells.size)))
     if degree:
-        _emphasise(cells, cells.size * np.einsum("mk->m", cells.density), centre, *emphasis)
-    return emphasis
+        mass = cells.size * np.einsum("mk->m", cells.density)
+        _emphasise(cells, mass, moments.centre, factor, trust)
+    _find_floor(cells, moments.density, factor, floor)
+    return Emphasis(factor, trust, floor)
+
+
+@kernel
+def _find_floor(cells: Strata, mean: Array, factor: Array, floor: Array) -> None:
+    for cell in range(len(mean)):
+        simplices, missing = range(cells.starts[cell], cells.starts[cell + 1]), 0.0
+        for simplex in simplices:
+            for density in cells.density[simplex]:
+                missing = max(missing, _LEAST * mean[cell] - factor[simplex] * density)
+        for simplex in simplices:
+            floor[simplex] = missing
 
 
 @kernel

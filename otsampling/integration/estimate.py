@@ -1,6 +1,5 @@
 """Integrals and means, with error bars from independent replicates."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,7 +12,7 @@ from otsampling._threads import Workers
 from otsampling._types import Array, Function, Seed
 from otsampling.integration.cubature import checked_degree
 from otsampling.integration.methods import Method, methods_for
-from otsampling.integration.rule import Rule
+from otsampling.integration.support import Cover, cover
 from otsampling.power.diagram import PowerDiagram
 from otsampling.samplers.sliced import MAX_COORDINATES
 from otsampling.targets.base import Target, TargetLike, as_target
@@ -71,7 +70,8 @@ def integrate(
         Takes one array per coordinate, as in ``f(x, y)``, and returns an array of values, or a
         list of such arrays. It is evaluated only inside the support.
     target : Target, Shapely polygon or Transport, optional
-        The unit square by default. The cells of a Transport are used as they are.
+        The unit square by default. A Transport saves making cells. Its long cells are split, and
+        `integrate` makes new ones if the density leaves much of the support without any.
     n : int, optional
         Nodes in each replicate: 1024 by default, or one for each cell of a Transport.
     method : {"ot", "random", "sobol", "grid", "hit-or-miss"}
@@ -163,21 +163,30 @@ class Sums(NamedTuple):
     nodes: int
 
 
-def apply(
-    f: Function, target: Target, rules: Iterable[Rule], method: Method, *, mean: bool = False
+def run(
+    f: Function, where: Target | PowerDiagram, n: int, method: Method, *, mean: bool = False
 ) -> Sums:
-    """Apply each rule to f, or for a mean to f times the density."""
+    """Make a method's rules, and apply each to f, or for a mean to f times the density."""
+    target = where.target if isinstance(where, PowerDiagram) else where
+    covered = Cover(target, False) if mean else cover(target, by_cells=method.name == "ot")
+    if isinstance(where, PowerDiagram) and covered.target is target:
+        rules = method.rules_on(where)
+    else:
+        rules = method.rules(covered.target, n)
+
     rows, count = [], 0
     for nodes, weights in rules:
         count += len(nodes)
-        inside = target.contains(nodes) & (weights != 0)
+        inside = covered.target.contains(nodes) & (weights != 0)
         if not inside.any():
             rows.append((np.zeros(()), np.zeros(()), 0.0))
             continue
         nodes, weights = nodes[inside], weights[inside]
         if mean and not target.uniform:
             weights = weights * target.given_density(nodes)
-        values = call("the integrand f", f, nodes)
+        # Where ρ underflows, an integrand such as ρ log ρ is NaN, and its limit is 0.
+        excused = target.given_density(nodes) == 0 if covered.underflows else None
+        values = call("the integrand f", f, nodes, excused)
         if method.name == "hit-or-miss":
             values = _hits(values, method.rng)
         terms = np.ascontiguousarray(values * weights)  # summed pairwise
@@ -218,12 +227,10 @@ def _estimate(
     n = default if n is None else n
     check_problem(f, target, n, method)
     if not (isinstance(where, PowerDiagram) and method.name == "ot"):
-        rules = method.rules(target, int(n))
-    elif n == default:
-        rules = method.rules_on(where)
-    else:
+        where = target
+    elif n != default:
         raise ValueError(f"n is {n}, but the target has {default} cells; leave n out")
-    return _summarise(apply(f, target, rules, method, mean=mean), confidence, mean)
+    return _summarise(run(f, where, int(n), method, mean=mean), confidence, mean)
 
 
 def _summarise(sums: Sums, confidence: float, mean: bool) -> Estimate:

@@ -28,6 +28,7 @@ _NEIGHBORS = {True: (0, 4, 6, 8), False: (0, 8, 14, 19)}  # fewer are noisy, and
 _FALLOFF = 15.0  # closeness is 1 / (1 + this × d²)⁴, d = 1 at the last: a residual grows as d⁴
 _SINGULAR = 1e-10  # a pivot this small, against its diagonal entry, has lost too many digits
 _LEVERAGE = (1e6, 2e5)  # allowed off a line and on it; cells in the corner of a square reach 1e5
+_FAINT = 0.125  # of a cell's mean density; below it, f / ρ at a neighbour says little of the cell
 _CHUNK = 2048  # fits in one task
 _WAVE = 64  # tasks whose results are held at once
 
@@ -41,6 +42,8 @@ class Draws(NamedTuple):
     """(r, n) what each stands for: its cell's mass, over the emphasis with which it was drawn."""
     trust: Array
     """(r, n) scales its row in the fits of other cells."""
+    density: Array
+    """(r, n) ρ at the points."""
 
 
 class _Task(NamedTuple):
@@ -107,7 +110,7 @@ def _fit(draws: Draws, moments: Moments, task: _Task, scratch: _Scratch) -> None
     for row in range(len(task.neighbors)):
         cell = task.start + row
         for replicate in range(len(points)):
-            _fill_design(moments, points[replicate], draws.trust[replicate], task, row, scratch)
+            _fill_design(moments, draws, replicate, task, row, scratch)
             size = _factorise(scratch.design, scratch.factor, task.terms[-1])
             size = _safe_size(moments.reach[cell], on_line, task.terms, size, scratch)
 
@@ -127,9 +130,10 @@ def _fit(draws: Draws, moments: Moments, task: _Task, scratch: _Scratch) -> None
 
 @inline
 def _fill_design(
-    moments: Moments, points: Array, trust: Array, task: _Task, row: int, scratch: _Scratch
+    moments: Moments, draws: Draws, replicate: int, task: _Task, row: int, scratch: _Scratch
 ) -> None:
     cell, falloff = task.start + row, task.falloff[row]
+    points, faint = draws.points[replicate], _FAINT * moments.density[cell]
     for j, other in enumerate(task.neighbors[row]):
         distance = 0.0
         for c in range(len(task.period)):
@@ -138,7 +142,8 @@ def _fill_design(
             distance += offset * offset
         u, v = local_coordinates(moments, cell, scratch.point)
         terms = monomials(u, v, len(task.period) == 1)
-        root = trust[other] / (1 + falloff * distance) ** 2
+        trust = draws.trust[replicate, other] * min(draws.density[replicate, other] / faint, 1.0)
+        root = trust / (1 + falloff * distance) ** 2
         for term in range(TERMS):
             scratch.design[term, j] = root * terms[term]
 
@@ -185,7 +190,7 @@ def _safe_size(reach: Array, on_line: bool, terms: Array, size: int, scratch: _S
         _forward(scratch.factor, vector, size)
         for term in range(size):
             leverage[term] += vector[term] ** 2 / 4
-    total, safe, degree = 0.0, 1, 0
+    total, safe, degree = 0.0, 0, 0
     for term in range(size):
         total += leverage[term]
         if term + 1 == terms[degree] and total <= _LEVERAGE[int(on_line)]:

@@ -7,10 +7,10 @@ import numpy as np
 
 from otsampling._threads import Workers
 from otsampling.integration import baselines
-from otsampling.integration.cells import cells_for
+from otsampling.integration.cells import cells_for, split_long
 from otsampling.integration.cubature import cell_rules
 from otsampling.integration.rule import Rule
-from otsampling.integration.sphere import is_sphere, through_cylinder, through_discs
+from otsampling.integration.sphere import is_sphere, through_discs
 from otsampling.power.diagram import PowerDiagram
 from otsampling.samplers.strata import shifted_sliced
 from otsampling.targets.base import Target
@@ -36,15 +36,15 @@ class Method:
 
     def rules(self, target: Target, n: int) -> Iterator[Rule]:
         """Independent rules of n nodes each. The grid is a single rule that has them all."""
-        if is_sphere(target):
-            smooth = self.name == "ot" and (target.hemisphere or (target.uniform and n > 1))
-            return (through_discs if smooth else through_cylinder)(target, n, self.rules)
+        if self.name == "ot" and is_sphere(target) and target.uniform and n > 1:
+            return through_discs(target, n, self.rules)
         if self.name == "random":
             return baselines.random_rules(target, n, self.replicates, self.rng)
         if self.name == "ot" and not isinstance(target, Box):
-            return self.rules_on(cells_for(target, n, self.rng, self.workers.count))
+            cells = cells_for(target, n, self.rng, self.workers.count)
+            return cell_rules(cells, self.degree, self.replicates, self.rng, self.workers)
 
-        d, replicates = target.dimension, self.replicates
+        d, replicates = baselines.cube_dimension(target), self.replicates
         if self.name == "ot":
             cubes = (shifted_sliced(n, d, self.rng, self.workers.count) for _ in range(replicates))
             return baselines.from_cube(target, cubes)
@@ -54,5 +54,6 @@ class Method:
         return baselines.from_cube(target, make(n, d, replicates, self.rng))
 
     def rules_on(self, cells: PowerDiagram) -> Iterator[Rule]:
-        """Independent rules on the given cells."""
+        """Independent rules on the given cells, once the long ones are split."""
+        cells = split_long(cells, self.rng, self.workers.count)
         return cell_rules(cells, self.degree, self.replicates, self.rng, self.workers)

@@ -29,6 +29,8 @@ class Moments(NamedTuple):
     """(n, TERMS) of the monomials, against the density. The first is the mass."""
     reach: Array
     """(n, 2) the sixth root of the mean of u⁶, and of v⁶: what the square of a cubic feels."""
+    density: Array
+    """(n,) the mass over the area."""
 
 
 def moments_of(cells: Strata) -> Moments:
@@ -39,6 +41,7 @@ def moments_of(cells: Strata) -> Moments:
         np.zeros((count, 2, d)),
         np.zeros((count, TERMS)),
         np.zeros((count, 2)),
+        np.zeros(count),
     )
     nodes, weights = quadrature(k, 4)  # a cubic times a linear density
     _measure(cells, nodes, weights, moments, np.empty((k, 2)))
@@ -114,8 +117,9 @@ def _integrate(
     cells: Strata, cell: int, nodes: Array, weights: Array, moments: Moments, local: Array
 ) -> None:
     k, integrals = len(local), moments.integrals[cell]
-    u6 = v6 = 0.0
+    u6 = v6 = size = 0.0
     for simplex in range(cells.starts[cell], cells.starts[cell + 1]):
+        size += cells.size[simplex]
         for corner in range(k):
             point = cells.corners[simplex, corner]
             local[corner, 0], local[corner, 1] = local_coordinates(moments, cell, point)
@@ -131,5 +135,6 @@ def _integrate(
                 integrals[term] += mass * terms[term]
             u6 += mass * u**6
             v6 += mass * v**6
+    moments.density[cell] = integrals[0] / size
     moments.reach[cell, 0] = (u6 / integrals[0]) ** (1 / 6)
     moments.reach[cell, 1] = (v6 / integrals[0]) ** (1 / 6)

@@ -29,28 +29,12 @@ def is_sphere(target: Target) -> TypeGuard["Sphere"]:
     return hasattr(target, "hemisphere")
 
 
-def through_cylinder(sphere: "Sphere", n: int, planar: PlanarRules) -> Iterator[Rule]:
-    """Rules on the rectangle of longitude and height, which a cube's points fill."""
-
-    def density(longitude: Array, z: Array) -> Array:
-        return sphere.given_density(_direction(longitude, z))
-
-    lower, upper = (0, 0 if sphere.hemisphere else -1), (2 * np.pi, 1)
-    rectangle = Target.box(lower, upper, density=None if sphere.uniform else density)
-    for nodes, weights in planar(rectangle, n):
-        yield Rule(_direction(*nodes.T), weights)
-
-
 def through_discs(sphere: "Sphere", n: int, planar: PlanarRules) -> Iterator[Rule]:
     """Rules on one disc for each hemisphere. Unlike the cylinder, it is smooth at the pole.
 
-    A whole sphere must be uniform, since its halves get equal numbers of nodes.
+    The sphere must be uniform.
     """
-
-    def density(x: Array, y: Array) -> Array:
-        return sphere.given_density(_lifted(x, y))
-
-    disc = _uniform_disc() if sphere.uniform else Target.polygon(_RIM, density=density)
+    disc = _uniform_disc()
 
     def lift(rule: Rule) -> Rule:
         return Rule(_lifted(*rule.nodes.T), rule.weights * (2 * np.pi / disc.area))
@@ -74,7 +58,8 @@ def solid_angle(frame: Frame, points: Array, triangles: Array) -> Array:
     return height / np.linalg.norm(ray, axis=-1) ** 3
 
 
-def _direction(longitude: Array, z: Array) -> Array:
+def direction(longitude: Array, z: Array) -> Array:
+    """From the cylinder onto the sphere."""
     radius = np.sqrt(np.maximum((1 - z) * (1 + z), 0))
     return np.column_stack([radius * np.cos(longitude), radius * np.sin(longitude), z])
 
@@ -90,4 +75,4 @@ def _lifted(x: Array, y: Array) -> Array:
     middle = np.rint(angle / _SECTOR) * _SECTOR
     radius = np.hypot(x, y) * np.cos(angle - middle)
     longitude = middle + np.tan(angle - middle) * (_SECTOR / 2 / np.tan(_SECTOR / 2))
-    return _direction(longitude, np.maximum(1 - radius**2, 0))
+    return direction(longitude, np.maximum(1 - radius**2, 0))

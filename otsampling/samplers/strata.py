@@ -36,16 +36,14 @@ class Strata(NamedTuple):
         starts = np.flatnonzero(np.diff(owner, prepend=-1, append=-1))
         return cls(owner[starts[:-1]], starts, corners, density, size[kept])
 
-    def draw(
-        self, replicates: int, rng: np.random.Generator, emphasis: Array | float = 1
-    ) -> tuple[Array, Array, Array]:
-        """One independent point in each cell, for each replicate, by density × emphasis.
+    def draw(self, replicates: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+        """One independent point in each cell, for each replicate, by density.
 
         Returns the (r, c, d) points, the (r, c) density at them, and the simplices they are in.
         A linear density is a mixture of one Dirichlet distribution for each corner.
         """
         count, k = len(self.sites), self.density.shape[1]
-        mass, firsts = (self.density * (self.size * emphasis)[:, None]).ravel(), k * self.starts
+        mass, firsts = (self.density * self.size[:, None]).ravel(), k * self.starts
         mass /= np.repeat(np.add.reduceat(mass, firsts[:-1]), np.diff(firsts))
         shares = np.arange(count)[:, None] + rng.random((count, replicates))
         picked = np.searchsorted(np.cumsum(mass), shares).T

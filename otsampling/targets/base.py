@@ -8,7 +8,7 @@ import shapely
 from numpy.typing import ArrayLike
 
 from otsampling import _checks
-from otsampling._types import Array, Density
+from otsampling._types import Array, Density, Function
 from otsampling.targets.frame import Frame
 
 
@@ -53,6 +53,7 @@ class Target(ABC):
     periodic: bool = False
     page: Page | None = None
     has_cells: bool = True
+    function: Function | None = None  # the density, if it was given as a function
 
     @staticmethod
     def box(
@@ -119,6 +120,17 @@ class Target(ABC):
 
         They are independent, unless ``even``: then they have low discrepancy, come in no useful
         order, and their number may exceed ``count``.
+        """
+
+    @abstractmethod
+    def draw_by_area(self, count: int, rng: np.random.Generator) -> Array:
+        """Points spread evenly over the domain, whatever the density, in the working frame."""
+
+    @abstractmethod
+    def flattened(self, share: float, *, everywhere: bool) -> "Target":
+        """A copy with a share of its mass spread evenly over the support.
+
+        With ``everywhere``, the support of a density function becomes the whole domain.
         """
 
     @property

@@ -1,6 +1,7 @@
 """A box of three or more dimensions. It has no cells, but can be integrated over."""
 
 import math
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -36,7 +37,7 @@ class Box(Target):
         self.periodic = periodic
         self.uniform = density is None
         self.frame = Frame.around(*self._corners)
-        self._function: Function | None = density
+        self.function: Function | None = density
         self.warp = Warp.even(*self.frame.inward(self._corners))
         if density is not None:
             self._fit_warp()
@@ -66,7 +67,7 @@ class Box(Target):
         return weights.mean(), weights.max()
 
     def given_density(self, points: Array) -> Array:
-        return np.ones(len(points)) if self._function is None else evaluate(self._function, points)
+        return np.ones(len(points)) if self.function is None else evaluate(self.function, points)
 
     def _pdf(self, points: Array) -> Array:
         points = self.wrap(points)
@@ -92,3 +93,13 @@ class Box(Target):
             points, weights = self._weigh(rng.random((_SURVEY, self.dimension)))
             kept.append(points[rng.random(_SURVEY) * _HEADROOM * self._weights[1] < weights])
         return np.concatenate(kept)[:count]
+
+    def draw_by_area(self, count: int, rng: np.random.Generator) -> Array:
+        return rng.uniform(*self.frame.inward(self._corners), (count, self.dimension))
+
+    def flattened(self, share: float, *, everywhere: bool) -> Target:
+        """Only the warp changes, since it is what places the nodes of a rule."""
+        flat = copy(self)
+        flat.warp = self.warp._replace(affine=share)
+        flat.function = None if everywhere else self.function
+        return flat

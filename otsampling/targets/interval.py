@@ -1,5 +1,7 @@
 """An interval or a circle, with a density that is linear between knots."""
 
+from copy import copy
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -8,6 +10,7 @@ from otsampling._types import Array, Density, Function
 from otsampling.targets.base import Target
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import approximate, evaluate
+from otsampling.targets.simplices import flatten
 
 
 class Interval(Target):
@@ -25,14 +28,17 @@ class Interval(Target):
         self.periodic = periodic
         self.uniform = density is None
         self.frame = Frame.around(np.array([lower]), np.array([upper]))
-        self._function: Function | None = None
+        self.function: Function | None = None
         ends = self.frame.inward(np.array(self.bounds))
         if callable(density):
-            self._function = density
+            self.function = density
             self.knots, values = self._approximate(ends)
         else:
             values = _bins([1] if density is None else density)
             self.knots = np.linspace(ends[0], ends[1], len(values) + 1)
+        self._normalise(values)
+
+    def _normalise(self, values: Array) -> None:
         values = values / values.max()
         cumulative = np.append(0, np.cumsum(np.diff(self.knots) * values.mean(axis=1)))
         self.values = values / cumulative[-1]
@@ -72,11 +78,11 @@ class Interval(Target):
         return np.where(within, self.density_at(x, piece) / self.frame.scale, 0)
 
     def given_density(self, points: Array) -> Array:
-        if self._function is None:
+        if self.function is None:
             return self._pdf(points)
         # Points may have been rounded onto an end, where the density may be infinite.
         inner = np.nextafter(self.bounds, self.bounds[::-1])
-        return evaluate(self._function, np.clip(self.wrap(points), *inner))
+        return evaluate(self.function, np.clip(self.wrap(points), *inner))
 
     def contains(self, points: Array) -> Array:
         x = self.wrap(points)[:, 0]
@@ -90,6 +96,16 @@ class Interval(Target):
     def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Array:
         shares = (np.arange(count) + rng.random()) / count if even else rng.random(count)
         return self.quantile(shares)[:, None]
+
+    def draw_by_area(self, count: int, rng: np.random.Generator) -> Array:
+        shares = (np.arange(count)[:, None] + rng.random((count, 1))) / count
+        return self.knots[0] + shares * (self.knots[-1] - self.knots[0])
+
+    def flattened(self, share: float, *, everywhere: bool) -> Target:
+        flat = copy(self)
+        flat._normalise(flatten(self.values, np.diff(self.knots), share, everywhere))
+        flat.function = None if everywhere else self.function
+        return flat
 
 
 def _bins(density: ArrayLike) -> Array:

@@ -1,5 +1,6 @@
 """Planar targets: an outline with a density, as triangles and a raster in the working frame."""
 
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from otsampling.targets.base import Page, Target
 from otsampling.targets.draw import draw_from_raster, draw_from_triangles, uniform_pairs
 from otsampling.targets.frame import Frame, Projection
 from otsampling.targets.function import approximate, evaluate
+from otsampling.targets.simplices import flatten, sizes
 from otsampling.targets.triangulate import inked_triangles, triangulate
 
 _ROUND_OFF = 1e-14  # of a coordinate, in units of its size
@@ -77,7 +79,7 @@ class Region(Target):
         size = upper - lower if self.fills_box else 2 * np.maximum(upper - center, center - lower)
         self.size = size / self.frame.scale
         self.walls = Box(float(self.size[0]), float(self.size[1]), periodic)
-        self._function = density if callable(density) else None
+        self.function = density if callable(density) else None
         self.background = Measure(None, None, self.walls.width * self.walls.height)
         self.measure = self.domain if density is None else self._weigh(density)
 
@@ -103,6 +105,7 @@ class Region(Target):
                 lambda points: evaluate(density, self.frame.outward(points)),
                 self._triangles.corners,
             )
+            self._empty = corners[~values.any(axis=1)]
         else:
             return self._raster_measure(density)
         values = _checks.density(values[signed_areas(corners) != 0])
@@ -146,7 +149,7 @@ class Region(Target):
         return np.where(inside, density, 0) / (self.measure.mass * self.frame.scale**2)
 
     def given_density(self, points: Array) -> Array:
-        return evaluate(self._function, self.wrap(points)) if self._function else self._pdf(points)
+        return evaluate(self.function, self.wrap(points)) if self.function else self._pdf(points)
 
     def contains(self, points: Array) -> Array:
         if self.periodic and self.uniform:
@@ -158,8 +161,8 @@ class Region(Target):
         close = np.flatnonzero(inside & (depth <= margin))
         if len(close) and not self.periodic:
             inside[close] = shapely.contains_xy(self._prepared_outline(), points[close])
-        if self._function and inside.any():
-            inside[inside] = evaluate(self._function, points[inside]) > 0
+        if self.function and inside.any():
+            inside[inside] = evaluate(self.function, points[inside]) > 0
         return inside
 
     def _prepared_outline(self) -> shapely.Geometry:
@@ -172,6 +175,26 @@ class Region(Target):
         if self.measure.raster:
             return self._draw_by_rejection(self.measure.raster, count, rng, even)
         return self._draw_linear(*uniform_pairs(count, rng, even))
+
+    def draw_by_area(self, count: int, rng: np.random.Generator) -> Array:
+        corners, density, *_ = self._triangles
+        u, v = uniform_pairs(count, rng, True)
+        return draw_from_triangles(corners, density, signed_areas(corners), u, v)
+
+    def flattened(self, share: float, *, everywhere: bool) -> Target:
+        flat, (triangles, raster, _) = copy(self), self.measure
+        if raster:
+            pixels = raster.pixels["value"][::-1]
+            values = flatten(pixels.reshape(-1, 1), np.ones(pixels.size), share, False)
+            flat.measure = self._raster_measure(values.reshape(pixels.shape))
+        elif triangles:
+            corners, values = triangles.corners, triangles.density
+            if everywhere:
+                corners, flat.function = np.vstack([corners, self._empty]), None
+                values = np.vstack([values, np.zeros((len(self._empty), 3))])
+            values = flatten(values, sizes(corners), share, everywhere)
+            flat.measure = _linear_measure(Triangles.indexed(corners, values))
+        return flat
 
     def _draw_linear(self, u: Array, v: Array) -> Array:
         """Map the unit square onto the measure, leaving out its raster."""

@@ -33,6 +33,17 @@ def sizes(corners: Array) -> Array:
     return np.linalg.norm(np.cross(u, v, axis=0), axis=0) / 2
 
 
+def flatten(values: Array, size: Array, share: float, also: Array | bool) -> Array:
+    """Mix (m, k) corner densities ρ with ρ^¼ and with 1, each of which gets a share of the mass.
+
+    The constant lies on the simplices that have mass, and on those marked by ``also``. The root
+    makes cells grow gradually from a peak to the background.
+    """
+    support = (values.any(axis=1) | also)[:, None].astype(np.float64)
+    terms = (1 - 2 * share, values), (share, np.sqrt(np.sqrt(values))), (share, support)
+    return np.asarray(sum(term * (part / (size @ term.mean(axis=1))) for part, term in terms))
+
+
 @cache
 def quadrature(k: int, degree: int) -> tuple[Array, Array]:
     """(q, k) barycentric nodes and (q,) weights that average a polynomial of degree 4 or 6."""

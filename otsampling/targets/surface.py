@@ -1,5 +1,6 @@
 """A triangle mesh in space as a target."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +16,7 @@ from otsampling.targets.frame import Frame
 from otsampling.targets.function import approximate, evaluate
 from otsampling.targets.parts import distinct, position_keys, ribbons
 from otsampling.targets.shell import RIBBON, Patches, Shell, has_plane
-from otsampling.targets.simplices import sizes
+from otsampling.targets.simplices import flatten, sizes
 
 THICKNESS = 1e-6
 """In the working frame: a point this near lies on the surface, as one saved in float32 does."""
@@ -120,3 +121,16 @@ class Surface(Target):
         corners, density = self.shell.facets.corners, self.shell.measure.density
         u, v = uniform_pairs(count, rng, even)
         return self.lift(draw_from_triangles(corners, density, self._areas, u, v))
+
+    def draw_by_area(self, count: int, rng: np.random.Generator) -> Array:
+        corners, density = self.shell.facets.corners, self.shell.domain.density
+        u, v = uniform_pairs(count, rng, True)
+        return self.lift(draw_from_triangles(corners, density, self._areas, u, v))
+
+    def flattened(self, share: float, *, everywhere: bool) -> Target:
+        flat, patches = copy(self), self.shell.patches
+        values = flatten(patches.density, self._areas, share, everywhere & (patches.face >= 0))
+        flat.shell = Shell(patches._replace(density=values))
+        flat.function = None if everywhere else self.function
+        vars(flat).pop("_areas", None)  # a new shell may order its facets differently
+        return flat

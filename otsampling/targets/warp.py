@@ -15,6 +15,8 @@ class Warp(NamedTuple):
 
     edges: Array
     """(d, bins + 1)."""
+    affine: float = 0.0
+    """The share of the cube, along its first axis, that is spread evenly over the box instead."""
 
     @classmethod
     def even(cls, lower: Array, upper: Array) -> Self:
@@ -34,6 +36,23 @@ class Warp(NamedTuple):
 
     def __call__(self, cube: Array) -> tuple[Array, Array]:
         """The images of (n, d) points, and the volume that a unit of volume there becomes."""
+        if not self.affine:
+            return self._by_bins(cube)
+        cube, plain = cube.copy(), cube[:, 0] < self.affine
+        cube[:, 0] /= np.where(plain, self.affine, 1)
+        cube[~plain, 0] = (cube[~plain, 0] - self.affine) / (1 - self.affine)
+        lower, upper = self.edges[:, [0, -1]].T
+        points = np.where(plain[:, None], lower + cube * (upper - lower), self._by_bins(cube)[0])
+        return points, 1 / self.pdf(points)
+
+    def pdf(self, points: Array) -> Array:
+        """The density of the images of uniform points."""
+        density = np.full(len(points), 1 - self.affine)
+        for x, edges in zip(points.T, self.edges, strict=True):
+            density /= np.diff(edges)[np.searchsorted(edges[1:-1], x)] * (len(edges) - 1)
+        return density + self.affine / np.ptp(self.edges, axis=1).prod()
+
+    def _by_bins(self, cube: Array) -> tuple[Array, Array]:
         axes, bins = np.arange(len(self.edges)), self.edges.shape[1] - 1
         which = np.minimum(cube * bins, bins - 1).astype(np.intp)
         widths = np.diff(self.edges)[axes, which]
