@@ -27,29 +27,39 @@ def cells_for(target: Target, n: int, rng: np.random.Generator, workers: int) ->
 
 
 def split_long(cells: PowerDiagram, rng: np.random.Generator, workers: int) -> PowerDiagram:
-    """The same cells if none is long."""
-    target, n = cells.target, len(cells.tessellation.sites)
+    """The same cells if none is long, or if splitting makes them no better."""
+    target, best = cells.target, cells
+    centres, error = _centres_and_errors(cells.tessellation)
+    least = error @ error
     for _ in range(_ROUNDS):
-        tessellation = cells.tessellation
-        mass, _, cost, _ = tessellation.cells
-        error = cost**2 / np.maximum(mass, np.finfo(float).tiny)
         order = np.argsort(-error, kind="stable")
-        count = min(int((error > _LONG * np.median(error[mass > 0])).sum()), n // _ONE_IN)
+        count = min(int((error > _LONG * np.median(error[error > 0])).sum()), len(error) // _ONE_IN)
         if not count:
             break
-        sites = target.wrap(target.frame.outward(tessellation.sites))
         spare = rng.choice(order[len(order) // 2 :], count, replace=False)
-        sites[spare] = target.wrap(target.frame.outward(_far_parts(tessellation, order[:count])))
+        centres[spare] = _far_parts(cells.tessellation, centres, order[:count])
+        sites = target.wrap(target.frame.outward(centres))
         cells = power_diagram(sites, None, target, workers=workers)
-    return cells
+        centres, error = _centres_and_errors(cells.tessellation)
+        if error @ error < least:
+            best, least = cells, error @ error
+    return best
 
 
-def _far_parts(tessellation: Tessellation, chosen: Array) -> Array:
+def _centres_and_errors(tessellation: Tessellation) -> tuple[Array, Array]:
+    """Barycenters, and mass × radius⁴ about them. A user's sites may lie far from their cells."""
+    mass, moment, cost, _ = tessellation.cells
+    mass = np.maximum(mass, np.finfo(float).tiny)
+    offset = moment / mass[:, None]
+    return tessellation.sites + offset, (cost - (moment * offset).sum(axis=1)) ** 2 / mass
+
+
+def _far_parts(tessellation: Tessellation, centres: Array, chosen: Array) -> Array:
     """In each chosen cell, a point toward the far end of the simplex that adds most error."""
     found = []
     for batch in map(Strata.of, tessellation.fragments(chosen)):
         cell = np.repeat(np.arange(len(batch.sites)), np.diff(batch.starts))
-        squared = np.square(batch.corners - tessellation.sites[batch.sites[cell], None]).sum(axis=2)
+        squared = np.square(batch.corners - centres[batch.sites[cell], None]).sum(axis=2)
         error = batch.size * (batch.density * squared**2).sum(axis=1)
         worst = np.lexsort((error, cell))[batch.starts[1:] - 1]
         far = batch.corners[worst, squared[worst].argmax(axis=1)]

@@ -174,7 +174,7 @@ def run(
     else:
         rules = method.rules(covered.target, n)
 
-    rows, count = [], 0
+    rows, count, unit = [], 0, 0.0
     for nodes, weights in rules:
         count += len(nodes)
         inside = covered.target.contains(nodes) & (weights != 0)
@@ -183,7 +183,9 @@ def run(
             continue
         nodes, weights = nodes[inside], weights[inside]
         if mean and not target.uniform:
-            weights = weights * target.given_density(nodes)
+            density = target.given_density(nodes)
+            unit = unit or density.max()  # it cancels in the mean, and keeps sums within float64
+            weights = weights * (density / unit)
         # Where ρ underflows, an integrand such as ρ log ρ is NaN, and its limit is 0.
         excused = target.given_density(nodes) == 0 if covered.underflows else None
         values = call("the integrand f", f, nodes, excused)

@@ -15,9 +15,11 @@ from otsampling.targets.box import Box
 
 _SURVEY = 4096  # points at which the density is looked at
 _FAINT = 0.01  # of the mean density on the support
-_GAIN, _MOST = 5.0, 0.25  # the share spread by area is this times the faint share, up to a limit
+_DEEPEST = 100.0  # a faint point asks for more the fainter it is, up to this factor
+_MOST = 0.25  # of the points are spread by area
 _FEW = 0.02  # a faint share this small lies in a few cells, whose own draws reach it
 _TINY = 1e-100  # of its peak: a density on its way to underflow spends much of its area below this
+_LAST = 1e-250  # a tail spends a tenth of its length below this; a compact bump next to none
 _ENOUGH = 16  # positive values, for some of them to be that tiny
 _ZEROS = 64  # tried one at a time, since the processor flags underflow for a whole call
 
@@ -40,10 +42,12 @@ def cover(target: Target, *, by_cells: bool) -> Cover:
     if not len(support):
         return Cover(target, False)
     area = target.area * len(support) / len(points)
-    faint = float(np.mean(_node_density(target, support) * area < _FAINT))
-    if not underflows and faint <= _FEW * (by_cells and target.has_cells):
+    relative = _node_density(target, support) * area
+    faint = relative[relative < _FAINT]
+    if not underflows and len(faint) <= _FEW * len(support) * (by_cells and target.has_cells):
         return Cover(target, False)
-    share = min(_GAIN * max(faint, 1 / _SURVEY), _MOST)
+    need = np.sum(_FAINT / np.maximum(faint, _FAINT / _DEEPEST)) / len(support)
+    share = float(np.clip(need, 1 / _SURVEY, _MOST))
     return Cover(target.flattened(share, everywhere=underflows), underflows)
 
 
@@ -77,7 +81,21 @@ def _underflows(target: Target, points: Array, density: Array) -> bool:
     # A cut shows best near the peak, where nothing underflows.
     closest = np.argsort(np.square(zeros - points[density.argmax()]).sum(axis=1))
     tried = np.vstack([zeros[closest[:_ZEROS]], zeros[:: max(1, len(zeros) // _ZEROS)]])
-    return all(_flags_underflow(target.function, point) for point in tried)
+    flagged = all(_flags_underflow(target.function, point) for point in tried)
+    return flagged or _fades_out(points, density)
+
+
+def _fades_out(points: Array, density: Array) -> bool:
+    """For functions that clear the flag, as SciPy's special functions do.
+
+    Many values are near the end of float64, and all those beside a zero are tiny.
+    """
+    from scipy.spatial import KDTree
+
+    if not np.mean(np.append(density[density > 0], 1) < _LAST) > _FEW:
+        return False
+    beside = KDTree(points).query(points[density == 0], k=2 * points.shape[1] + 1)[1]
+    return bool(density[beside].max() < _TINY * density.max())
 
 
 def _flags_underflow(function: Function, point: Array) -> bool:

@@ -105,11 +105,12 @@ class Region(Target):
                 lambda points: evaluate(density, self.frame.outward(points)),
                 self._triangles.corners,
             )
-            self._empty = corners[~values.any(axis=1)]
         else:
             return self._raster_measure(density)
         values = _checks.density(values[signed_areas(corners) != 0])
-        return _linear_measure(Triangles.indexed(corners[signed_areas(corners) != 0], values))
+        corners = corners[signed_areas(corners) != 0]
+        self._empty = corners[~values.any(axis=1)]  # the measure leaves these out
+        return _linear_measure(Triangles.indexed(corners, values))
 
     def _raster_measure(self, density: Density) -> Measure:
         values = _checks.density(density)

@@ -7,7 +7,7 @@ from scipy import stats
 
 import otsampling as ots
 from otsampling import Target
-from otsampling.integration.estimate import apply, checked_method
+from otsampling.integration.estimate import checked_method, run
 from otsampling.targets import function
 
 # A parallelogram is a corner and its two sides.
@@ -74,7 +74,7 @@ def test_intervals_are_honest_with_an_importance_density(density):
 def check_one_long_run(f, target, n, exact, runs=400):
     """`check_many_runs` for means, where cutting cells along a density for each run is too slow."""
     method = checked_method("ot", 3, 8 * runs, 0, 1)
-    sums = apply(f, target, method.rules(target, n), method, mean=True)
+    sums = run(f, target, n, method, mean=True)
     errors = sums.integral - np.outer(sums.measure, exact)
     assert (np.abs(errors.mean(axis=0)) < 4 * errors.std(axis=0) / len(errors) ** 0.5).all()
     errors = errors.reshape(runs, 8, -1)
@@ -96,12 +96,15 @@ def test_long_cells_in_tails_and_cusps_are_split():
     line = Target.box([-6], [6], density=stats.norm.pdf)
     cusp = Target.polygon([(x, x**3) for x in np.linspace(0, 1, 30)] + [(1, 0)])
     for target in (line, cusp):
-        split, equal = (
-            ots.expectation(lambda *x: np.cos(2 * x[0]), where, 1000, replicates=32, rng=0)
-            for where in (target, ots.sample(1000, target, rng=0))
-        )
-        assert split.evaluations == equal.evaluations
-        assert split.standard_error < equal.standard_error / 5
+        cells, means = ots.sample(1000, target, rng=0), []
+        for seed in range(32):
+            nodes, weights = ots.cubature(cells, rng=seed)
+            weights *= target.given_density(nodes)
+            means.append(np.average(np.cos(2 * nodes[:, 0]), weights=weights))
+        for where in (target, cells):
+            split = ots.expectation(lambda *x: np.cos(2 * x[0]), where, 1000, replicates=32, rng=0)
+            assert split.evaluations == 32_000
+            assert split.standard_error < stats.sem(means) / 5
 
 
 def test_intervals_are_honest_on_a_line():
