@@ -1,6 +1,6 @@
 """Errors against scrambled Sobol points, the coverage of intervals, and the time of `cubature`.
 
-python benchmarks/integration.py [errors] [elsewhere] [coverage] [time]
+python benchmarks/integration.py [errors] [elsewhere] [peaks] [coverage] [time]
 """
 
 import sys
@@ -10,9 +10,11 @@ from pathlib import Path
 
 import numpy as np
 import shapely
+from scipy import stats
 
 import otsampling as ots
 from otsampling import Target
+from otsampling.integration.estimate import checked_method, run
 from otsampling.integration.integrands import INTEGRANDS, named_integrand
 
 MESHES = Path(__file__).parents[1] / "meshes"
@@ -74,6 +76,22 @@ def elsewhere():
         row(name, *(gain for *_, gain in compare(target, names)))
 
 
+def peaks():
+    """The standard error of `integrate` by default, with a unit Gaussian p as the density."""
+    row("sigma", "p", "p + 1")
+    for sigma in (0.1, 0.02, 0.01):
+
+        def p(x, y, sigma=sigma):
+            return stats.norm.pdf(x, 0.5, sigma) * stats.norm.pdf(y, 0.5, sigma)
+
+        target = Target.box((0, 0), (1, 1), density=p)
+        errors = [
+            ots.integrate(lambda x, y, p=p: [p(x, y), p(x, y) + 1], target, rng=seed).standard_error
+            for seed in range(CELL_SETS)
+        ]
+        row(sigma, *(f"{error:.0e}" for error in np.sqrt(np.mean(np.square(errors), axis=0))))
+
+
 def coverage(runs=1000):
     """The truth is the mean of all the runs, whose own error is 1/32 of one run's."""
     targets = {
@@ -86,14 +104,15 @@ def coverage(runs=1000):
     sizes = (4, 16, 64, 256)
     row("% covered, least to most of the integrands", *sizes)
     for name, target in targets.items():
-        estimator = ots.expectation if name == "Gaussian density" else ots.integrate
-        run = partial(estimator, together(target), rng=np.random.default_rng(0))
-        shares = []
+        mean, shares = name == "Gaussian density", []
         for n in sizes:
-            cells = ots.sample(n, target, rng=0)
-            estimates = [run(cells) for _ in range(runs)]
-            truth = np.mean([estimate.value for estimate in estimates], axis=0)
-            covered = [(e.interval[0] < truth) & (truth < e.interval[1]) for e in estimates]
+            method = checked_method("ot", 3, 8 * runs, 0, None)
+            sums = run(together(target), ots.sample(n, target, rng=0), n, method, mean=mean)
+            measure = sums.measure if mean else np.ones(8 * runs)
+            truth = sums.integral.sum(axis=0) / measure.sum()
+            residuals = (sums.integral - np.outer(measure, truth)).reshape(runs, 8, -1)
+            margin = stats.t.ppf(0.975, 7) * stats.sem(residuals, axis=1)
+            covered = np.abs(residuals.mean(axis=1)) < margin
             shares.append(np.round(100 * np.mean(covered, axis=0)).astype(int))
         row(name, *(f"{share.min()} to {share.max()}" for share in shares))
 
@@ -126,7 +145,13 @@ def timing(n=100_000):
 
 
 if __name__ == "__main__":
-    PARTS = {"errors": errors, "elsewhere": elsewhere, "coverage": coverage, "time": timing}
+    PARTS = {
+        "errors": errors,
+        "elsewhere": elsewhere,
+        "peaks": peaks,
+        "coverage": coverage,
+        "time": timing,
+    }
     for part in sys.argv[1:] or PARTS:
         PARTS[part]()
         print()

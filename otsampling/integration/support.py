@@ -16,7 +16,8 @@ from otsampling.targets.box import Box
 _SURVEY = 4096  # points at which the density is looked at
 _FAINT = 0.01  # of the mean density on the support
 _DEEPEST = 100.0  # a faint point asks for more the fainter it is, up to this factor
-_MOST = 0.25  # of the points are spread by area
+_MOST = 0.2  # of the points are spread by area
+_MILD = 0.04  # a need below this is a density that meets zero linearly, as at a horizon
 _FEW = 0.02  # a faint share this small lies in a few cells, whose own draws reach it
 _TINY = 1e-100  # of its peak: a density on its way to underflow spends much of its area below this
 _LAST = 1e-250  # a tail spends a tenth of its length below this; a compact bump next to none
@@ -44,10 +45,11 @@ def cover(target: Target, *, by_cells: bool) -> Cover:
     area = target.area * len(support) / len(points)
     relative = _node_density(target, support) * area
     faint = relative[relative < _FAINT]
-    if not underflows and len(faint) <= _FEW * len(support) * (by_cells and target.has_cells):
-        return Cover(target, False)
     need = np.sum(_FAINT / np.maximum(faint, _FAINT / _DEEPEST)) / len(support)
-    share = float(np.clip(need, 1 / _SURVEY, _MOST))
+    few = by_cells and target.has_cells and len(faint) <= _FEW * len(support)
+    if not underflows and (few or need <= _MILD):
+        return Cover(target, False)
+    share = float(np.clip(need, _MILD, _MOST))
     return Cover(target.flattened(share, everywhere=underflows), underflows)
 
 

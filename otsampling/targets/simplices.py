@@ -34,13 +34,14 @@ def sizes(corners: Array) -> Array:
 
 
 def flatten(values: Array, size: Array, share: float, also: Array | bool) -> Array:
-    """Mix (m, k) corner densities ρ with ρ^¼ and with 1, each of which gets a share of the mass.
+    """Mix (m, k) corner densities ρ with ρ^(1/4), ρ^(1/16) and 1, which each get a share of mass.
 
-    The constant lies on the simplices that have mass, and on those marked by ``also``. The root
-    makes cells grow gradually from a peak to the background.
+    The constant lies on the simplices that have mass, and on those marked by ``also``. The roots
+    make cells grow gradually from a peak to the background.
     """
     support = (values.any(axis=1) | also)[:, None].astype(np.float64)
-    terms = (1 - 2 * share, values), (share, np.sqrt(np.sqrt(values))), (share, support)
+    roots = values**0.25, values**0.0625, support
+    terms = (1 - 3 * share, values), *((share, root) for root in roots)
     return np.asarray(sum(term * (part / (size @ term.mean(axis=1))) for part, term in terms))
 
 

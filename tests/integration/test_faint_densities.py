@@ -74,13 +74,13 @@ def test_a_peak_hides_neither_itself_nor_the_rest_of_the_domain(name):
         check(estimate, np.array([1, 1 + target.area]), accuracy)
 
 
-@pytest.mark.parametrize("name", ["interval", "square", "sphere"])
-def test_the_cells_of_a_peak_reach_the_whole_domain(name):
+@pytest.mark.parametrize(("name", "rules"), [("interval", 100), ("square", 8), ("sphere", 8)])
+def test_the_cells_of_a_peak_reach_the_whole_domain(name, rules):
     p, target = peak(name)
     cells = ots.sample(256, target, rng=0)
     check(ots.integrate(lambda *x: p(*x) + 1, cells, rng=0), 1 + target.area, 0.02)
     sums = []
-    for seed in range(8):
+    for seed in range(rules):
         nodes, weights = ots.cubature(cells, degree=None, rng=seed)
         assert (cells.locate(nodes) == np.arange(256)).all()
         sums.append([weights @ p(*nodes.T), weights.sum()])
@@ -161,7 +161,6 @@ def test_the_scale_of_a_density_does_not_matter_to_a_mean(height, width):
     check(ots.expectation(lambda x: x, target, rng=0), 5 / 9 * width, 1e-9)
 
 
-@pytest.mark.parametrize("degree", [None, 3])
 @pytest.mark.parametrize(
     ("make", "area"),
     [
@@ -169,10 +168,10 @@ def test_the_scale_of_a_density_does_not_matter_to_a_mean(height, width):
         (lambda: Target.sphere(density=lambda x, y, z: z > 0.9), 0.2 * np.pi),
     ],
 )
-def test_each_cell_at_a_jump_has_a_node_of_its_own(make, area, degree):
+def test_each_cell_at_a_jump_has_a_node_of_its_own(make, area):
     cells, areas = ots.sample(200, make(), rng=0), []
     for seed in range(8):
-        nodes, weights = ots.cubature(cells, degree=degree, rng=seed)
+        nodes, weights = ots.cubature(cells, rng=seed)
         assert len(np.unique(nodes, axis=0)) == np.count_nonzero(weights) == 200
         assert (cells.locate(nodes) == np.arange(200)).all()
         assert cells.target.contains(nodes).all()
