@@ -24,7 +24,8 @@ def cubature(
     """Random nodes and weights whose sum is an unbiased estimate of an integral.
 
     ``weights @ f(*nodes.T)`` estimates the integral of f, by area, over the target's support.
-    A density only decides where the nodes go.
+    A density only decides where the nodes go. Where it leaves a large part of the support to a
+    few cells, the sum is noisy there, and `integrate` does better.
 
     Parameters
     ----------
@@ -42,7 +43,7 @@ def cubature(
     Returns
     -------
     nodes : (n, d) array
-        One inside each cell that has mass, in the order of ``cells.points``.
+        One inside each cell that has mass, in the support and in the order of ``cells.points``.
     weights : (n,) array
 
     Examples
@@ -127,7 +128,7 @@ def _rule_inside(
     for first, last in spans(len(missed), _NODES_AT_ONCE // _TRIALS):
         rows = missed[first:last]
         more = draw_nodes(cells, degree, _TRIALS, rng, workers, nodes.sites[rows])
-        more_hits = target.contains(np.vstack(more.points)).reshape(_TRIALS, -1)
+        more_hits = target.contains(np.concatenate(more.points)).reshape(_TRIALS, -1)
         count = np.cumsum(np.vstack([hits[:, rows], more_hits]), axis=0)
         chance = np.where(count[-1] > 1, 1 / (count < 2).sum(axis=0), count[-1] / len(count))
         hit = (count > 0).argmax(axis=0), np.arange(len(rows))

@@ -78,9 +78,8 @@ def _draw(
     """Draw in proportion to q = factor × ρ + floor. A point stands for the mass ρ ∫q / q."""
     batch = Strata.of(fragments._replace(density=np.maximum(fragments.density, _LEAST_DENSITY)))
     moments = moments_of(batch)
-    factor, trust, floor = emphasis_of(batch, moments, degree)
-    emphasised = batch._replace(density=factor[:, None] * batch.density + floor[:, None])
-    points, q, simplex = emphasised.draw(replicates, rng)
+    factor, trust, floor, emphasised = emphasis_of(batch, moments, degree)
+    points, q, simplex = batch._replace(density=emphasised).draw(replicates, rng)
     density = np.maximum(q - floor[simplex], _ROUND_OFF * q) / factor[simplex]
     total = moments.integrals[:, 0] * (1 + floor[batch.starts[:-1]] / moments.density)
     area = target.frame.scale ** min(target.dimension, 2) / density

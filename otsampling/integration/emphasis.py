@@ -33,6 +33,8 @@ class Emphasis(NamedTuple):
     """Up to 1: how far fits should heed a value there. At a jump, f / ρ is all but noise."""
     floor: Array
     """The same throughout a cell."""
+    density: Array
+    """(m, k) that sum, at the corners."""
 
 
 def emphasis_of(cells: Strata, moments: Moments, degree: int) -> Emphasis:
@@ -41,19 +43,23 @@ def emphasis_of(cells: Strata, moments: Moments, degree: int) -> Emphasis:
     if degree:
         mass = cells.size * np.einsum("mk->m", cells.density)
         _emphasise(cells, mass, moments.centre, factor, trust)
-    _find_floor(cells, moments.density, factor, floor)
-    return Emphasis(factor, trust, floor)
+    emphasis = Emphasis(factor, trust, floor, np.empty(cells.density.shape))
+    _add_floor(cells, moments.density, emphasis)
+    return emphasis
 
 
 @kernel
-def _find_floor(cells: Strata, mean: Array, factor: Array, floor: Array) -> None:
+def _add_floor(cells: Strata, mean: Array, emphasis: Emphasis) -> None:
+    factor = emphasis.factor
     for cell in range(len(mean)):
         simplices, missing = range(cells.starts[cell], cells.starts[cell + 1]), 0.0
         for simplex in simplices:
             for density in cells.density[simplex]:
                 missing = max(missing, _LEAST * mean[cell] - factor[simplex] * density)
         for simplex in simplices:
-            floor[simplex] = missing
+            emphasis.floor[simplex] = missing
+            for corner, density in enumerate(cells.density[simplex]):
+                emphasis.density[simplex, corner] = factor[simplex] * density + missing
 
 
 @kernel

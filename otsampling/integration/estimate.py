@@ -70,8 +70,7 @@ def integrate(
         Takes one array per coordinate, as in ``f(x, y)``, and returns an array of values, or a
         list of such arrays. It is evaluated only inside the support.
     target : Target, Shapely polygon or Transport, optional
-        The unit square by default. A Transport saves making cells. Its long cells are split, and
-        `integrate` makes new ones if the density leaves much of the support without any.
+        The unit square by default. A Transport's cells are used, once the long ones are split.
     n : int, optional
         Nodes in each replicate: 1024 by default, or one for each cell of a Transport.
     method : {"ot", "random", "sobol", "grid", "hit-or-miss"}

@@ -95,7 +95,8 @@ class Box(Target):
         return np.concatenate(kept)[:count]
 
     def draw_by_area(self, count: int, rng: np.random.Generator) -> Array:
-        return rng.uniform(*self.frame.inward(self._corners), (count, self.dimension))
+        lower, upper = self.frame.inward(self._corners)
+        return rng.uniform(lower, upper, (count, self.dimension))
 
     def flattened(self, share: float, *, everywhere: bool) -> Target:
         """Only the warp changes, since it is what places the nodes of a rule."""

@@ -39,7 +39,7 @@ def flatten(values: Array, size: Array, share: float, also: Array | bool) -> Arr
     The constant lies on the simplices that have mass, and on those marked by ``also``. The roots
     make cells grow gradually from a peak to the background.
     """
-    support = (values.any(axis=1) | also)[:, None].astype(np.float64)
+    support = np.where(values.any(axis=1) | also, 1.0, 0.0)[:, None]
     roots = values**0.25, values**0.0625, support
     terms = (1 - 3 * share, values), *((share, root) for root in roots)
     return np.asarray(sum(term * (part / (size @ term.mean(axis=1))) for part, term in terms))
