@@ -188,9 +188,9 @@ def run(
         # Where ρ underflows, an integrand such as ρ log ρ is NaN, and its limit is 0.
         excused = target.given_density(nodes) == 0 if covered.underflows else None
         values = call("the integrand f", f, nodes, excused)
-        if method.name == "hit-or-miss":
-            values = _hits(values, method.rng)
         terms = np.ascontiguousarray(values * weights)  # summed pairwise
+        if method.name == "hit-or-miss":  # on the terms, so that the box follows a density
+            terms = _hits(terms, method.rng)
         rows.append((terms.sum(axis=-1), np.abs(terms).sum(axis=-1), weights.sum()))
     integrals, magnitudes, measures = zip(*rows, strict=True)
     if not any(measures):
