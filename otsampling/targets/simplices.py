@@ -33,6 +33,18 @@ def sizes(corners: Array) -> Array:
     return np.linalg.norm(np.cross(u, v, axis=0), axis=0) / 2
 
 
+def flatten(values: Array, size: Array, share: float, also: Array | bool) -> Array:
+    """Mix (m, k) corner densities ρ with ρ^(1/4), ρ^(1/16) and 1, which each get a share of mass.
+
+    The constant lies on the simplices that have mass, and on those marked by ``also``. The roots
+    make cells grow gradually from a peak to the background.
+    """
+    support = np.where(values.any(axis=1) | also, 1.0, 0.0)[:, None]
+    roots = values**0.25, values**0.0625, support
+    terms = (1 - 3 * share, values), *((share, root) for root in roots)
+    return np.asarray(sum(term * (part / (size @ term.mean(axis=1))) for part, term in terms))
+
+
 @cache
 def quadrature(k: int, degree: int) -> tuple[Array, Array]:
     """(q, k) barycentric nodes and (q,) weights that average a polynomial of degree 4 or 6."""
