@@ -7,7 +7,6 @@ Simplices are bisected along their longest edge, those with the largest error fi
 
 from collections.abc import Callable
 from functools import cache
-from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,7 +14,8 @@ import numpy as np
 from otsampling._calls import call, describe, refuse
 from otsampling._threads import spans
 from otsampling._types import Array, Function
-from otsampling.targets.simplices import quadrature, sizes
+from otsampling.targets.features import Features
+from otsampling.targets.simplices import INSET, cubics, edge_lengths, nodes_in, quadrature, sizes
 
 TOLERANCE = {2: 1e-8, 3: 2e-4}
 """The L¹ error aimed at, as a share of the mass, on segments and on triangles."""
@@ -23,8 +23,7 @@ _BUDGETS = ((2**17, 5e-3), (2**18, 1e-2), (2**20, 2e-2))  # (pieces added, error
 _SURVEY = {2: 2**-12, 3: 2**-6}  # longest edge at the first look, over the size of the domain
 _SURVEY_BUDGET = 2**18  # simplices added for the first look, which slivers could make endless
 _SHORTEST = 2.0**-38  # in the working frame; nodes of a shorter simplex round onto its border
-_PROBE = 1e-3  # how far from the corners the outermost nodes are
-_PROBE_WEIGHT = 0.01  # their share in the error; Gauss nodes alone miss a jump near a corner
+_PROBE_WEIGHT = 0.01  # of a corner's node in the error; Gauss nodes alone miss a jump there
 _ROUGH = 0.03  # a smooth function leaves a cubic far less than this share of a line's residual
 _NOISE = 1e-11  # residuals below this share of the value are round-off
 _ZOOM, _ZOOMS = 0.35, 4  # a zoomed simplex still reaches the nodes next to the highest
@@ -55,8 +54,8 @@ def approximate(function: Sampler, corners: Array) -> tuple[Array, Array, Array]
     the given simplex that each is part of. The L¹ error is within `TOLERANCE`, or within what
     `_BUDGETS` accepts for a function too intricate for that.
     """
-    pieces = _survey(function, np.ascontiguousarray(corners.transpose(1, 2, 0), dtype=np.float64))
-    surveyed = len(pieces.parent)
+    corners = np.ascontiguousarray(corners.transpose(1, 2, 0), dtype=np.float64)
+    pieces, surveyed = _survey(function, corners)
     for budget, accepted in _BUDGETS:
         pieces = _refine(function, pieces, surveyed + budget)
         error = pieces.error.sum() / pieces.mass.sum()
@@ -92,24 +91,25 @@ class _Pieces(NamedTuple):
         return cls(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
 
 
-def _survey(function: Sampler, corners: Array) -> _Pieces:
-    """Look at the function evenly everywhere, and more closely if it seems to be zero."""
+def _survey(function: Sampler, corners: Array) -> tuple[_Pieces, int]:
+    """Look at the function evenly everywhere, and more closely if it seems to be zero.
+
+    Also returns the number of simplices before those around small features were cut.
+    """
     k = len(corners)
     extent = np.ptp(corners, axis=(0, 2)).max()
     spacing = _SURVEY[k] * max(_sizes(corners).sum() ** (1 / (k - 1)), extent / 8)
     parent = np.arange(corners.shape[-1])
     limit = len(parent) + _SURVEY_BUDGET
     while True:
-        lengths = _edge_lengths(corners).max(axis=0)
+        lengths = edge_lengths(corners).max(axis=0)
         long = _largest(lengths, max(spacing, lengths.max() / 2), limit - len(parent))
         if len(long):
-            halves = _bisect(corners.take(long, axis=-1))
-            corners = np.concatenate([np.delete(corners, long, axis=-1), halves], axis=-1)
-            parent = np.concatenate([np.delete(parent, long), parent[long], parent[long]])
+            corners, parent = _split(corners, parent, long)
             continue
-        pieces = _fit(function, corners, parent)
+        pieces = _fit(function, *_around_features(function, corners, parent))
         if pieces.mass.any():
-            return pieces
+            return pieces, len(parent)
         if len(parent) >= limit:
             raise ValueError(
                 "density is zero wherever it was evaluated; if it has a very narrow peak, "
@@ -118,13 +118,34 @@ def _survey(function: Sampler, corners: Array) -> _Pieces:
         spacing /= 4
 
 
+def _around_features(function: Sampler, corners: Array, parent: Array) -> tuple[Array, Array]:
+    """Bisect triangles around small features, until their nodes cannot lose sight of them."""
+    if len(corners) == 2:  # segments are already shorter than a feature
+        return corners, parent
+    features = Features(function, corners, TOLERANCE[3])
+    limit = len(parent) + _SURVEY_BUDGET
+    for length in features.lengths():
+        while len(long := features.too_long(corners, length)[: limit - len(parent)]):
+            corners, parent = _split(corners, parent, long)
+    return corners, parent
+
+
+def _split(corners: Array, parent: Array, chosen: Array) -> tuple[Array, Array]:
+    """Replace the chosen simplices by their halves."""
+    halves = _bisect(corners.take(chosen, axis=-1))
+    return (
+        np.concatenate([np.delete(corners, chosen, axis=-1), halves], axis=-1),
+        np.concatenate([np.delete(parent, chosen), parent[chosen], parent[chosen]]),
+    )
+
+
 def _refine(function: Sampler, pieces: _Pieces, limit: int) -> _Pieces:
     """Bisect the worst simplices until the tolerance is met or there are ``limit`` of them."""
     while True:
         count = len(pieces.parent)
         allowed = TOLERANCE[len(pieces.corners)] * pieces.mass.sum()
         error = np.where(pieces.length > _SHORTEST, pieces.error, 0)
-        worst = _largest(error, max(error.max() / 8, allowed / count), limit - count)
+        worst = _largest(error, max(error.max() / 8, allowed / count), max(limit - count, 0))
         if error.sum() <= allowed or not len(worst):
             return pieces
         split = pieces.take(worst)
@@ -140,18 +161,13 @@ def _largest(values: Array, threshold: float, room: int) -> Array:
     return above if len(above) <= room else above[np.argsort(-values[above], kind="stable")[:room]]
 
 
-def _edge_lengths(corners: Array) -> Array:
-    """(k, m): edge j runs from corner j to the next."""
-    return np.sqrt(np.square(np.roll(corners, -1, axis=0) - corners).sum(axis=1))
-
-
 def _sizes(corners: Array) -> Array:
     return sizes(corners.transpose(2, 0, 1))
 
 
 def _bisect(corners: Array) -> Array:
     """All first halves, then all second halves."""
-    start = np.arange(len(corners))[:, None, None] == _edge_lengths(corners).argmax(axis=0)
+    start = np.arange(len(corners))[:, None, None] == edge_lengths(corners).argmax(axis=0)
     middle = ((corners + np.roll(corners, -1, axis=0)) * start).sum(axis=0) / 2
     end = np.roll(start, 1, axis=0)
     return np.concatenate([np.where(end, middle, corners), np.where(start, middle, corners)], -1)
@@ -173,24 +189,20 @@ class _Rule(NamedTuple):
 @cache
 def _rule(k: int) -> _Rule:
     inner, gauss = quadrature(k, 6)
-    nodes = np.vstack([inner, _PROBE + (1 - k * _PROBE) * np.eye(k)])
+    nodes = np.vstack([inner, INSET + (1 - k * INSET) * np.eye(k)])
     weighted = nodes.T * np.append(gauss, np.zeros(k))
-    powers = [power for power in product(range(4), repeat=k) if sum(power) == 3]
-    cubics = np.prod(nodes[:, None] ** np.array(powers), axis=2)
+    basis = cubics(nodes)
     return _Rule(
         nodes,
         np.append(gauss, np.full(k, _PROBE_WEIGHT)),
         np.linalg.solve(weighted @ nodes, weighted),
-        np.linalg.svd(cubics)[0].T[len(powers) :],
+        np.linalg.svd(basis)[0].T[basis.shape[1] :],
     )
 
 
 def _sample(function: Sampler, corners: Array) -> Array:
     """(q, m) values at the rule's nodes."""
-    k, d, m = corners.shape
-    offsets = np.einsum("qk,kdm->dqm", _rule(k).nodes[:, 1:], corners[1:] - corners[0], order="C")
-    offsets += corners[0][:, None]
-    return function(offsets.reshape(d, -1).T).reshape(-1, m)
+    return function(nodes_in(_rule(len(corners)).nodes, corners)).reshape(-1, corners.shape[-1])
 
 
 def _fit(function: Sampler, corners: Array, parent: Array) -> _Pieces:
@@ -202,7 +214,7 @@ def _fit(function: Sampler, corners: Array, parent: Array) -> _Pieces:
         values = _positive(np.einsum("kq,qm->km", rule.projection, samples), samples.max(axis=0))
         residual = np.abs(samples - np.einsum("qk,km->qm", rule.nodes, values))
         error = np.einsum("q,qm->m", rule.weights, residual)
-        length = _edge_lengths(batch).max(axis=0)
+        length = edge_lengths(batch).max(axis=0)
         roughness = np.abs(np.einsum("rq,qm->rm", rule.roughness, samples)).max(axis=0)
         rough = roughness > np.maximum(_ROUGH * error, _NOISE * samples[0])
         rough &= length > _SURVEY[len(corners)] / 16  # a peak this small was never in sight
@@ -215,7 +227,7 @@ def _fit(function: Sampler, corners: Array, parent: Array) -> _Pieces:
 
 def _positive(values: Array, highest: Array) -> Array:
     """Flatten linear functions, keeping their mass, until they are positive if any sample is."""
-    mean = np.maximum(values.mean(axis=0), _PROBE * highest)
+    mean = np.maximum(values.mean(axis=0), INSET * highest)
     lowest = values.min(axis=0)
     dip, room = mean - lowest, mean - np.clip(-lowest, 0, _FLOOR * mean)
     slope = np.divide(room, dip, out=np.ones_like(dip), where=dip > room)

@@ -1,12 +1,14 @@
 """Segments and triangles that carry a linear density."""
 
 from functools import cache
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 
 from otsampling._types import Array
 
+INSET = 1e-3
+"""The least barycentric coordinate of a probe: a density may be infinite on the boundary."""
 # Dunavant's rules on a triangle, by degree. A row is two barycentric coordinates and the weight
 # of each node that permuting them gives.
 _ORBITS = {
@@ -31,6 +33,24 @@ def sizes(corners: Array) -> Array:
     if len(u) == 2:
         return np.abs(u[0] * v[1] - u[1] * v[0]) / 2
     return np.linalg.norm(np.cross(u, v, axis=0), axis=0) / 2
+
+
+def edge_lengths(corners: Array) -> Array:
+    """(k, m) for (k, d, m) corners: edge j runs from corner j to the next."""
+    return np.sqrt(np.square(np.roll(corners, -1, axis=0) - corners).sum(axis=1))
+
+
+def nodes_in(nodes: Array, corners: Array) -> Array:
+    """The (q × m, d) points at (q, k) barycentric nodes of simplices with (k, d, m) corners."""
+    offsets = np.einsum("qk,kdm->dqm", nodes[:, 1:], corners[1:] - corners[0], order="C")
+    offsets += corners[0][:, None]
+    return offsets.reshape(len(offsets), -1).T
+
+
+def cubics(nodes: Array) -> Array:
+    """(q, c) a basis of the cubic polynomials, at (q, k) barycentric nodes."""
+    powers = [power for power in product(range(4), repeat=nodes.shape[1]) if sum(power) == 3]
+    return np.prod(nodes[:, None] ** np.array(powers), axis=2)
 
 
 @cache

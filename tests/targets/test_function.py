@@ -113,3 +113,41 @@ def test_a_sample_avoids_the_zeros_of_a_function():
     assert ring(*result.points.T).min() > 0
     assert result.masses == pytest.approx(0.01, rel=1e-6)
     assert target.pdf([(0, 0), (0.3, 0)]) == pytest.approx([0, 12.5 / np.pi], rel=1e-3, abs=0)
+
+
+def spot(centre, radius):
+    """The indicator of a ball."""
+    return lambda *x: sum((a - b) ** 2 for a, b in zip(x, centre, strict=True)) < radius**2
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("corners", [SEGMENT, SQUARE, fan(12) + 0.5])
+def test_every_feature_of_the_stated_width_is_found(corners, seed):
+    d = corners.shape[2]
+    inside = spot(np.random.default_rng(seed).uniform(0.2, 0.8, d), 1e-3)
+    height = 1 / (2e-3 if d == 1 else np.pi * 1e-6)
+    found = mass(lambda *x: 1 + height * inside(*x), corners) - sizes(corners).sum()
+    assert found == pytest.approx(1, abs=1e-3)
+
+
+def test_faint_features_are_found_beside_a_bright_one():
+    centres = 0.5 + 0.004 * (np.indices((4, 4)).reshape(2, -1).T @ [[1, 0.1], [-0.1, 1]])
+    masses = np.append(1, np.full(15, 0.01))
+    spots = [spot(centre, 1e-3) for centre in centres]
+    total = mass(lambda x, y: 1 + masses @ [inside(x, y) for inside in spots] / (np.pi * 1e-6))
+    assert total == pytest.approx(2.15, abs=1e-3)
+
+
+def test_a_thin_line_is_found_all_along():
+    total = mass(lambda x, y: 1 + 500 * (abs(y - 0.3 - 0.002 * x) < 1e-3))
+    assert total == pytest.approx(2, abs=2e-3)
+
+
+@pytest.mark.parametrize("degrees", [0.53, np.degrees(2 / 500)])
+@pytest.mark.parametrize("seed", range(6))
+def test_the_sun_gets_its_half_of_the_points(seed, degrees):
+    chord = 2 * np.sin(np.radians(degrees) / 4)
+    sun = spot(stats.uniform_direction(3).rvs(random_state=seed), chord)
+    sky = ots.Target.sphere(density=lambda x, y, z: 1 + 4 / chord**2 * sun(x, y, z))
+    points = sky.frame.outward(sky.draw(2000, np.random.default_rng(0), even=True))
+    assert sun(*points.T).mean() == pytest.approx(0.5, abs=0.005)
