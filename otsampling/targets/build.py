@@ -8,9 +8,11 @@ from numpy.typing import ArrayLike
 
 from otsampling import _checks
 from otsampling._types import Array, Density
+from otsampling.geometry.triangles import signed_areas
+from otsampling.targets import overlaps
 from otsampling.targets.base import Target
 from otsampling.targets.frame import Frame
-from otsampling.targets.mesh import clean_mesh, flat_axes, mesh_outline
+from otsampling.targets.mesh import clean_mesh, flat_axes, mesh_outline, same_area
 from otsampling.targets.region import Region, VertexDensity
 
 
@@ -84,19 +86,25 @@ def mesh(vertices: ArrayLike, faces: Any, density: Density) -> Target:
 
         return Surface(points, triangles, density)
     points = np.ascontiguousarray(points[:, axes])
-    region = Region(mesh_outline(points, triangles), _planar_density(density, points, triangles))
+    outline = mesh_outline(points, triangles)
+    region = Region(outline, _planar_density(density, points, triangles, outline.area))
     region.vertices, region.faces = _checks.frozen(points), _checks.frozen(triangles)
     return region
 
 
-def _planar_density(density: Density, points: Array, triangles: Array) -> Density | VertexDensity:
+def _planar_density(
+    density: Density, points: Array, triangles: Array, area: float
+) -> Density | VertexDensity:
     if density is None or callable(density):
         return density
     values = _checks.density(density)
     if values.ndim == 2 and values.shape != (len(points), 1):
         return values
-    values = _checks.per_vertex(values, len(points))
-    return VertexDensity(points[triangles], values[triangles])
+    corners, values = points[triangles], _checks.per_vertex(values, len(points))[triangles]
+    if same_area(np.abs(signed_areas(corners)).sum(), area):
+        return VertexDensity(corners, values)
+    pieces = overlaps.in_plane(corners)
+    return VertexDensity(pieces.of(corners), pieces.of(values))
 
 
 def sphere(hemisphere: bool, density: Density) -> Target:

@@ -10,6 +10,7 @@ from otsampling import _checks
 from otsampling._types import Array
 from otsampling.geometry.triangles import signed_areas
 from otsampling.targets.frame import Frame
+from otsampling.targets.parts import position_keys
 from otsampling.targets.triangulate import polygon_parts
 
 _FLAT = 1e-6  # thickness over width; exporters turn flat meshes in float32, which leaves 1e-7
@@ -70,6 +71,7 @@ def _triangulate_faces(points: Array, faces: Array) -> tuple[Array, Array]:
     count, size = faces.shape
     if size == 3:
         return faces, np.arange(count)
+    faces = faces[_first_listed(position_keys(points)[faces])]
     corners = _in_own_plane(points[faces] - points[faces[:, :1]])
     fan = np.column_stack([np.zeros(size - 2, int), np.arange(1, size - 1), np.arange(2, size)])
     areas = signed_areas(corners[:, fan].reshape(-1, 3, 2)).reshape(count, -1)
@@ -80,6 +82,13 @@ def _triangulate_faces(points: Array, faces: Array) -> tuple[Array, Array]:
         triangles.append(faces[face][_triangulate_concave(corners[face], points[faces[face, 0]])])
         source.append(np.full(len(triangles[-1]), face))
     return np.concatenate(triangles), np.concatenate(source)
+
+
+def _first_listed(keys: Array) -> Array:
+    """The first face with the same sides as each, so that repeats get the same triangles."""
+    names = (keys * np.roll(keys, 1, axis=1)).sum(axis=1)
+    _, first, index = np.unique(names, return_index=True, return_inverse=True)
+    return first[index]
 
 
 def _in_own_plane(corners: Array) -> Array:
@@ -129,11 +138,15 @@ def mesh_outline(points: Array, triangles: Array) -> shapely.Geometry:
     if not len(triangles):
         raise ValueError("the mesh has zero area: its faces' vertices lie on lines")
     outline = _from_boundary(points, triangles)
-    area = np.abs(areas).sum()
-    if outline.is_valid and abs(outline.area - area) <= _SAME_AREA * area:
+    if outline.is_valid and same_area(np.abs(areas).sum(), outline.area):
         return _without_slits(outline)
     # Faces overlap, or meet badly.
     return _without_slits(shapely.union_all(shapely.polygons(points[triangles])))
+
+
+def same_area(faces: float, outline: float) -> bool:
+    """Whether faces of this total area cover an outline only once."""
+    return abs(outline - faces) <= _SAME_AREA * faces
 
 
 def _without_slits(outline: shapely.Geometry) -> shapely.Geometry:

@@ -62,6 +62,15 @@ def ribbons(corners: Array, keys: Array) -> Array:
     return ends.reshape(-1, 4, 3)[:, [0, 1, 2, 1, 2, 3]].reshape(-1, 3, 3)
 
 
+def connected(count: int, pairs: Array) -> Array:
+    """For each of ``count`` items, the first one that a chain of pairs leads to."""
+    group = np.arange(count)
+    _join(group, pairs)
+    while ((further := group[group]) != group).any():
+        group = further
+    return group
+
+
 def _join(group: Array, pairs: Array) -> Array:
     """Merge the groups of each pair in turn, and tell which pairs had been apart."""
     apart = np.empty(len(pairs), np.bool_)

@@ -9,6 +9,7 @@ from otsampling._types import Array, Density
 from otsampling.geometry.facets import barycentric
 from otsampling.geometry.nearest import NOWHERE, nearest
 from otsampling.geometry.order import corners as box_corners
+from otsampling.targets import overlaps
 from otsampling.targets.base import Target
 from otsampling.targets.draw import draw_from_triangles, uniform_pairs
 from otsampling.targets.frame import Frame
@@ -52,12 +53,20 @@ class Surface(Target):
             face, corners = face[real], corners[real]
         if not len(face):
             raise ValueError("the mesh has zero area: its faces' vertices lie on lines")
-        self.solid_faces = face
+        keys = keys.take(face, axis=0)
+        pieces = overlaps.in_space(corners, keys)
+        kept = np.flatnonzero(np.bincount(pieces.row))
+        self.solid_faces = face[kept]
+        bridges = Patches.scaffold(ribbons(corners[kept], keys[kept]), RIBBON)
+        if not (density is None or callable(density)):
+            values = _checks.per_vertex(_checks.density(density), len(points))
+            density = pieces.of(values[triangles[face]])
+        corners, face = pieces.of(corners), face[pieces.row]
         self.area = float(sizes(corners).sum()) * self.frame.scale**2
-        bridges = Patches.scaffold(ribbons(corners, keys.take(face, axis=0)), RIBBON)
         self.shell = Shell(self._weigh(corners, face, density).refined().plus(bridges))
 
     def _weigh(self, corners: Array, face: Array, density: Density) -> Patches:
+        """``density`` is None, a function, or the (m, 3) values at the corners."""
         if density is None:
             values = np.ones((len(face), 3))
         elif callable(density):
@@ -67,8 +76,7 @@ class Surface(Target):
             real = has_plane(corners)
             corners, values, face = corners[real], values[real], face[parent[real]]
         else:
-            values = _checks.per_vertex(_checks.density(density), len(self.vertices))
-            values = values[self.faces[face]]
+            values = np.asarray(density)
         return Patches(corners, _checks.density(values), face)
 
     def lift(self, points: Array) -> Array:
