@@ -1,9 +1,12 @@
-"""Planar cells as Shapely geometries, clipped to the outline."""
+"""Planar cells as Shapely geometries, clipped to the outline, that share vertices exactly."""
+
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
 from otsampling._types import Array
+from otsampling.geometry.coverage import first_within, matched, valid
 from otsampling.geometry.torus import shortest
 from otsampling.power.rings import Rings
 from otsampling.targets.region import Region
@@ -11,7 +14,19 @@ from otsampling.targets.triangulate import polygon_parts
 
 _SMALL_OUTLINE = 256  # vertices; a longer outline is first cut down to the cells at hand
 _SMALL_GROUP = 8  # cells for which cutting the outline down no longer pays
+_ROUND_OFF = 2e-15  # of a coordinate, after the few operations that place a corner
+_STRAY = 1e-4  # of the frame: bounds the error of a corner between nearly parallel sides
 _BLUR = 1e-12  # of a coordinate: features this small may fold over when they are rounded
+
+
+class _Corners(NamedTuple):
+    """The corners of some cells, ring after ring."""
+
+    xy: Array
+    cell: Array
+    before: Array
+    """The cell or wall across the side that ends at the corner."""
+    after: Array
 
 
 def cell_shapes(region: Region, sites: Array, rings: Rings, coverage: Array) -> Array:
@@ -19,35 +34,78 @@ def cell_shapes(region: Region, sites: Array, rings: Rings, coverage: Array) -> 
     frame, shapes = region.frame, np.full(len(sites), shapely.Polygon(), object)
     present = np.flatnonzero((coverage > 0) & (rings.size >= 3))
     sites = shortest(sites, region.period)
-    xy, owner = _corners(sites, rings, present)
-    xy = xy * frame.scale + frame.center
-    polygons = _convex_polygons(xy, rings.size[present], np.abs(sites).max() * frame.scale)
+    corners = _corners(sites, rings, present)
+    reach = np.abs(sites[present]).max(initial=1)
+    gap = _BLUR + _ROUND_OFF * (reach + np.abs(frame.center).max() / frame.scale)
+    xy = _shared(corners, gap, region.period) * frame.scale + frame.center
+    shapes[present] = _convex_polygons(xy, rings.size[present], reach * frame.scale)
 
     if region.periodic:
         lower, upper = np.reshape(region.bounds, (2, 2))
-        crossing = np.unique(owner[((xy < lower) | (xy > upper)).any(axis=1)])
-        polygons[crossing] = _wrapped(polygons[crossing], region.plane, upper - lower)
+        crossing = np.unique(corners.cell[((xy < lower) | (xy > upper)).any(axis=1)])
+        parts = _wrapped(shapes[crossing], region.plane, upper - lower)
     else:
-        crossing = np.flatnonzero(coverage[present] < 1 - _BLUR)
-        polygons[crossing] = _clipped(polygons[crossing], region.plane)
-    polygons[crossing] = _areas_only(polygons[crossing])
-    shapes[present] = polygons
-    return frame.outward_shapes(shapes)
+        crossing = _crossing(shapes, corners, (coverage > 0) & (coverage < 1 - _BLUR), region.plane)
+        parts = _clipped(shapes[crossing], region.plane)
+    fixed = xy[_beside(corners, crossing)]
+    shapes[crossing] = matched(_areas_only(parts), gap * frame.scale, fixed)
+    if not frame.projection:
+        return shapes
+    return matched(frame.outward_shapes(shapes), _BLUR * np.abs(region.bounds).max(), xy[:0])
 
 
-def _corners(sites: Array, rings: Rings, cells: Array) -> tuple[Array, Array]:
-    """The closed rings of some cells, end to end, and the place in ``cells`` of each corner."""
+def _corners(sites: Array, rings: Rings, cells: Array) -> _Corners:
     count = rings.size[cells]
-    owner = np.repeat(np.arange(len(cells)), count + 1)
-    ends = np.cumsum(count + 1)
-    index = np.arange(len(owner)) + (rings.start[cells] - ends + count + 1)[owner]
-    index[ends - 1] = rings.start[cells]
-    corners = rings.corners.take(index)
-    return np.column_stack([corners["x"], corners["y"]]) + sites[cells].take(owner, axis=0), owner
+    cell, ends = cells.repeat(count), np.cumsum(count)
+    records = rings.corners.take(
+        np.arange(len(cell)) + (rings.start[cells] - ends + count).repeat(count)
+    )
+    after = records["label"].astype(np.int32)  # drops the shift on a torus
+    before = np.roll(after, 1)
+    before[ends - count] = after[ends - 1]
+    xy = np.column_stack([records["x"], records["y"]]) + sites.take(cell, axis=0)
+    return _Corners(xy, cell, before, after)
+
+
+def _shared(corners: _Corners, gap: float, period: Array | None) -> Array:
+    """The corners, with one position for each place where cells meet.
+
+    Each cell computes its own corners, and most copies lie within ``gap`` of each other. Where two
+    sides are nearly parallel they do not, and are recognised by the three cells that meet there.
+    """
+    first = first_within(corners.xy, gap)
+    xy, copies = corners.xy.take(first, axis=0), np.bincount(first).take(first)
+    few = np.flatnonzero(copies < 3)
+    few = few[np.argsort(-copies[few], kind="stable")]  # two that agree are right
+    triples = np.sort([corners.cell[few], corners.before[few], corners.after[few]], axis=0)
+    _, leader, group = np.unique(triples, axis=1, return_index=True, return_inverse=True)
+    goals = xy[few[leader[group.ravel()]]]
+    if period is not None:
+        goals += period * np.rint((xy[few] - goals) / period)
+    near = np.abs(goals - xy[few]).max(axis=1) < _STRAY  # on a torus, three may meet twice
+    xy[few[near]] = goals[near]
+    return xy
+
+
+def _beside(corners: _Corners, cells: Array) -> Array:
+    """Which corners belong to other cells, and touch one of these."""
+    before, after, own = (np.isin(a, cells) for a in (corners.before, corners.after, corners.cell))
+    return (before | after) & ~own
+
+
+def _crossing(shapes: Array, corners: _Corners, partial: Array, outline: shapely.Geometry) -> Array:
+    """The cells to clip: those that lose some area, and neighbours that lose too little to tell."""
+    cells = np.flatnonzero(partial)
+    neighbors = np.unique(corners.cell[_beside(corners, cells)])
+    outline = shapely.force_2d(outline)  # a copy: threads must not share a prepared geometry
+    shapely.prepare(outline)
+    return np.union1d(cells, neighbors[~shapely.covers(outline, shapes[neighbors])])
 
 
 def _convex_polygons(xy: Array, count: Array, reach: float) -> Array:
-    offsets = np.concatenate([[0], np.cumsum(count + 1)])
+    offsets, ends = np.concatenate([[0], np.cumsum(count + 1)]), np.cumsum(count)
+    closed = np.insert(np.arange(len(xy)), ends, ends - count)
+    xy = xy.take(closed, axis=0)
     polygons = shapely.from_ragged_array(
         shapely.GeometryType.POLYGON, xy, (offsets, np.arange(len(offsets)))
     )
@@ -58,7 +116,7 @@ def _convex_polygons(xy: Array, count: Array, reach: float) -> Array:
     flat = turn <= _BLUR * (np.abs(xy).max() + reach) * (length[:-1] + length[1:])
     flat[offsets[1:-1] - 1] = flat[offsets[1:-1] - 2] = False  # these span two rings
     suspects = np.unique(offsets.searchsorted(np.flatnonzero(flat), "right") - 1)
-    polygons[suspects] = _areas_only(shapely.convex_hull(polygons[suspects]))
+    polygons[suspects] = valid(polygons[suspects])
     return polygons
 
 

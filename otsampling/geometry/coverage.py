@@ -1,0 +1,43 @@
+"""Making polygons that meet up to round-off share their vertices exactly."""
+
+import numpy as np
+import shapely
+
+from otsampling._types import Array
+
+_ALONG = (0.8191725133961645, 0.5436890126920764)  # irrational, so no row of a grid is normal to it
+
+
+def first_within(points: Array, gap: float) -> Array:
+    """For each of (n, 2) points, the index of the first one within about ``gap`` of it."""
+    along = points[:, 0] * _ALONG[0] + points[:, 1] * _ALONG[1]
+    order = np.argsort(along)
+    first, places = np.empty_like(order), points.view(np.complex128)[:, 0]
+    while len(order):
+        starts = np.flatnonzero(np.diff(along.take(order), prepend=-np.inf) > gap)
+        least = np.minimum.reduceat(order, starts).repeat(np.diff(starts, append=len(order)))
+        first[order] = least
+        # Points that are close only along the line are grouped again.
+        order = order[np.abs(places.take(order) - places.take(least)) > 2 * gap]
+    return first
+
+
+def valid(polygons: Array) -> Array:
+    """The polygons, changed in place to lose the parts that have collapsed or folded over."""
+    wrong = ~shapely.is_valid(polygons)
+    polygons[wrong] = shapely.make_valid(polygons[wrong], method="structure", keep_collapsed=False)
+    return polygons
+
+
+def matched(polygons: Array, gap: float, fixed: Array) -> Array:
+    """Polygons with the same vertices on both sides of each border.
+
+    A vertex within ``gap`` of one of the (n, 2) ``fixed`` points moves onto it.
+    """
+    points = np.concatenate([fixed, shapely.get_coordinates(polygons)])
+    points = points.take(first_within(points, gap)[len(fixed) :], axis=0)
+    polygons = valid(shapely.set_coordinates(polygons, points))
+    # Merging does not help where a vertex lies along another polygon's side.
+    if len(polygons) and not shapely.coverage_is_valid(polygons):
+        return shapely.coverage_clean(polygons, snapping_distance=gap)
+    return polygons
