@@ -21,7 +21,9 @@ _RATE, _MOMENTUM = 0.15, 0.9  # the rate falls linearly to 0, which anneals the 
 _REACH = 2.0  # projections are sorted within ± this: the ball ends at 1, and the cube's σ is 0.29
 _SHORT_KEYS_UP_TO = 1 << 13  # 32-bit keys sort twice as fast, and tell this many points apart
 _CHUNK = 1 << 15  # projections that are worth handing to a thread
-_INSIDE = 1 - 1e-9  # the largest radius returned, so that rounding cannot leave the ball
+_SHELL_STEPS = range(2000, _STEPS, 8)  # these set the ball's radii too, so that the angles adapt
+_LAST_ROUNDS = 10  # setting the radii shifts the mean of a small set, by less in each round
+_SHELL_MARGIN = 0.01  # of a shell's volume, so that rounding cannot take a point out of it
 
 
 def sample_sliced(
@@ -35,7 +37,8 @@ def sample_sliced(
         The number of points, and of coordinates.
     shape : {"cube", "ball"}
         The cube (0, 1)ᵈ, or the ball of radius 1 around the origin. In the cube the points are
-        also a Latin hypercube: each coordinate takes each value (i + ½) / n once.
+        also a Latin hypercube: each coordinate takes each value (i + ½) / n once. In the
+        ball, each of n shells of equal volume holds one point.
     rng : int or Generator, optional
         The seed.
     workers : int, optional
@@ -66,11 +69,13 @@ def sample_sliced(
         return points if shape == "cube" else 2 * points - 1
     columns = _random_columns(shape, n, d, generator)
     with pool:
-        _descend(columns, make_slices(shape, n, d, generator), generator, pool)
+        _descend(columns, make_slices(shape, n, d, generator), shape, generator, pool)
     if shape == "cube":
         return _latin(columns)
     points = np.array(columns.T, np.float64, order="C")
-    return points / np.maximum(1, np.linalg.norm(points, axis=1, keepdims=True) / _INSIDE)
+    for _ in range(_LAST_ROUNDS):
+        _into_shells(points.T)
+    return points
 
 
 def _random_columns(shape: str, n: int, d: int, rng: np.random.Generator) -> Array:
@@ -91,7 +96,23 @@ def _latin(columns: Array) -> Array:
     return points
 
 
-def _descend(columns: Array, slices: Slices, rng: np.random.Generator, workers: Workers) -> None:
+def _into_shells(columns: Array) -> None:
+    """Centre the points, in place, and move each into the shell of volume 1 / n at its rank.
+
+    Projections hardly depend on the spread of the radii, so the descent alone leaves them bunched.
+    """
+    dimension, count = columns.shape
+    columns -= columns.mean(axis=1, keepdims=True)
+    radii = np.sqrt(np.einsum("dn,dn->n", columns, columns, dtype=np.float64))
+    middle = _latin(radii[None])[:, 0]  # of the volume within the radius, rᵈ
+    slack = (0.5 - _SHELL_MARGIN) / count
+    volume = np.clip(radii**dimension, middle - slack, middle + slack)
+    columns *= volume ** (1 / dimension) / radii
+
+
+def _descend(
+    columns: Array, slices: Slices, shape: str, rng: np.random.Generator, workers: Workers
+) -> None:
     """Stochastic gradient descent, in place, on the mean squared gap to the quantiles."""
     dimension, count = columns.shape
     velocity = np.zeros_like(columns)
@@ -122,6 +143,8 @@ def _descend(columns: Array, slices: Slices, rng: np.random.Generator, workers: 
         np.multiply(slices.directions[batch].take(orders[step], 1), signs[step], out=directions)
         workers.map(measure, by_direction)
         workers.map(move, by_point)
+        if shape == "ball" and step in _SHELL_STEPS:
+            _into_shells(columns)
 
 
 @kernel

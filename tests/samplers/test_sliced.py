@@ -77,3 +77,9 @@ def test_bad_arguments_are_named(arguments, message):
 def test_sample_points_to_slices_for_a_box_in_space():
     with pytest.raises(ValueError, match="sample_sliced"):
         ots.sample(10, ots.Target.box((0, 0, 0), (1, 1, 1)))
+
+
+@pytest.mark.parametrize(("n", "d"), [(1024, 6), (100, 2), (64, 200)])
+def test_shells_of_equal_volume_hold_one_point_each(n, d):
+    volumes = np.linalg.norm(ots.sample_sliced(n, d, shape="ball", rng=0), axis=1) ** d
+    assert np.array_equal(np.sort(np.floor(n * volumes)), np.arange(n))
