@@ -1,5 +1,6 @@
 """Argument checks and size limits. Every failure is a ValueError that names the argument."""
 
+import copy
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
@@ -114,13 +115,18 @@ def per_vertex(values: Array, count: int) -> Array:
 
 
 def generator(rng: Seed) -> np.random.Generator:
-    """The generator for a seed."""
-    try:
-        return np.random.default_rng(rng)
+    """The generator for a seed. It can spawn others, which a given SeedSequence does not notice."""
+    if isinstance(rng, np.random.SeedSequence):
+        rng = copy.copy(rng)  # spawning counts the children on the parent
+    try:  # before 2.2, NumPy takes a RandomState's bit generator but not the RandomState
+        made = np.random.default_rng(getattr(rng, "_bit_generator", rng))
     except (TypeError, ValueError):
         raise ValueError(
             f"rng must be a non-negative whole number or a numpy Generator; got {rng!r}"
         ) from None
+    if made.bit_generator.seed_seq is None:  # that of a RandomState, which cannot spawn
+        return np.random.default_rng(made.integers(2**32, size=4))
+    return made
 
 
 def frozen(array: Array) -> Array:

@@ -31,6 +31,9 @@ class OTEngine(qmc.QMCEngine):
         The seed.
     seed : int or Generator, optional
         The same, under the name by which SciPy makes copies of an engine.
+    scramble, optimization
+        SciPy passes these to its copies too. The points are always random and never optimised
+        afterwards, so only the defaults are taken.
 
     Examples
     --------
@@ -38,11 +41,22 @@ class OTEngine(qmc.QMCEngine):
     (100, 2)
     """
 
-    def __init__(self, d: int, *, rng: Seed = None, seed: Seed = None) -> None:
+    def __init__(
+        self,
+        d: int,
+        *,
+        rng: Seed = None,
+        seed: Seed = None,
+        scramble: bool = True,
+        optimization: None = None,
+    ) -> None:
+        _checks.choice("scramble", scramble, (True,))
+        _checks.choice("optimization", optimization, (None,))
         if rng is not None and seed is not None:
             raise ValueError("rng and seed are the same option; give only one")
         d = _checks.integer("d", d, 1, MAX_DIMENSION)
         super().__init__(d=d, rng=_checks.generator(seed if rng is None else rng))
+        self.scramble = scramble
         self._init_quad = {"d": d}
 
     def _random(self, n: int = 1, *, workers: int = 1) -> Array:

@@ -1,6 +1,5 @@
 """Independent point sets, on local cores or on any executor."""
 
-import copy
 from concurrent.futures import Executor
 from functools import partial
 from typing import Any
@@ -61,8 +60,7 @@ def sample_many(
         raise ValueError(f"executor must be a concurrent.futures.Executor; got {executor!r}")
     region, pool = as_target(target), Workers(workers)
     count, n = check_sets(count, n, region.dimension)
-    # Spawning counts the children on the parent, which a caller's SeedSequence must not notice.
-    seeds = _checks.generator(copy.copy(rng) if isinstance(rng, np.random.SeedSequence) else rng)
+    seeds = _checks.generator(rng)
     one_set = partial(_points, n, region, options)
     sets = np.empty((count, n, region.dimension))
 

@@ -58,3 +58,31 @@ def test_bad_arguments_are_refused():
         ots.OTEngine(2, rng=0, seed=0)
     with pytest.raises(ValueError, match="n must"):
         ots.OTEngine(2).random(-1)
+    with pytest.raises(ValueError, match="scramble must"):
+        ots.OTEngine(2, scramble=False)
+
+
+def test_scipy_distributions_draw_one_point_from_each_quantile():
+    values = stats.Normal().sample((4, 3), rng=ots.OTEngine(1, rng=0))
+    quarters = np.sort(np.floor(4 * stats.norm.cdf(values)), axis=0)
+    assert (np.arange(4) == quarters.T).all()
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: ots.OTEngine(2, rng=rng).random(8),
+        lambda rng: ots.sample_many(2, 8, rng=rng),
+        lambda rng: ots.sample(8, rng=rng).points,
+    ],
+)
+def test_a_random_state_is_a_seed_that_advances(draw):
+    state = np.random.RandomState(0)
+    first = draw(state)
+    assert np.array_equal(draw(np.random.RandomState(0)), first)
+    assert not np.array_equal(draw(state), first)
+
+
+def test_a_seed_sequence_gives_the_same_engine_twice():
+    seed = np.random.SeedSequence(0)
+    assert np.array_equal(ots.OTEngine(1, rng=seed).random(4), ots.OTEngine(1, rng=seed).random(4))
