@@ -17,7 +17,8 @@ _SIGPIPE = 13
 def main() -> NoReturn:
     """Run the command in ``sys.argv``, and end the process."""
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _stop)
+        if signal.getsignal(number) != signal.SIG_IGN:  # as it is in a script's background job
+            signal.signal(number, _stop)
     if sys.stdout:  # were it unbuffered, a write could stop short on a full disk and not say so
         sys.stdout = open(1, "w", encoding=sys.stdout.encoding, closefd=False)  # noqa: SIM115
     from otsampling.cli.app import run
@@ -34,7 +35,13 @@ def main() -> NoReturn:
 
 
 def _stop(number: int, frame: FrameType | None) -> NoReturn:
-    """End at once, since an exception would wait for every thread and can get lost in LLVM."""
+    """End at once, since an exception would wait for every thread and can get lost in LLVM.
+
+    A shell leaves its loop or script only if the command dies of the signal.
+    """
     discard_unfinished()
     terminal.abandon()
+    signal.signal(number, signal.SIG_DFL)
+    if os.name == "posix":
+        signal.raise_signal(number)  # returns only in process 1, as in a container
     os._exit(_SIGNALLED + number)

@@ -66,7 +66,7 @@ def test_ctrl_c_clears_the_bar_and_keeps_the_old_file(tmp_path):
         while b"interrupted" not in shown:
             shown += os.read(screen, 4096)
     os.close(screen)
-    assert process.returncode == 130
+    assert process.returncode == -signal.SIGINT
     assert shown.rfind(b"\x1b[?25h") > shown.rfind(b"\x1b[?25l")  # the cursor is back
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
@@ -77,7 +77,18 @@ def test_a_signal_while_writing_leaves_no_draft(tmp_path, number):
         while not list(tmp_path.glob("*/a.pdf")) and process.poll() is None:
             time.sleep(0.005)
         process.send_signal(number)
-    assert (process.returncode, list(tmp_path.iterdir())) == (128 + number, [])
+    assert (process.returncode, list(tmp_path.iterdir())) == (-number, [])
+
+
+def test_ctrl_c_ends_a_shell_loop(tmp_path):
+    job = '"$0" -m otsampling sample -n 20000 --iterations 0 -o "$1/a.pdf"'
+    command = ["bash", "-c", f"for _ in 1; do {job}; echo on; done", sys.executable, tmp_path]
+    with subprocess.Popen(command, cwd=HOME, stdout=subprocess.PIPE, process_group=0) as shell:
+        while not list(tmp_path.glob("*/a.pdf")) and shell.poll() is None:
+            time.sleep(0.005)
+        os.killpg(shell.pid, signal.SIGINT)  # as a terminal does
+        assert shell.stdout.read() == b""
+    assert shell.returncode == -signal.SIGINT
 
 
 @pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing compiles")
