@@ -8,11 +8,14 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numba.core.caching import FunctionCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -23,13 +26,17 @@ _config: Any = numba.config  # its settings are made at run time
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    folder = _cache_folder()
-    # Numba reads the folder when it decorates; other users of Numba keep theirs.
-    previous, _config.CACHE_DIR = _config.CACHE_DIR, folder
-    try:
-        return cast(F, numba.njit(nogil=True, cache=bool(folder), **_OPTIONS)(function))
-    finally:
-        _config.CACHE_DIR = previous
+    if _config.DISABLE_JIT:
+        return _interpreted(function)
+    compiled: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+    if folder := _cache_folder():
+        # Numba reads the folder when it makes a cache; other users of Numba keep theirs.
+        previous, _config.CACHE_DIR = _config.CACHE_DIR, folder
+        try:
+            compiled._cache = _OptionalCache(function)
+        finally:
+            _config.CACHE_DIR = previous
+    return cast(F, compiled)
 
 
 def inline(function: F) -> F:
@@ -47,17 +54,54 @@ def subroutine(function: F) -> F:
     return cast(F, numba.njit(**_INNER)(function))
 
 
+def _interpreted(function: F) -> F:
+    """A kernel under ``NUMBA_DISABLE_JIT=1``: plain Python, with the semantics of compiled code."""
+
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return function(*map(_as_compiled, arguments))
+
+    return cast(F, run)
+
+
+def _as_compiled(value: Any) -> Any:
+    """An argument whose records have attributes, and whose floats may be divided by zero."""
+    if isinstance(value, np.ndarray) and value.dtype.names:
+        return value.view((np.record, value.dtype))
+    if isinstance(value, tuple):
+        return getattr(value, "_make", tuple)(map(_as_compiled, value))
+    return np.float64(value) if isinstance(value, float) else value
+
+
+class _OptionalCache(FunctionCache):
+    """A cache whose failures only cost a compilation."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling a damaged file can raise any type
+            # The index numbers the data files, so they are discarded together.
+            with suppress(OSError):
+                for path in Path(self.cache_path).glob(f"{self._impl.filename_base}.*"):
+                    path.unlink()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):  # a full disk, or a damaged index that could not be removed
+            super().save_overload(sig, data)
+
+
 @cache
 def _cache_folder() -> str:
-    """A writable folder named after all kernel sources, or "" if there is none.
+    """A writable folder named after all the package's sources, or "" if there is none.
 
-    Numba watches only the file that defines a kernel, so it would miss a change to a callee.
+    Numba watches only the file that defines a kernel, so it would miss a change to a callee, to a
+    constant, or to the order of a named tuple's fields.
     """
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(numba.__version__.encode())
     for path in sorted(Path(__file__).parent.rglob("*.py")):
-        source = path.read_bytes()
-        if b"otsampling._jit" in source:
-            digest.update(source)
+        digest.update(path.read_bytes())
     root = _config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
     folder = os.path.join(os.path.expanduser(root), "otsampling", digest.hexdigest()[:16])
     try:

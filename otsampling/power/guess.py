@@ -94,7 +94,7 @@ def _first_met(
         normal_x, normal_y = nearby.x[k] - own_x, nearby.y[k] - own_y
         gap = abs(nearby.level[k] - own_level - normal_x * x - normal_y * y)
         time = np.float32(gap / (normal_x * dx + normal_y * dy))
-        least = min(least, np.uint32(time.view(np.uint32) & -_ROOM | k))
+        least = min(least, np.uint32(time.view(np.uint32) & ~np.uint32(_ROOM - 1) | k))
     return np.int64(least & _ROOM - 1), np.uint32(least).view(np.float32)
 
 
