@@ -63,7 +63,7 @@ def _encode(points: Array, lower: Array, size: float, table: Array, words: Array
             for axis in range(dimension):
                 bits = grid >> (axis * digits + digit) * _DIGIT_BITS & (1 << _DIGIT_BITS) - 1
                 block |= bits << axis * _DIGIT_BITS
-            entry = table[state, block]
+            entry = int(np.int64(table[state, block]))  # int32 would overflow when not compiled
             key, state = key << width | entry & (1 << width) - 1, entry >> width
         words[i] = key << INDEX_BITS | i
 
