@@ -37,7 +37,8 @@ def matched(polygons: Array, gap: float, fixed: Array) -> Array:
     points = np.concatenate([fixed, shapely.get_coordinates(polygons)])
     points = points.take(first_within(points, gap)[len(fixed) :], axis=0)
     polygons = valid(shapely.set_coordinates(polygons, points))
+    parts = shapely.get_parts(polygons)  # quicker to check, since their bounding boxes are small
     # Merging does not help where a vertex lies along another polygon's side.
-    if len(polygons) and not shapely.coverage_is_valid(polygons):
+    if len(parts) and not shapely.coverage_is_valid(parts):
         return shapely.coverage_clean(polygons, snapping_distance=gap)
     return polygons

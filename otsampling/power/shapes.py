@@ -45,7 +45,7 @@ def cell_shapes(region: Region, sites: Array, rings: Rings, coverage: Array) -> 
         crossing = np.unique(corners.cell[((xy < lower) | (xy > upper)).any(axis=1)])
         parts = _wrapped(shapes[crossing], region.plane, upper - lower)
     else:
-        crossing = _crossing(shapes, corners, (coverage > 0) & (coverage < 1 - _BLUR), region.plane)
+        crossing = _crossing(shapes, corners, present[coverage[present] < 1 - _BLUR], region.plane)
         parts = _clipped(shapes[crossing], region.plane)
     fixed = xy[_beside(corners, crossing)]
     shapes[crossing] = matched(_areas_only(parts), gap * frame.scale, fixed)
@@ -89,13 +89,14 @@ def _shared(corners: _Corners, gap: float, period: Array | None) -> Array:
 
 def _beside(corners: _Corners, cells: Array) -> Array:
     """Which corners belong to other cells, and touch one of these."""
-    before, after, own = (np.isin(a, cells) for a in (corners.before, corners.after, corners.cell))
-    return (before | after) & ~own
+    chosen = np.zeros(corners.cell.max(initial=0) + 2, np.bool_)  # the last stands for all walls
+    chosen[cells] = True
+    before, after = chosen.take([corners.before, corners.after], mode="clip")
+    return (before | after) & ~chosen.take(corners.cell)
 
 
-def _crossing(shapes: Array, corners: _Corners, partial: Array, outline: shapely.Geometry) -> Array:
-    """The cells to clip: those that lose some area, and neighbours that lose too little to tell."""
-    cells = np.flatnonzero(partial)
+def _crossing(shapes: Array, corners: _Corners, cells: Array, outline: shapely.Geometry) -> Array:
+    """Cells that lose area to the outline, with any neighbours that lose too little to tell."""
     neighbors = np.unique(corners.cell[_beside(corners, cells)])
     outline = shapely.force_2d(outline)  # a copy: threads must not share a prepared geometry
     shapely.prepare(outline)

@@ -57,7 +57,7 @@ class Surface(Target):
         pieces = overlaps.in_space(corners, keys)
         kept = np.flatnonzero(np.bincount(pieces.row))
         self.solid_faces = face[kept]
-        bridges = Patches.scaffold(ribbons(corners[kept], keys[kept]), RIBBON)
+        bridges = Patches.scaffold(ribbons(corners.take(kept, 0), keys.take(kept, 0)), RIBBON)
         if not (density is None or callable(density)):
             values = _checks.per_vertex(_checks.density(density), len(points))
             density = pieces.of(values[triangles[face]])
