@@ -16,7 +16,7 @@ Records: TypeAlias = NDArray[np.void]
 Geometries: TypeAlias = NDArray[np.object_]
 """Shapely geometries."""
 Array: TypeAlias = NDArray[Any]
-Seed: TypeAlias = int | np.random.SeedSequence | np.random.Generator | None
+Seed: TypeAlias = int | np.random.SeedSequence | np.random.Generator | np.random.RandomState | None
 Function: TypeAlias = Callable[..., ArrayLike]
 """A vectorised function that takes one array per coordinate."""
 Density: TypeAlias = Function | ArrayLike | None

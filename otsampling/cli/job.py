@@ -128,11 +128,12 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _write_plot(result: "ots.Transport", path: Path) -> None:
-    from otsampling.plot.figures import new_figure, save_figure
+    from otsampling.plot.figures import default_settings, new_figure, save_figure
 
-    figure = new_figure(9, 3.6)
-    left, right = figure.subplots(1, 2)
-    ots.plot.history(result, left, curve="wasserstein")
-    ots.plot.history(result, right, curve="mass_error")
-    figure.suptitle(f"{_counted(len(result.points), 'site')}, $W_2$ = {result.wasserstein:.6g}")
+    with default_settings():
+        figure = new_figure(9, 3.6)
+        left, right = figure.subplots(1, 2)
+        ots.plot.history(result, left, curve="wasserstein")
+        ots.plot.history(result, right, curve="mass_error")
+        figure.suptitle(f"{_counted(len(result.points), 'site')}, $W_2$ = {result.wasserstein:.6g}")
     save_figure(figure, path)

@@ -85,7 +85,7 @@ class Domain(Tone):
     Parameters
     ----------
     density
-        An image to lay over the domain's bounding box. Dark is dense.
+        An image to lay over the domain's bounding box, where dark is dense; or a GeoTIFF.
     periodic
         Glue opposite sides of the unit square or of an image, so that the points tile.
     crs
@@ -93,7 +93,9 @@ class Domain(Tone):
     where
         Keep the features of a map for which NAME=VALUE. Repeat it for more.
     layer
-        The layer of a map file that holds several.
+        The layer of a map file that holds several, or the band of a GeoTIFF.
+    antimeridian
+        Whether a map's edges of over 180° cross it, the short way round, or avoid it.
     """
 
     density: Annotated[Path | None, Parameter(metavar="IMAGE")] = None
@@ -101,6 +103,7 @@ class Domain(Tone):
     crs: str | None = None
     where: Annotated[list[str] | None, Parameter(metavar="NAME=VALUE")] = None
     layer: str | None = None
+    antimeridian: Literal["cross", "avoid"] | None = None
 
     def selection(self) -> dict[str, Any]:
         """The options that concern maps."""
@@ -110,7 +113,8 @@ class Domain(Tone):
             if not equals:
                 raise ValueError(f"--where must have the form NAME=VALUE; got {condition!r}")
             where.setdefault(name.strip(), []).append(value.strip())
-        return given(crs=self.crs, where=where or None, layer=self.layer)
+        choices = given(crs=self.crs, layer=self.layer, antimeridian=self.antimeridian)
+        return choices | given(where=where or None)
 
     def target(self, path: Path | None, dimension: int = 2) -> "ots.Target":
         """The target in a file, or else the unit box."""
@@ -138,7 +142,9 @@ class Domain(Tone):
 
     def _ink(self, image: Path) -> Any:
         from otsampling.formats.image import read_density
+        from otsampling.formats.maps.georeference import check_is_picture
 
+        check_is_picture(image)
         return read_density(image, **self.tone())
 
 
@@ -152,22 +158,34 @@ class Table:
     columns
         The columns of the coordinates, by name or by number from 0, as in "east,north".
     mass
-        The column of the masses. One headed "mass" is used unasked.
+        The column of the masses. One headed "mass" is used unasked, unless this is "none".
     decimal
         The decimal mark, where the table leaves it in doubt.
+    delimiter
+        The character between cells, or "tab" or "space".
+    encoding
+        Of a table that is not UTF-8, such as cp1252.
+    header
+        Whether the first row holds headings, where these are numbers.
     """
 
     columns: str | None = None
     mass: Annotated[str | None, Parameter(metavar="COLUMN")] = None
     decimal: Literal[".", ","] | None = None
+    delimiter: str | None = None
+    encoding: str | None = None
+    header: Annotated[bool | None, Parameter(negative="--no-header")] = None
 
-    def read(self, path: Path, dimension: int | None) -> "PointTable":
+    def read(self, path: Path, dimension: int | None, *, sets: bool = False) -> "PointTable":
         from otsampling.formats.points import read_table
 
-        columns = self.columns.split(",") if self.columns else None
-        return read_table(
-            path, columns=columns, mass=self.mass, decimal=self.decimal, dimension=dimension
-        )
+        words = {"tab": "\t", "\\t": "\t", "space": " "}
+        options = asdict(self) | {
+            "columns": self.columns.split(",") if self.columns else None,
+            "mass": False if self.mass == "none" else self.mass,
+            "delimiter": words.get(self.delimiter or "", self.delimiter),
+        }
+        return read_table(path, sets=sets, dimension=dimension, **options)
 
 
 @Parameter(name="*", group=METHOD)

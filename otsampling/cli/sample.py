@@ -147,6 +147,7 @@ def _relaxed(
     seed: int,
 ) -> Any:
     from otsampling.cli.job import by_moves
+    from otsampling.cli.sites import read_sites
 
     options = relax.options()
     if sets is not None:
@@ -159,7 +160,7 @@ def _relaxed(
     if relax.init == "box":
         options["init"] = _in_bounding_box(n, region, seed)
     elif relax.init_file:
-        start = table.read(relax.init_file, region.dimension)
+        start, _ = read_sites(table, relax.init_file, region)
         options |= given(init=start.single(), masses=start.masses)
         n = n or len(options["init"])
     work = partial(ots.sample, n, region, rng=seed, **options)

@@ -10,7 +10,7 @@ from otsampling.formats import tables
 from otsampling.formats.atomic import PathLike, extension, replacing
 from otsampling.formats.compose import compose
 from otsampling.formats.plotter import in_ink
-from otsampling.formats.ply_output import write_ply
+from otsampling.formats.ply_output import in_space, write_ply
 from otsampling.formats.scene import Scene
 from otsampling.formats.sheet import Sheet, lay_out
 from otsampling.formats.style import Style, style_of
@@ -28,8 +28,9 @@ def save(
 ) -> None:
     """Write points or cells to a file, in the format that its extension names.
 
-    The file appears whole or not at all, and replaces any other of its name. Options that mean
-    nothing in a format are ignored, so that one set of them serves several files.
+    The file appears whole or not at all, and replaces any other of its name, though a GeoPackage
+    keeps its other layers. Options that mean nothing in a format are ignored, so that one set of
+    them serves several files.
 
     Parameters
     ----------
@@ -72,7 +73,7 @@ def save(
     style = style_of(**options)
     subject = as_subject(result, target)
     check_format(path, subject.dimension, stacked=subject.stacked)
-    with replacing(path) as draft:
+    with replacing(path, amend=extension(path, _WRITERS) == "gpkg") as draft:
         write(subject, draft, style)
 
 
@@ -84,15 +85,15 @@ def check_format(path: PathLike, dimension: int | None = None, *, stacked: bool 
     if kind == "ply" and dimension not in (None, 1, 2, 3):
         raise ValueError(f"cannot write {path}: PLY holds three coordinates at most; use .csv")
     if kind == "gpkg":
-        from otsampling.formats.source import extra
+        from otsampling.formats.maps.geopackage import check_destination
 
-        extra("pyogrio", "maps", "GeoPackage files")
+        check_destination(path)
 
 
-def _picture(subject: Subject, style: Style) -> tuple[Scene, Sheet]:
+def _picture(subject: Subject, style: Style, *, for_pen: bool = True) -> tuple[Scene, Sheet]:
     scene = compose(subject, style)
     sheet = lay_out(scene, style)
-    return in_ink(scene, sheet, style), sheet
+    return in_ink(scene, sheet, style, for_pen=for_pen), sheet
 
 
 def _svg(subject: Subject, path: Path, style: Style) -> None:
@@ -100,10 +101,16 @@ def _svg(subject: Subject, path: Path, style: Style) -> None:
         write_svg(*_picture(subject, style), stream)
 
 
-def _painted(subject: Subject, path: Path, style: Style) -> None:
-    from otsampling.plot.paint import write_picture
+def _png(subject: Subject, path: Path, style: Style) -> None:
+    from otsampling.plot.paint import write_png
 
-    write_picture(*_picture(subject, style), path)
+    write_png(*_picture(subject, style, for_pen=False), path)
+
+
+def _pdf(subject: Subject, path: Path, style: Style) -> None:
+    from otsampling.plot.paint import write_pdf
+
+    write_pdf(*_picture(subject, style), path)
 
 
 def _csv(subject: Subject, path: Path, style: Style) -> None:
@@ -112,8 +119,10 @@ def _csv(subject: Subject, path: Path, style: Style) -> None:
 
 
 def _ply(subject: Subject, path: Path, style: Style) -> None:
+    columns = tables.point_columns(subject, barycenters=style.barycenters)
+    embedding = subject.targets[0].embedding if subject.targets else None
     with path.open("wb") as stream:
-        write_ply(tables.point_columns(subject, barycenters=style.barycenters), stream)
+        write_ply(in_space(columns, embedding) if embedding else columns, stream)
 
 
 def _txt(subject: Subject, path: Path, style: Style) -> None:
@@ -137,8 +146,8 @@ def _map(subject: Subject, path: Path, style: Style) -> None:
 
 _WRITERS: dict[str, Callable[[Subject, Path, Style], None]] = {
     "svg": _svg,
-    "png": _painted,
-    "pdf": _painted,
+    "png": _png,
+    "pdf": _pdf,
     "csv": _csv,
     "txt": _txt,
     "npy": _npy,

@@ -22,30 +22,45 @@ _ROUNDS, _ONE_IN = 4, 48  # at most one site in 12 is moved, which costs the res
 
 def cells_for(target: Target, n: int, rng: np.random.Generator, workers: int) -> PowerDiagram:
     """Transport cells, or the Voronoi cells of their sites once the long ones are split."""
-    cells: PowerDiagram = sample(
-        n, target, rng=rng, iterations=_MOVES, tol=_TOLERANCE, workers=workers
-    )
+    cells = sample(n, target, rng=rng, iterations=_MOVES, tol=_TOLERANCE, workers=workers)
+    return split_long(cells, rng, workers)
+
+
+def split_long(cells: PowerDiagram, rng: np.random.Generator, workers: int) -> PowerDiagram:
+    """The same cells if none is long, or if splitting makes them no better."""
+    target, best = cells.target, cells
+    centres, error = _centres_and_errors(cells)
+    least = error @ error
     for _ in range(_ROUNDS):
-        tessellation = cells.tessellation
-        mass, _, cost, _ = cells.integrals
-        error = cost**2 / np.maximum(mass, np.finfo(float).tiny)
         order = np.argsort(-error, kind="stable")
-        count = min(int((error > _LONG * np.median(error)).sum()), n // _ONE_IN)
+        count = min(int((error > _LONG * np.median(error[error > 0])).sum()), len(error) // _ONE_IN)
         if not count:
             break
-        sites = target.wrap(target.frame.outward(tessellation.sites))
         spare = rng.choice(order[len(order) // 2 :], count, replace=False)
-        sites[spare] = target.wrap(target.frame.outward(_far_parts(tessellation, order[:count])))
+        centres[spare] = _far_parts(cells.tessellation, centres, order[:count])
+        sites = target.wrap(target.frame.outward(centres))
         cells = power_diagram(sites, None, target, workers=workers)
-    return cells
+        centres, error = _centres_and_errors(cells)
+        if error @ error < least:
+            best, least = cells, error @ error
+    return best
 
 
-def _far_parts(tessellation: Tessellation, chosen: Array) -> Array:
+def _centres_and_errors(cells: PowerDiagram) -> tuple[Array, Array]:
+    """Barycenters, and mass × radius⁴ about them. A user's sites may lie far from their cells."""
+    mass, moment, cost, _ = cells.integrals
+    mass = np.maximum(mass, np.finfo(float).tiny)
+    offset = moment / mass[:, None]
+    centres = cells.tessellation.sites + offset
+    return centres, (cost - (moment * offset).sum(axis=1)) ** 2 / mass
+
+
+def _far_parts(tessellation: Tessellation, centres: Array, chosen: Array) -> Array:
     """In each chosen cell, a point toward the far end of the simplex that adds most error."""
     found = []
     for batch in map(Strata.of, tessellation.fragments(chosen)):
         cell = np.repeat(np.arange(len(batch.sites)), np.diff(batch.starts))
-        squared = np.square(batch.corners - tessellation.sites[batch.sites[cell], None]).sum(axis=2)
+        squared = np.square(batch.corners - centres[batch.sites[cell], None]).sum(axis=2)
         error = batch.size * (batch.density * squared**2).sum(axis=1)
         worst = np.lexsort((error, cell))[batch.starts[1:] - 1]
         far = batch.corners[worst, squared[worst].argmax(axis=1)]

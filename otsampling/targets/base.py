@@ -1,15 +1,18 @@
 """What is sampled: a domain with a density of total mass 1."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
 from otsampling import _checks
-from otsampling._types import Density, Floats, Mask
+from otsampling._types import Density, Floats, Function, Mask
 from otsampling.targets.frame import Frame
+
+if TYPE_CHECKING:
+    from otsampling.targets.embedding import Embedding
 
 
 class Page(NamedTuple):
@@ -22,6 +25,10 @@ class Page(NamedTuple):
     width: str | None = None
     """The printed size as an SVG length, such as "210mm", if the file gave one."""
     height: str | None = None
+    aspect: str | None = None
+    """How the bounds are fitted to that size: an SVG's ``preserveAspectRatio``."""
+    window: tuple[float, float, float, float] | None = None
+    """What a viewer then shows, in the file's coordinates, if that differs from the bounds."""
 
 
 class Target(ABC):
@@ -39,6 +46,8 @@ class Target(ABC):
         The lower corner of the bounding box followed by the upper one, as in Shapely.
     dimension : int
         Coordinates per point.
+    embedding : Embedding or None
+        Of a flat mesh in space: ``embedding.place(points)`` puts the dropped axis back.
     periodic : bool
         Whether opposite sides of the box are glued.
     uniform : bool
@@ -52,7 +61,9 @@ class Target(ABC):
     frame: Frame
     periodic: bool = False
     page: Page | None = None
+    embedding: "Embedding | None" = None
     has_cells: bool = True
+    function: Function | None = None  # the density, if it was given as a function
 
     @staticmethod
     def box(
@@ -119,6 +130,17 @@ class Target(ABC):
 
         They are independent, unless ``even``: then they have low discrepancy, come in no useful
         order, and their number may exceed ``count``.
+        """
+
+    @abstractmethod
+    def draw_by_area(self, count: int, rng: np.random.Generator) -> Floats:
+        """Points spread evenly over the domain, whatever the density, in the working frame."""
+
+    @abstractmethod
+    def flattened(self, share: float, *, everywhere: bool) -> "Target":
+        """A copy with a share of its mass spread evenly over the support.
+
+        With ``everywhere``, the support of a density function becomes the whole domain.
         """
 
     @property

@@ -1,12 +1,14 @@
 """Segments and triangles that carry a linear density."""
 
 from functools import cache
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 
-from otsampling._types import Floats
+from otsampling._types import Floats, Mask
 
+INSET = 1e-3
+"""The least barycentric coordinate of a probe: a density may be infinite on the boundary."""
 # Dunavant's rules on a triangle, by degree. A row is two barycentric coordinates and the weight
 # of each node that permuting them gives.
 _ORBITS = {
@@ -31,6 +33,36 @@ def sizes(corners: Floats) -> Floats:
     if len(u) == 2:
         return np.abs(u[0] * v[1] - u[1] * v[0]) / 2
     return np.linalg.norm(np.cross(u, v, axis=0), axis=0) / 2
+
+
+def flatten(values: Floats, size: Floats, share: float, also: Mask | bool) -> Floats:
+    """Mix (m, k) corner densities ρ with ρ^(1/4), ρ^(1/16) and 1, which each get a share of mass.
+
+    The constant lies on the simplices that have mass, and on those marked by ``also``. The roots
+    make cells grow gradually from a peak to the background.
+    """
+    support = np.where(values.any(axis=1) | also, 1.0, 0.0)[:, None]
+    roots = values**0.25, values**0.0625, support
+    terms = (1 - 3 * share, values), *((share, root) for root in roots)
+    return np.asarray(sum(term * (part / (size @ term.mean(axis=1))) for part, term in terms))
+
+
+def edge_lengths(corners: Floats) -> Floats:
+    """(k, m) for (k, d, m) corners: edge j runs from corner j to the next."""
+    return np.sqrt(np.square(np.roll(corners, -1, axis=0) - corners).sum(axis=1))
+
+
+def nodes_in(nodes: Floats, corners: Floats) -> Floats:
+    """The (q × m, d) points at (q, k) barycentric nodes of simplices with (k, d, m) corners."""
+    offsets = np.einsum("qk,kdm->dqm", nodes[:, 1:], corners[1:] - corners[0], order="C")
+    offsets += corners[0][:, None]
+    return offsets.reshape(len(offsets), -1).T
+
+
+def cubics(nodes: Floats) -> Floats:
+    """(q, c) a basis of the cubic polynomials, at (q, k) barycentric nodes."""
+    powers = [power for power in product(range(4), repeat=nodes.shape[1]) if sum(power) == 3]
+    return np.prod(nodes[:, None] ** np.array(powers), axis=2)
 
 
 @cache

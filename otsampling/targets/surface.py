@@ -1,5 +1,6 @@
 """A triangle mesh in space as a target."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -9,13 +10,14 @@ from otsampling._types import Array, Density
 from otsampling.geometry.facets import barycentric
 from otsampling.geometry.nearest import NOWHERE, nearest
 from otsampling.geometry.order import corners as box_corners
+from otsampling.targets import overlaps
 from otsampling.targets.base import Target
 from otsampling.targets.draw import draw_from_triangles, uniform_pairs
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import approximate, evaluate
 from otsampling.targets.parts import distinct, position_keys, ribbons
 from otsampling.targets.patches import RIBBON, Patches, PatchTree, has_plane
-from otsampling.targets.simplices import sizes
+from otsampling.targets.simplices import flatten, sizes
 
 THICKNESS = 1e-6
 """In the working frame: a point this near lies on the surface, as one saved in float32 does."""
@@ -53,12 +55,20 @@ class Surface(Target):
             face, corners = face[real], corners[real]
         if not len(face):
             raise ValueError("the mesh has zero area: its faces' vertices lie on lines")
-        self.solid_faces = face
+        keys = keys.take(face, axis=0)
+        pieces = overlaps.in_space(corners, keys)
+        kept = np.flatnonzero(np.bincount(pieces.row))
+        self.solid_faces = face[kept]
+        bridges = Patches.massless(ribbons(corners.take(kept, 0), keys.take(kept, 0)), RIBBON)
+        if not (density is None or callable(density)):
+            values = _checks.per_vertex(_checks.density(density), len(points))
+            density = pieces.of(values[triangles[face]])
+        corners, face = pieces.of(corners), face[pieces.row]
         self.area = float(sizes(corners).sum()) * self.frame.scale**2
-        bridges = Patches.massless(ribbons(corners, keys.take(face, axis=0)), RIBBON)
         self.tree = PatchTree(self._weigh(corners, face, density).refined().plus(bridges))
 
     def _weigh(self, corners: Array, face: Array, density: Density) -> Patches:
+        """``density`` is None, a function, or the (m, 3) values at the corners."""
         if density is None:
             values = np.ones((len(face), 3))
         elif callable(density):
@@ -68,8 +78,7 @@ class Surface(Target):
             real = has_plane(corners)
             corners, values, face = corners[real], values[real], face[parent[real]]
         else:
-            values = _checks.per_vertex(_checks.density(density), len(self.vertices))
-            values = values[self.faces[face]]
+            values = np.asarray(density)
         return Patches(corners, _checks.density(values), face)
 
     def lift(self, points: Array) -> Array:
@@ -121,3 +130,16 @@ class Surface(Target):
         corners, density = self.tree.facets.corners, self.tree.measure.density
         u, v = uniform_pairs(count, rng, even)
         return self.lift(draw_from_triangles(corners, density, self._areas, u, v))
+
+    def draw_by_area(self, count: int, rng: np.random.Generator) -> Array:
+        corners, density = self.tree.facets.corners, self.tree.domain.density
+        u, v = uniform_pairs(count, rng, True)
+        return self.lift(draw_from_triangles(corners, density, self._areas, u, v))
+
+    def flattened(self, share: float, *, everywhere: bool) -> Target:
+        flat, patches = copy(self), self.tree.patches
+        values = flatten(patches.density, self._areas, share, everywhere & (patches.face >= 0))
+        flat.tree = PatchTree(patches._replace(density=values))
+        flat.function = None if everywhere else self.function
+        vars(flat).pop("_areas", None)  # a new tree may order its facets differently
+        return flat
