@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from otsampling._types import Array, Function
+from otsampling._types import Floats, Function, Mask
 
 
-def call(name: str, function: Function, points: Array, excused: Array | None = None) -> Array:
+def call(name: str, function: Function, points: Floats, excused: Mask | None = None) -> Floats:
     """The finite values of a user's function at (m, d) points, of shape (..., m).
 
     The function may return a constant, or an array whose first or last axis runs over the points.
@@ -28,19 +28,19 @@ def call(name: str, function: Function, points: Array, excused: Array | None = N
     return values
 
 
-def refuse(rule: str, broken: Array, values: Array, points: Array) -> None:
+def refuse(rule: str, broken: Mask, values: Floats, points: Floats) -> None:
     """Raise at the first point where a rule is broken."""
     if broken.any():
         where = tuple(np.argwhere(broken)[0])
         raise ValueError(f"{rule}, but it is {values[where]} at {describe(points[where[-1]])}")
 
 
-def describe(point: Array) -> str:
+def describe(point: Floats) -> str:
     """A point as it reads in a message."""
     return f"({', '.join(map(repr, point.tolist()))})"
 
 
-def _raw_values(name: str, function: Function, points: Array) -> Array:
+def _raw_values(name: str, function: Function, points: Floats) -> Floats:
     try:
         with np.errstate(all="ignore"):  # what matters is reported by the caller, with its point
             result = function(*np.array(points.T, order="C"))
@@ -59,13 +59,13 @@ def _raw_values(name: str, function: Function, points: Array) -> Array:
         raise ValueError(f"{name} must return an array of real numbers, one a point") from None
 
 
-def _is_constant(name: str, function: Function, points: Array, value: Array) -> bool:
+def _is_constant(name: str, function: Function, points: Floats, value: Floats) -> bool:
     """Tell a constant from a function that summed over all the points by mistake."""
     alone = (_raw_values(name, function, point[None]) for point in points[[0, -1]])
     return all(np.array_equal(value, other, equal_nan=True) for other in alone)
 
 
-def _has_points_first(name: str, function: Function, points: Array, values: Array) -> bool:
+def _has_points_first(name: str, function: Function, points: Floats, values: Floats) -> bool:
     if values.ndim < 2 or len(values) != len(points):
         return False
     # Where both axes fit, one point alone tells them apart.

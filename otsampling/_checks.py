@@ -3,12 +3,14 @@
 import copy
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from otsampling._types import Array, Seed
+from otsampling._types import Floats, Seed
+
+_ArrayT = TypeVar("_ArrayT", bound=np.ndarray)
 
 MAX_POINTS = 16_000_000
 """Sites in one diagram: about 12 GB of working memory."""
@@ -46,7 +48,7 @@ def choice(name: str, value: Any, options: Collection[Any]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}")
 
 
-def numbers(name: str, value: ArrayLike, limit: int = MAX_PIXELS) -> Array:
+def numbers(name: str, value: ArrayLike, limit: int = MAX_PIXELS) -> Floats:
     """A new C-ordered float64 array of at most ``limit`` finite values."""
     try:
         given = np.asarray(value)
@@ -62,7 +64,7 @@ def numbers(name: str, value: ArrayLike, limit: int = MAX_PIXELS) -> Array:
     return array
 
 
-def points(name: str, value: ArrayLike, dimension: int, *, allow_empty: bool = False) -> Array:
+def points(name: str, value: ArrayLike, dimension: int, *, allow_empty: bool = False) -> Floats:
     """A new (n, dimension) array. On a line, a flat list of numbers serves too."""
     array = numbers(name, value, MAX_POINTS * dimension)
     if dimension == 1 and array.ndim == 1:
@@ -74,7 +76,7 @@ def points(name: str, value: ArrayLike, dimension: int, *, allow_empty: bool = F
     return array
 
 
-def per_point(name: str, value: ArrayLike, count: int) -> Array:
+def per_point(name: str, value: ArrayLike, count: int) -> Floats:
     """A new array of one number for each of ``count`` points."""
     array = numbers(name, value, MAX_POINTS)
     if array.shape != (count,):
@@ -82,7 +84,7 @@ def per_point(name: str, value: ArrayLike, count: int) -> Array:
     return array
 
 
-def masses(value: ArrayLike | None, count: int) -> Array:
+def masses(value: ArrayLike | None, count: int) -> Floats:
     """Positive masses that sum to 1; equal ones by default."""
     if value is None:
         return np.full(count, 1 / count)
@@ -94,7 +96,7 @@ def masses(value: ArrayLike | None, count: int) -> Array:
     return array / array.sum()
 
 
-def density(value: Any) -> Array:
+def density(value: Any) -> Floats:
     """A new array of density values, scaled to a peak of 1."""
     array = numbers("density", value)
     if array.size and array.min() < 0:
@@ -105,7 +107,7 @@ def density(value: Any) -> Array:
     return array
 
 
-def per_vertex(values: Array, count: int) -> Array:
+def per_vertex(values: Floats, count: int) -> Floats:
     """Density values as one for each vertex of a mesh."""
     if values.shape not in ((count,), (count, 1)):
         raise ValueError(
@@ -129,7 +131,7 @@ def generator(rng: Seed) -> np.random.Generator:
     return made
 
 
-def frozen(array: Array) -> Array:
+def frozen(array: _ArrayT) -> _ArrayT:
     """The same array, made read-only."""
     array.flags.writeable = False
     return array

@@ -5,10 +5,8 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import DTypeLike
 
-from otsampling._types import Array
 
-
-def carve(*parts: tuple[int, DTypeLike]) -> list[Array]:
+def carve(*parts: tuple[int, DTypeLike]) -> list[np.ndarray]:
     """Empty arrays of these lengths and types, cut from one block.
 
     The allocator hands a large block back to the system, but keeps pieces of some megabytes, so

@@ -16,8 +16,8 @@ from scipy import ndimage
 
 from otsampling import _checks
 from otsampling._threads import Workers, spans
-from otsampling._types import Array
-from otsampling.analysis.survey import PointSets, Survey, reach
+from otsampling._types import Complex, Floats, Indices
+from otsampling.analysis.survey import PointSets, Survey, checked_limit
 from otsampling.samplers.polish import BAND
 from otsampling.targets.base import TargetLike
 
@@ -29,77 +29,77 @@ _ACCURACY = 1e-12  # powers down to about its square are true
 _FADE = 6.0  # spacings from the edge to the middle of the taper, which then leaks under 1e-9
 _SIGMAS = 4.0  # of the taper's blur within that distance, which leaves 3e-5 of it at the edge
 _FEWEST = 6  # distinct frequencies in a ring, for its variance to mean anything
-_SILENT = 1e-12  # less power than this is what a solver left over, and has no meaningful shape
-_RIM = 1 + 1e-12  # a frequency on the rim of a band is inside it, however it rounds
+_NEGLIGIBLE = 1e-12  # less power than this is a solver's residual, and has no meaningful shape
+_SLACK = 1 + 1e-12  # a frequency on the edge of a band is inside it, however it rounds
 
 
 class RadialSpectrum(NamedTuple):
     """Means over rings of frequencies."""
 
-    frequency: Array
+    frequency: Floats
     """(r,) in units of √(n / area)."""
-    power: Array
+    power: Floats
     """(r,) the mean power, which is 1 for independent points."""
-    anisotropy: Array
+    anisotropy: Floats
     """(r,) its variance over its squared mean, in dB: −10 log₁₀(sets) if isotropic.
 
-    It is NaN in the innermost rings, which hold too few frequencies, and in silent ones.
+    It is NaN in the innermost rings, which hold too few frequencies, and in those without power.
     """
 
 
 class Spectrum(NamedTuple):
     """A periodogram, averaged over sets. Frequencies are in units of √(n / area)."""
 
-    power: Array
+    power: Floats
     """(rows, columns), 1 for independent points. The centre is frequency 0, and is left at 0."""
-    x: Array
+    x: Floats
     """(columns,) ascending frequencies."""
-    y: Array
+    y: Floats
     """(rows,) ascending frequencies."""
     max_frequency: float
     """Every frequency up to this one is held, in all directions."""
 
     @property
-    def radius(self) -> Array:
+    def radius(self) -> Floats:
         """(rows, columns) the length of each frequency."""
         return np.hypot(self.x, self.y[:, None])
 
     def band(self, low: float, high: float) -> float:
         """The mean power over low < |k| ≤ high, or NaN if no frequency lies there."""
         radius = self.radius
-        chosen = self.power[(radius > low * _RIM) & (radius <= high * _RIM)]
+        chosen = self.power[(radius > low * _SLACK) & (radius <= high * _SLACK)]
         return float(chosen.mean()) if chosen.size else np.nan
 
     def radial(self) -> RadialSpectrum:
         """The mean and anisotropy of the power in rings about one frequency step wide."""
         radius = self.radius
-        chosen = (radius > 0) & (radius <= self.max_frequency * _RIM)
+        chosen = (radius > 0) & (radius <= self.max_frequency * _SLACK)
         if not chosen.any():
             return RadialSpectrum(*np.empty((3, 0)))
         radius, power = radius[chosen], self.power[chosen]
-        # One ring ends where the polish does, so that none straddles that cliff.
+        # One ring ends where the polish does, so that none spans the jump in power there.
         width = BAND / max(round(BAND / radius.min()), 1)
-        ring = np.ceil(radius / (width * _RIM)).astype(np.intp)
+        ring = np.ceil(radius / (width * _SLACK)).astype(np.intp)
         ring = (np.cumsum(np.bincount(ring) > 0) - 1)[ring]  # leave out those that are empty
         members = np.bincount(ring)
 
-        def mean(values: Array) -> Array:
+        def mean(values: Floats) -> Floats:
             return np.bincount(ring, values) / members
 
         frequency, level, distinct = mean(radius), mean(power), members / 2  # k and −k are alike
         with np.errstate(divide="ignore", invalid="ignore"):
-            # Power that climbs across the width of a ring is no anisotropy, so it is divided out.
+            # Power that rises across the width of a ring is no anisotropy, so it is divided out.
             slope = _gentler_slope(frequency, np.log(level))
             relative = power / np.exp(slope[ring] * (radius - frequency[ring]))
             variance = np.maximum(mean(relative**2) / mean(relative) ** 2 - 1, 0)
             spread = variance * distinct / (distinct - 1)
             anisotropy = np.where(
-                (distinct >= _FEWEST) & (level > _SILENT), 10 * np.log10(spread), np.nan
+                (distinct >= _FEWEST) & (level > _NEGLIGIBLE), 10 * np.log10(spread), np.nan
             )
         return RadialSpectrum(frequency, level, anisotropy)
 
 
-def _gentler_slope(x: Array, y: Array) -> Array:
+def _gentler_slope(x: Floats, y: Floats) -> Floats:
     """Of the slopes on either side of each point, the one nearer 0; and 0 at a peak or an end."""
     slopes = np.pad(np.diff(y) / np.diff(x), 1)
     return np.median([slopes[:-1], slopes[1:], np.zeros(len(x))], axis=0)
@@ -132,7 +132,7 @@ def spectrum(
     Spectrum
         With ``power``, its axes ``x`` and ``y``, and the methods ``band`` and ``radial``.
     """
-    limit = reach("max_frequency", max_frequency)
+    limit = checked_limit("max_frequency", max_frequency)
     with Workers(workers) as pool:
         return periodogram(Survey(points, target, periodic), limit, pool)
 
@@ -162,14 +162,14 @@ def periodogram(survey: Survey, limit: float, workers: Workers) -> Spectrum:
     from finufft import nufft2d1
 
     step = survey.spacing / survey.size
-    highest = np.floor(np.minimum(limit * _RIM / step, MAX_MODES))
+    highest = np.floor(np.minimum(limit * _SLACK / step, MAX_MODES))
     modes = int((2 * highest + 1).prod())
     _checks.within_limit("the number of frequencies up to max_frequency", modes, MAX_MODES)
     across, up = (np.arange(-int(top), int(top) + 1) for top in highest)
     taper = None if survey.target.periodic else _taper(survey)
     mean, energy = (0.0, 1.0) if survey.flat else _expected(survey, taper, across, up)
 
-    def power(points: Array) -> Array:
+    def power(points: Floats) -> Floats:
         weights = np.ones(len(points)) if taper is None else survey.read(taper, points, order=3)
         x, y = np.ascontiguousarray((2 * np.pi * points / survey.size).T)
         shape = len(across), len(up)
@@ -184,14 +184,16 @@ def periodogram(survey: Survey, limit: float, workers: Workers) -> Spectrum:
     return Spectrum(total.T / len(survey.sets), across * step[0], up * step[1], limit)
 
 
-def _taper(survey: Survey) -> Array:
+def _taper(survey: Survey) -> Floats:
     """An image that is 1 deep inside the support and fades smoothly to 0 at its edge."""
     fade = min(_FADE * max(survey.spacing, 3 * survey.pixel.max()), survey.depth.max() / 2)
     core = (survey.depth > fade).astype(float)
     return ndimage.gaussian_filter(core, fade / _SIGMAS / survey.pixel, mode="constant", truncate=6)
 
 
-def _expected(survey: Survey, taper: Array | None, across: Array, up: Array) -> tuple[Array, float]:
+def _expected(
+    survey: Survey, taper: Floats | None, across: Indices, up: Indices
+) -> tuple[Complex, float]:
     """∫ h ρ exp(−2πi k·x) at the given harmonics, and ∫ h² ρ, by the midpoint rule."""
     weight = 1.0 if taper is None else taper
     mass = weight * survey.raster * survey.pixel.prod()

@@ -7,8 +7,8 @@ from scipy import fft, ndimage
 
 from otsampling import _checks
 from otsampling._threads import Workers, spans
-from otsampling._types import Array
-from otsampling.analysis.survey import HEXAGONAL, PointSets, Survey, reach
+from otsampling._types import Floats, Indices
+from otsampling.analysis.survey import HEXAGONAL, PointSets, Survey, checked_limit
 from otsampling.targets.base import TargetLike
 
 MAX_DISTANCE, BINS = 4.0, 80
@@ -21,9 +21,9 @@ _CHUNK = 8192  # points whose pairs are counted in one call, which takes about 0
 class PairCorrelation(NamedTuple):
     """How likely each distance between two points is."""
 
-    distance: Array
+    distance: Floats
     """(bins,) the bins' centres, in units of the hexagonal spacing."""
-    correlation: Array
+    correlation: Floats
     """(bins,) 1 for independent points; NaN at a distance that the domain cannot hold."""
 
 
@@ -40,23 +40,18 @@ def pair_correlation(
 
     Parameters
     ----------
-    points : (n, 2) array or result, or several
-    target : Target, optional
-        Where they lie: by default a result's own target, or else the unit square.
-    periodic : bool
-        Make that default the unit torus.
+    points, target, periodic, workers
+        As for `spectrum`.
     max_distance : float
         How far to go, in units of the hexagonal spacing. A torus stops at half its shorter side.
     bins : int
-    workers : int, optional
-        Threads; all available cores by default.
 
     Returns
     -------
     PairCorrelation
         The arrays ``distance`` and ``correlation``.
     """
-    limit = reach("max_distance", max_distance)
+    limit = checked_limit("max_distance", max_distance)
     bins = _checks.integer("bins", bins, 1, MAX_BINS)
     with Workers(workers) as pool:
         return correlate(Survey(points, target, periodic), limit, bins, pool)
@@ -75,11 +70,11 @@ def correlate(survey: Survey, limit: float, bins: int, workers: Workers) -> Pair
     return PairCorrelation(centres / unit, correlation)
 
 
-def _count_pairs(survey: Survey, points: Array, radii: Array, workers: Workers) -> Array:
+def _count_pairs(survey: Survey, points: Floats, radii: Floats, workers: Workers) -> Indices:
     """Ordered pairs of different points in each bin."""
     tree = survey.tree(points)
 
-    def count(span: tuple[int, int]) -> Array:
+    def count(span: tuple[int, int]) -> Indices:
         some = survey.tree(points[tree.indices[slice(*span)]])  # the tree's order keeps them close
         return some.count_neighbors(tree, radii, cumulative=False)
 
@@ -88,7 +83,7 @@ def _count_pairs(survey: Survey, points: Array, radii: Array, workers: Workers) 
     return counts
 
 
-def _overlap(survey: Survey, radii: Array) -> Array:
+def _overlap(survey: Survey, radii: Floats) -> Floats:
     """∫ ρ(x) ρ(x + v) dx, the density of a random pair's offset, averaged over |v| = r."""
     if survey.flat:
         return np.full(len(radii), 1 / survey.area)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from otsampling._threads import Workers
-from otsampling._types import Array
+from otsampling._types import Floats
 from otsampling.analysis.fourier import periodogram
 from otsampling.analysis.survey import HEXAGONAL, PointSets, Survey
 from otsampling.geometry.torus import shortest
@@ -16,7 +16,7 @@ from otsampling.targets.base import Target, TargetLike
 LOW_BAND, MIDDLE_BAND = (0.0, 0.25), (0.25, 0.5)
 MAX_DISCREPANCY_POINTS = 20_000
 """SciPy's discrepancy visits every pair of points, which takes a second or two at this size."""
-_RIM = 2.0  # spacings from the edge, within which a cell may be cut and so is not counted
+_MARGIN = 2.0  # spacings from the edge, within which a cell may be cut and so is not counted
 _BETWEEN = np.linspace(0, 1, 5)  # along a gap, so that one odd pixel does not set the spacing
 _CORNER = 1e-6  # of the mean conductance: below it, two cells only touch at a corner
 
@@ -79,13 +79,8 @@ def summary(
 
     Parameters
     ----------
-    points : (n, 2) array or result, or several
-    target : Target, optional
-        Where they lie: by default a result's own target, or else the unit square.
-    periodic : bool
-        Make that default the unit torus.
-    workers : int, optional
-        Threads; all available cores by default.
+    points, target, periodic, workers
+        As for `spectrum`.
 
     Returns
     -------
@@ -108,7 +103,7 @@ def summarize(survey: Survey, workers: Workers) -> Summary:
     return Summary._make([count, len(survey.sets), *shape, *bands, energy, discrepancy])
 
 
-def _measure(survey: Survey, given: Array, points: Array, workers: Workers) -> list[float]:
+def _measure(survey: Survey, given: Floats, points: Floats, workers: Workers) -> list[float]:
     """The figures of one set, but for its spectrum."""
     distance, spacing = _nearest(survey, points, workers)
     relative = (distance / spacing)[np.isfinite(spacing)]
@@ -119,7 +114,7 @@ def _measure(survey: Survey, given: Array, points: Array, workers: Workers) -> l
     return [*distances, *regularity, energy, _discrepancy(survey, points)]
 
 
-def _nearest(survey: Survey, points: Array, workers: Workers) -> tuple[Array, Array]:
+def _nearest(survey: Survey, points: Floats, workers: Workers) -> tuple[Floats, Floats]:
     """Each point's distance to its nearest neighbour, and the hexagonal spacing there.
 
     The spacing follows the mean density between the two, and is infinite where that is 0.
@@ -127,16 +122,14 @@ def _nearest(survey: Survey, points: Array, workers: Workers) -> tuple[Array, Ar
     distance, other = survey.tree(points).query(points, [2], workers=workers.count)
     density = np.full(len(points), 1 / survey.area)
     if not survey.target.uniform:
-        gap = points[other[:, 0]] - points
-        if survey.target.periodic:
-            gap = shortest(gap, survey.size)
+        gap = shortest(points[other[:, 0]] - points, survey.target.period)
         density = np.mean([survey.pdf(points + share * gap) for share in _BETWEEN], axis=0)
     with np.errstate(divide="ignore"):
         return distance[:, 0], HEXAGONAL / np.sqrt(len(points) * density)
 
 
 def _regularity(
-    survey: Survey, points: Array, spacing: Array, workers: Workers
+    survey: Survey, points: Floats, spacing: Floats, workers: Workers
 ) -> tuple[float, ...]:
     """The share of hexagons, and the mean of |ψ₆|, the mean of exp(6iθ) over a cell's bonds."""
     box = Target.box((0, 0), survey.size, periodic=survey.target.periodic)
@@ -153,14 +146,14 @@ def _regularity(
     )
     counted = sides > 0
     if not survey.target.periodic:
-        counted &= survey.read(survey.depth, points, order=1) > _RIM * spacing
+        counted &= survey.read(survey.depth, points, order=1) > _MARGIN * spacing
     if not counted.any():
         return np.nan, np.nan
     order = np.hypot(cosines, sines)[counted] / sides[counted]
     return (sides[counted] == 6).mean(), order.mean()
 
 
-def _discrepancy(survey: Survey, points: Array) -> float:
+def _discrepancy(survey: Survey, points: Floats) -> float:
     is_box = survey.target.uniform and survey.target.fills_box
     if not is_box or len(points) > MAX_DISCREPANCY_POINTS:
         return np.nan

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from otsampling import _checks
-from otsampling._types import Array
+from otsampling._types import Floats
 from otsampling.power.diagram import PowerDiagram
 from otsampling.targets.base import Target, TargetLike, as_target
 from otsampling.targets.region import Region
@@ -59,7 +59,7 @@ class Survey:
         self.count = float(np.mean([len(one) for one in self.sets]))
         self.spacing = math.sqrt(self.area / self.count)
 
-    def _checked(self, one: ArrayLike | PowerDiagram) -> Array:
+    def _checked(self, one: ArrayLike | PowerDiagram) -> Floats:
         array = _checks.numbers("points", one.points if isinstance(one, PowerDiagram) else one)
         if array.ndim == 2 and array.shape[1] > 2:
             raise ValueError(
@@ -70,13 +70,13 @@ class Survey:
             raise ValueError("points must hold at least two points in each set")
         return array
 
-    def _placed(self, given: Array) -> Array:
+    def _placed(self, given: Floats) -> Floats:
         points = self.target.frame.inward(given) + self.size / 2
         if self.target.periodic:
-            stray = np.ptp(points, axis=0) > (1 + _UNWRAPPED) * self.size
+            outside = np.ptp(points, axis=0) > (1 + _UNWRAPPED) * self.size
         else:
-            stray = np.abs(points - self.size / 2) > self.size / 2 + _OVERHANG * self.size.max()
-        if stray.any():
+            outside = np.abs(points - self.size / 2) > self.size / 2 + _OVERHANG * self.size.max()
+        if outside.any():
             raise ValueError(
                 f"points span {(*given.min(axis=0).tolist(), *given.max(axis=0).tolist())}, past "
                 f"the target's bounds {self.target.bounds}; give the target that they lie on"
@@ -85,15 +85,14 @@ class Survey:
             return points % self.size % self.size  # the first can round up to the size itself
         return points
 
-    def tree(self, points: Array) -> KDTree:
+    def tree(self, points: Floats) -> KDTree:
         """A search tree that measures distances as the domain does."""
-        period = self.size if self.target.periodic else None
-        return KDTree(points, boxsize=period, balanced_tree=False)
+        return KDTree(points, boxsize=self.target.period, balanced_tree=False)
 
-    def pdf(self, points: Array) -> Array:
+    def pdf(self, points: Floats) -> Floats:
         """The target's density, in the coordinates of `sets`."""
         frame = self.target.frame
-        return self.target._pdf(frame.outward(points - self.size / 2)) * frame.scale**2
+        return self.target.unchecked_pdf(frame.outward(points - self.size / 2)) * frame.scale**2
 
     @property
     def flat(self) -> bool:
@@ -101,7 +100,7 @@ class Survey:
         return self.target.periodic and self.target.uniform
 
     @cached_property
-    def raster(self) -> Array:
+    def raster(self) -> Floats:
         """The density at the centres of pixels over the box, indexed [x, y]."""
         pixels = np.clip(_PIXELS_A_POINT * self.size.prod() / self.spacing**2, *_PIXELS)
         shape = np.clip(np.ceil(self.size * np.sqrt(pixels / self.size.prod())), 1, pixels)
@@ -121,17 +120,17 @@ class Survey:
         return self.area if self.target.uniform else (self.raster > 0).mean() * self.size.prod()
 
     @property
-    def pixel(self) -> Array:
+    def pixel(self) -> Floats:
         """The sides of a pixel of the raster."""
         return self.size / self.raster.shape
 
     @cached_property
-    def depth(self) -> Array:
+    def depth(self) -> Floats:
         """How far each pixel lies inside the support of a target that is not periodic."""
         to_outside = ndimage.distance_transform_edt(np.pad(self.raster > 0, 1), self.pixel)
         return np.maximum(to_outside[1:-1, 1:-1] - self.pixel.min() / 2, 0)
 
-    def read(self, image: Array, points: Array, order: int) -> Array:
+    def read(self, image: Floats, points: Floats, order: int) -> Floats:
         """An image over the raster's pixels, interpolated by a spline of this order."""
         return ndimage.map_coordinates(
             image, (points / self.pixel - 0.5).T, order=order, mode="grid-constant"
@@ -151,16 +150,16 @@ def _split(points: PointSets) -> list[ArrayLike | PowerDiagram]:
 def _planar(target: TargetLike, periodic: bool) -> Region:
     _checks.choice("periodic", periodic, (False, True))
     chosen = Target.box((0, 0), (1, 1), periodic=periodic) if target is None else as_target(target)
-    if not isinstance(chosen, Region):
+    if chosen.dimension != 2:
         raise ValueError(f"target must be planar to be analysed; got {chosen!r}")
     if periodic and not chosen.periodic:
         raise ValueError(
             "periodic is set, but the target is not; give Target.box(..., periodic=True) as target"
         )
-    return chosen
+    return cast(Region, chosen)
 
 
-def reach(name: str, value: float) -> float:
+def checked_limit(name: str, value: float) -> float:
     """A positive, finite limit of frequency or distance."""
     number = _checks.numbers(name, value)
     if number.ndim or number <= 0:

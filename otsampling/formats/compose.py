@@ -204,7 +204,7 @@ def _arrow_layer(subject: Subject, ground: _Ground, sites: Array, radius: float)
     """An arrow from each site to its barycenter: on a torus, by the short way."""
     goals = []
     for result in subject.results:
-        move = np.nan_to_num(result.barycenters - result.points)
+        move: Array = np.nan_to_num(result.barycenters - result.points)
         if result.target.periodic:
             period = np.ptp(np.reshape(result.target.bounds, (2, -1)), axis=0)
             move = shortest(move, period)

@@ -107,7 +107,7 @@ def _png(subject: Subject, path: Path, style: Style) -> None:
     write_png(*_picture(subject, style, for_pen=False), path)
 
 
-def _pdf(subject: Subject, path: Path, style: Style) -> None:
+def unchecked_pdf(subject: Subject, path: Path, style: Style) -> None:
     from otsampling.plot.paint import write_pdf
 
     write_pdf(*_picture(subject, style), path)
@@ -147,7 +147,7 @@ def _map(subject: Subject, path: Path, style: Style) -> None:
 _WRITERS: dict[str, Callable[[Subject, Path, Style], None]] = {
     "svg": _svg,
     "png": _png,
-    "pdf": _pdf,
+    "pdf": unchecked_pdf,
     "csv": _csv,
     "txt": _txt,
     "npy": _npy,

@@ -3,12 +3,12 @@
 import numpy as np
 import shapely
 
-from otsampling._types import Array
+from otsampling._types import Floats, Geometries, Indices
 
 _ALONG = (0.8191725133961645, 0.5436890126920764)  # irrational, so no row of a grid is normal to it
 
 
-def first_within(points: Array, gap: float) -> Array:
+def first_within(points: Floats, gap: float) -> Indices:
     """For each of (n, 2) points, the index of the first one within about ``gap`` of it."""
     along = points[:, 0] * _ALONG[0] + points[:, 1] * _ALONG[1]
     order = np.argsort(along)
@@ -22,14 +22,20 @@ def first_within(points: Array, gap: float) -> Array:
     return first
 
 
-def valid(polygons: Array) -> Array:
+def valid(polygons: Geometries) -> Geometries:
     """The polygons, changed in place to lose the parts that have collapsed or folded over."""
     wrong = ~shapely.is_valid(polygons)
     polygons[wrong] = shapely.make_valid(polygons[wrong], method="structure", keep_collapsed=False)
     return polygons
 
 
-def matched(polygons: Array, gap: float, fixed: Array) -> Array:
+def prepared(geometry: shapely.Geometry) -> shapely.Geometry:
+    """A prepared copy, since threads must not share a prepared geometry."""
+    shapely.prepare(copy := shapely.force_2d(geometry))
+    return copy
+
+
+def matched(polygons: Geometries, gap: float, fixed: Floats) -> Geometries:
     """Polygons with the same vertices on both sides of each border.
 
     A vertex within ``gap`` of one of the (n, 2) ``fixed`` points moves onto it.

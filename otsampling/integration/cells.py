@@ -7,7 +7,7 @@ therefore moved into them from elsewhere.
 
 import numpy as np
 
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 from otsampling.power.diagram import PowerDiagram, power_diagram
 from otsampling.power.tessellation import Tessellation
 from otsampling.samplers.sample import sample
@@ -46,7 +46,7 @@ def split_long(cells: PowerDiagram, rng: np.random.Generator, workers: int) -> P
     return best
 
 
-def _centres_and_errors(cells: PowerDiagram) -> tuple[Array, Array]:
+def _centres_and_errors(cells: PowerDiagram) -> tuple[Floats, Floats]:
     """Barycenters, and mass × radius⁴ about them. A user's sites may lie far from their cells."""
     mass, moment, cost, _ = cells.integrals
     mass = np.maximum(mass, np.finfo(float).tiny)
@@ -55,7 +55,7 @@ def _centres_and_errors(cells: PowerDiagram) -> tuple[Array, Array]:
     return centres, (cost - (moment * offset).sum(axis=1)) ** 2 / mass
 
 
-def _far_parts(tessellation: Tessellation, centres: Array, chosen: Array) -> Array:
+def _far_parts(tessellation: Tessellation, centres: Floats, chosen: Indices) -> Floats:
     """In each chosen cell, a point toward the far end of the simplex that adds most error."""
     found = []
     for batch in map(Strata.of, tessellation.fragments(chosen)):

@@ -7,11 +7,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from otsampling import _checks
-from otsampling._types import Array, Function, Seed
-from otsampling.integration.estimate import ROUND_OFF, Sums, check_problem, checked_method, run
+from otsampling._types import Floats, Function, Indices, Seed
+from otsampling.integration.estimate import (
+    ROUND_OFF,
+    Sums,
+    check_problem,
+    checked_method,
+    run,
+    target_of,
+)
 from otsampling.integration.methods import methods_for
 from otsampling.power.diagram import PowerDiagram
-from otsampling.targets.base import TargetLike, as_target
+from otsampling.targets.base import TargetLike
 
 _SIZES = (64, 128, 256, 512, 1024, 2048, 4096)
 
@@ -31,8 +38,8 @@ class Convergence:
         out, and it is NaN if fewer than two remain.
     """
 
-    sizes: Array
-    errors: dict[str, Array]
+    sizes: Indices
+    errors: dict[str, Floats]
     slopes: dict[str, float]
 
     def __str__(self) -> str:
@@ -85,7 +92,7 @@ def convergence(
     >>> study.slopes["ot"] < -2 < study.slopes["sobol"] < study.slopes["random"]
     True
     """
-    domain = target.target if isinstance(target, PowerDiagram) else as_target(target)
+    domain = target_of(target)
     counts = sorted({_checks.integer("sizes", size, 1) for size in _listed("sizes", sizes)})
     if len(counts) < 2:
         raise ValueError("sizes must hold at least two different numbers, to fit a slope")
@@ -123,7 +130,7 @@ def _listed(name: str, values: object) -> list:
     return listed
 
 
-def _error(sums: Sums, reference: Array | None) -> tuple[float, float]:
+def _error(sums: Sums, reference: Floats | None) -> tuple[float, float]:
     """The root mean square error, and the level of round-off."""
     count, shape = len(sums.integral), sums.integral.shape[1:]
     if reference is None:
@@ -134,5 +141,5 @@ def _error(sums: Sums, reference: Array | None) -> tuple[float, float]:
     return error, ROUND_OFF * sums.magnitude.max()
 
 
-def _slope(sizes: Array, errors: Array) -> float:
+def _slope(sizes: Indices, errors: Floats) -> float:
     return float(np.polyfit(np.log(sizes), np.log(errors), 1)[0]) if len(sizes) > 1 else np.nan

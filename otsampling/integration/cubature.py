@@ -6,7 +6,7 @@ import numpy as np
 
 from otsampling import _checks
 from otsampling._threads import Workers, spans
-from otsampling._types import Array, Seed
+from otsampling._types import Floats, Indices, Seed
 from otsampling.integration.draws import Nodes, draw_nodes
 from otsampling.integration.fit import MAX_DEGREE, Draws, fitted_masses, usable_degree
 from otsampling.integration.neighbors import graph_of
@@ -15,12 +15,12 @@ from otsampling.integration.support import without_underflow
 from otsampling.power.diagram import PowerDiagram, power_diagram
 
 _NODES_AT_ONCE = 2**20  # replicates are drawn together, in one pass over the cells, up to this
-_TRIALS = 256  # a cell in which this many draws all miss the support has no mass to speak of
+_TRIALS = 256  # a cell in which this many draws all miss the support has negligible mass
 
 
 def cubature(
     cells: PowerDiagram, *, degree: int | None = 3, rng: Seed = None, workers: int | None = None
-) -> tuple[Array, Array]:
+) -> tuple[Floats, Floats]:
     """Random nodes and weights whose sum is an unbiased estimate of an integral.
 
     ``weights @ f(*nodes.T)`` estimates the integral of f, by area, over the target's support.
@@ -61,7 +61,8 @@ def cubature(
     if (whole := without_underflow(cells.target)) is not cells.target:
         cells = power_diagram(cells.points, cells.power_weights, whole, workers=workers)
     with pool:
-        nodes, weights = _rule_inside(cells, _usable(cells, degree), generator, pool)
+        degree = usable_degree(degree, *cells.tessellation.sites.shape)
+        nodes, weights = _rule_inside(cells, degree, generator, pool)
     return nodes, weights
 
 
@@ -75,7 +76,8 @@ def cell_rules(
     cells: PowerDiagram, degree: int, replicates: int, rng: np.random.Generator, workers: Workers
 ) -> Iterator[Rule]:
     """Independent rules on the same cells. A few of their nodes may miss the support."""
-    degree, count = _usable(cells, degree), len(cells.tessellation.sites)
+    count, dimension = cells.tessellation.sites.shape
+    degree = usable_degree(degree, count, dimension)
     for first, last in spans(replicates, max(1, _NODES_AT_ONCE // count)):
         with workers:
             nodes = draw_nodes(cells, degree, last - first, rng, workers)
@@ -85,12 +87,8 @@ def cell_rules(
             yield Rule(nodes.points[replicate].take(order, axis=0), weights[replicate, order])
 
 
-def _usable(cells: PowerDiagram, degree: int) -> int:
-    return usable_degree(degree, *cells.tessellation.sites.shape)
-
-
-def _row_order(cells: PowerDiagram, sites: Array) -> Array:
-    """What sorts sites into the order of the user's points."""
+def _row_order(cells: PowerDiagram, sites: Indices) -> Indices:
+    """The permutation that sorts sites into the order of the user's points."""
     first_row = np.full(len(cells.tessellation.sites), len(cells.points))
     np.minimum.at(first_row, cells.site_of, np.arange(len(cells.points)))
     return np.argsort(first_row[sites])
@@ -98,10 +96,9 @@ def _row_order(cells: PowerDiagram, sites: Array) -> Array:
 
 def _fitted_weights(
     cells: PowerDiagram, nodes: Nodes, replicates: int, degree: int, workers: Workers
-) -> Array:
+) -> Floats:
     """The weights of f in the first few replicates."""
-    target, tessellation = cells.target, cells.tessellation
-    count, dimension = tessellation.sites.shape
+    target, (count, dimension) = cells.target, cells.tessellation.sites.shape
     period = np.zeros(dimension) if target.period is None else np.array(target.period)
     graph = graph_of(cells.integrals.edges, nodes.sites, count, nodes.moments.centre, period)
     draws = Draws(*(array[:replicates] for array in nodes.draws))

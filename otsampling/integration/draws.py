@@ -6,17 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from otsampling._threads import Workers
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 from otsampling.integration.emphasis import emphasis_of
 from otsampling.integration.fit import Draws
 from otsampling.integration.moments import Moments, moments_of
-from otsampling.integration.sphere import is_sphere, solid_angle
 from otsampling.power.diagram import PowerDiagram
 from otsampling.power.tessellation import Fragments
 from otsampling.samplers.strata import Strata
 from otsampling.targets.base import Target
 
-_FRAGMENTS_AT_ONCE = 2**19  # a photograph has too many to hold them all
+_FRAGMENTS_AT_ONCE = 2**19  # a large raster has too many to hold them all
 _LEAST_DENSITY = 1e-100  # in the working frame: ratios of densities, squared, stay within float64
 _ROUND_OFF = 1e-15  # of a sum, which is all that is known of a smaller term
 
@@ -24,16 +23,16 @@ _ROUND_OFF = 1e-15  # of a sum, which is all that is known of a smaller term
 class Nodes(NamedTuple):
     """One point in each of the n cells that have mass, for r replicates."""
 
-    sites: Array
+    sites: Indices
     """(n,) the site of each cell."""
     moments: Moments
     draws: Draws
-    points: Array
+    points: Floats
     """(r, n, d) in the user's coordinates."""
-    area: Array
+    area: Floats
     """(r, n) what a unit of mass covers there, in the user's units."""
 
-    def plain_weights(self, rows: Array | slice) -> Array:
+    def plain_weights(self, rows: Indices | slice) -> Floats:
         """The weights of f in some cells, without a fit."""
         return self.draws.mass[:, rows] * self.area[:, rows]
 
@@ -44,12 +43,12 @@ def draw_nodes(
     replicates: int,
     rng: np.random.Generator,
     workers: Workers,
-    chosen: Array | None = None,
+    chosen: Indices | None = None,
 ) -> Nodes:
     """Independent nodes in the cells of the chosen sites, by default all."""
     target = cells.target
 
-    def draw(task: tuple[Fragments, int]) -> tuple[Array, Moments, tuple[Array, ...]]:
+    def draw(task: tuple[Fragments, int]) -> tuple[Indices, Moments, tuple[Floats, ...]]:
         return _draw(target, task[0], degree, replicates, np.random.default_rng(task[1]))
 
     parts, batches = [], cells.tessellation.fragments(chosen)
@@ -58,9 +57,7 @@ def draw_nodes(
     sites, moments, drawn = zip(*parts, strict=True)
     area, *arrays = (np.ascontiguousarray(np.hstack(part)) for part in zip(*drawn, strict=True))
     draws = Draws(*arrays)
-    points = target.wrap(target.frame.outward(draws.points.reshape(-1, target.dimension)))
-    if is_sphere(target):
-        points /= np.linalg.norm(points, axis=1, keepdims=True)
+    points = target.from_cells(draws.points.reshape(-1, target.dimension))
     joined = Moments(*map(np.concatenate, zip(*moments, strict=True)))
     return Nodes(np.concatenate(sites), joined, draws, points.reshape(draws.points.shape), area)
 
@@ -74,7 +71,7 @@ def _next_few(batches: Iterator[Fragments]) -> Iterator[Fragments]:
 
 def _draw(
     target: Target, fragments: Fragments, degree: int, replicates: int, rng: np.random.Generator
-) -> tuple[Array, Moments, tuple[Array, ...]]:
+) -> tuple[Indices, Moments, tuple[Floats, ...]]:
     """Draw in proportion to q = factor × ρ + floor. A point stands for the mass ρ ∫q / q."""
     batch = Strata.of(fragments._replace(density=np.maximum(fragments.density, _LEAST_DENSITY)))
     moments = moments_of(batch)
@@ -82,7 +79,6 @@ def _draw(
     points, q, simplex = batch._replace(density=emphasised).draw(replicates, rng)
     density = np.maximum(q - floor[simplex], _ROUND_OFF * q) / factor[simplex]
     total = moments.integrals[:, 0] * (1 + floor[batch.starts[:-1]] / moments.density)
-    area = target.frame.scale ** min(target.dimension, 2) / density
-    if is_sphere(target):
-        area *= solid_angle(target.frame, points, batch.corners[simplex])
+    area = target.frame.scale**target.intrinsic_dimension / density
+    area *= target.jacobian(points, batch.corners, simplex)
     return batch.sites, moments, (area, points, total * density / q, trust[simplex], density)

@@ -1,6 +1,6 @@
-"""Where in a cell to draw more often than the mass asks, at a lower weight.
+"""Importance sampling within a cell: some simplices get more draws, of lower weight.
 
-A fit is worst in a cell's outlying parts, such as an islet or the tail of a density, and in the
+A fit is worst in a cell's outlying parts, such as an island or the tail of a density, and in the
 thin band where a density function jumps. Drawn by mass, they would give rare, large errors that a
 few replicates miss, and so error bars that are too short. They get up to half of the draws.
 
@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from otsampling._jit import inline, kernel
-from otsampling._types import Array
+from otsampling._types import Floats
 from otsampling.integration.moments import Moments
 from otsampling.samplers.strata import Strata
 
@@ -27,13 +27,13 @@ _FLAT = 1e-10  # a relative change that may be round-off
 class Emphasis(NamedTuple):
     """Points are drawn in proportion to factor × ρ + floor. One row for each simplex."""
 
-    factor: Array
-    """On its chance. The mean over a cell, by mass, is 1."""
-    trust: Array
-    """Up to 1: how far fits should heed a value there. At a jump, f / ρ is all but noise."""
-    floor: Array
+    factor: Floats
+    """Of its probability. The mean over a cell, by mass, is 1."""
+    trust: Floats
+    """Up to 1: the weight of a value there in the fits. At a jump, f / ρ is unreliable."""
+    floor: Floats
     """The same throughout a cell."""
-    density: Array
+    density: Floats
     """(m, k) that sum, at the corners."""
 
 
@@ -49,7 +49,7 @@ def emphasis_of(cells: Strata, moments: Moments, degree: int) -> Emphasis:
 
 
 @kernel
-def _add_floor(cells: Strata, mean: Array, emphasis: Emphasis) -> None:
+def _add_floor(cells: Strata, mean: Floats, emphasis: Emphasis) -> None:
     factor = emphasis.factor
     for cell in range(len(mean)):
         simplices, missing = range(cells.starts[cell], cells.starts[cell + 1]), 0.0
@@ -63,7 +63,7 @@ def _add_floor(cells: Strata, mean: Array, emphasis: Emphasis) -> None:
 
 
 @kernel
-def _emphasise(cells: Strata, mass: Array, centre: Array, factor: Array, trust: Array) -> None:
+def _emphasise(cells: Strata, mass: Floats, centre: Floats, factor: Floats, trust: Floats) -> None:
     for cell in range(len(centre)):
         simplices = range(cells.starts[cell], cells.starts[cell + 1])
         total = size = distances = changes = excess = 0.0
@@ -87,7 +87,7 @@ def _emphasise(cells: Strata, mass: Array, centre: Array, factor: Array, trust: 
 
 
 @inline
-def _distance(corners: Array, centre: Array) -> float:
+def _distance(corners: Floats, centre: Floats) -> float:
     squared = 0.0
     for corner in range(len(corners)):
         for c in range(len(centre)):
@@ -96,7 +96,7 @@ def _distance(corners: Array, centre: Array) -> float:
 
 
 @inline
-def _change(density: Array) -> float:
+def _change(density: Floats) -> float:
     """Across a simplex, relative to the highest value."""
     low = high = density[0]
     for corner in range(1, len(density)):

@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from otsampling import _checks
 from otsampling._calls import call
 from otsampling._threads import Workers
-from otsampling._types import Array, Function, Seed
+from otsampling._types import Floats, Function, Seed
 from otsampling.integration.cubature import checked_degree
 from otsampling.integration.methods import Method, methods_for
 from otsampling.integration.support import Cover, cover
@@ -139,6 +139,11 @@ def checked_method(
     )
 
 
+def target_of(where: TargetLike | PowerDiagram) -> Target:
+    """A result's own target, or the target that was given."""
+    return where.target if isinstance(where, PowerDiagram) else as_target(where)
+
+
 def check_problem(f: Function, target: Target, n: int, method: Method) -> None:
     """Refuse what cannot be integrated, before any work."""
     if not callable(f):
@@ -154,10 +159,10 @@ def check_problem(f: Function, target: Target, n: int, method: Method) -> None:
 class Sums(NamedTuple):
     """What the replicates gave, one row each."""
 
-    integral: Array
-    magnitude: Array
+    integral: Floats
+    magnitude: Floats
     """The same sum, of absolute values."""
-    measure: Array
+    measure: Floats
     """The same sum, of the integrand 1."""
     nodes: int
 
@@ -166,7 +171,7 @@ def run(
     f: Function, where: Target | PowerDiagram, n: int, method: Method, *, mean: bool = False
 ) -> Sums:
     """Make a method's rules, and apply each to f, or for a mean to f times the density."""
-    target = where.target if isinstance(where, PowerDiagram) else where
+    target = target_of(where)
     covered = Cover(target, False) if mean else cover(target, by_cells=method.name == "ot")
     if isinstance(where, PowerDiagram) and covered.target is target:
         rules = method.rules_on(where)
@@ -202,8 +207,8 @@ def run(
     return Sums(integral, magnitude, np.array(measures), count)
 
 
-def _hits(values: Array, rng: np.random.Generator) -> Array:
-    """Throw a dart above each node: it scores the height of the box if it is under the graph.
+def _hits(values: Floats, rng: np.random.Generator) -> Floats:
+    """Hit or miss: a node scores ± the height h with probability |value| / h, and else 0.
 
     The score's mean is the value for any height that bounds it, so the largest value will do.
     """
@@ -221,10 +226,8 @@ def _estimate(
     mean: bool,
 ) -> Estimate:
     confidence = _checks.fraction("confidence", confidence)
-    if isinstance(where, PowerDiagram):
-        target, default = where.target, len(where.points)
-    else:
-        target, default = as_target(where), _DEFAULT_N
+    target = target_of(where)
+    default = len(where.points) if isinstance(where, PowerDiagram) else _DEFAULT_N
     n = default if n is None else n
     check_problem(f, target, n, method)
     if not (isinstance(where, PowerDiagram) and method.name == "ot"):

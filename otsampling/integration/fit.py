@@ -18,7 +18,7 @@ import numpy as np
 
 from otsampling._jit import inline, kernel, subroutine
 from otsampling._threads import Workers, spans
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 from otsampling.integration.moments import TERMS, Moments, local_coordinates, monomials
 from otsampling.integration.neighbors import Graph, nearest, shortest
 
@@ -30,19 +30,19 @@ _SINGULAR = 1e-10  # a pivot this small, against its diagonal entry, has lost to
 _LEVERAGE = (1e6, 2e5)  # allowed off a line and on it; cells in the corner of a square reach 1e5
 _FAINT = 0.125  # of a cell's mean density; below it, f / ρ at a neighbour says little of the cell
 _CHUNK = 2048  # fits in one task
-_WAVE = 64  # tasks whose results are held at once
+_TASKS_AT_ONCE = 64  # tasks whose results are held at once
 
 
 class Draws(NamedTuple):
     """One point in each of n cells, for r replicates."""
 
-    points: Array
+    points: Floats
     """(r, n, d)."""
-    mass: Array
+    mass: Floats
     """(r, n) what each stands for: its cell's mass, over the emphasis with which it was drawn."""
-    trust: Array
+    trust: Floats
     """(r, n) scales its row in the fits of other cells."""
-    density: Array
+    density: Floats
     """(r, n) ρ at the points."""
 
 
@@ -50,25 +50,25 @@ class _Task(NamedTuple):
     """A run of cells to fit."""
 
     start: int
-    neighbors: Array
+    neighbors: Indices
     """(c, k)."""
-    falloff: Array
+    falloff: Floats
     """(c,) per unit of squared distance."""
-    terms: Array
+    terms: Indices
     """The number of monomials for each degree that may be used."""
-    period: Array
-    gains: Array
+    period: Floats
+    gains: Floats
     """(r, c, k) out: what each neighbour's weight gains."""
 
 
 class _Scratch(NamedTuple):
-    design: Array
+    design: Floats
     """(TERMS, k) the monomials at the neighbours' points, times √closeness."""
-    factor: Array
+    factor: Floats
     """(TERMS, TERMS) the Cholesky factor of G, with its diagonal inverted."""
-    vector: Array
-    leverage: Array
-    point: Array
+    vector: Floats
+    leverage: Floats
+    point: Floats
 
 
 def usable_degree(degree: int, count: int, dimension: int) -> int:
@@ -78,7 +78,7 @@ def usable_degree(degree: int, count: int, dimension: int) -> int:
 
 def fitted_masses(
     draws: Draws, moments: Moments, graph: Graph, degree: int, workers: Workers
-) -> Array:
+) -> Floats:
     """The (r, n) weights of g. Cells without mass are not among the n."""
     replicates, count, dimension = draws.points.shape
     masses, degree = draws.mass.copy(), usable_degree(degree, count, dimension)
@@ -97,7 +97,7 @@ def fitted_masses(
 
     tasks = spans(count, max(1, _CHUNK // replicates))
     offsets = count * np.arange(replicates)[:, None, None]
-    for first, last in spans(len(tasks), _WAVE):
+    for first, last in spans(len(tasks), _TASKS_AT_ONCE):
         for task in workers.map(run, tasks[first:last]):
             np.add.at(masses.ravel(), (task.neighbors + offsets).ravel(), task.gains.ravel())
     return masses
@@ -149,7 +149,7 @@ def _fill_design(
 
 
 @inline
-def _factorise(design: Array, factor: Array, size: int) -> int:
+def _factorise(design: Floats, factor: Floats, size: int) -> int:
     """Factorise G row by row, and return how many rows were independent."""
     for a in range(0, size, 2):  # in blocks of two by two, whose sums do not wait for each other
         for b in range(0, a + 1, 2):
@@ -173,8 +173,8 @@ def _factorise(design: Array, factor: Array, size: int) -> int:
 
 
 @inline
-def _safe_size(reach: Array, on_line: bool, terms: Array, size: int, scratch: _Scratch) -> int:
-    """The monomials of the highest degree that does not extrapolate wildly over the cell.
+def _safe_size(reach: Floats, on_line: bool, terms: Indices, size: int, scratch: _Scratch) -> int:
+    """The monomials of the highest degree that has a bounded leverage over the cell.
 
     The test is φᵀG⁻¹φ at the cell's reach. Using the cell's own point would bias the estimate.
     """
@@ -199,7 +199,7 @@ def _safe_size(reach: Array, on_line: bool, terms: Array, size: int, scratch: _S
 
 
 @subroutine
-def _forward(factor: Array, vector: Array, size: int) -> None:
+def _forward(factor: Floats, vector: Floats, size: int) -> None:
     for a in range(size):
         entry = vector[a]
         for b in range(a):
@@ -208,7 +208,7 @@ def _forward(factor: Array, vector: Array, size: int) -> None:
 
 
 @inline
-def _backward(factor: Array, vector: Array, size: int) -> None:
+def _backward(factor: Floats, vector: Floats, size: int) -> None:
     for a in range(size - 1, -1, -1):
         vector[a] *= factor[a, a]
         for b in range(a):

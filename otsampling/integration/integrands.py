@@ -9,22 +9,22 @@ from collections.abc import Callable
 import numpy as np
 
 from otsampling import _checks
-from otsampling._types import Array, Function
+from otsampling._types import Floats, Function
 from otsampling.targets.base import Target
 
 _FEATURE = (0.43, 0.58, 0.47)  # where peaks and jumps lie: on no line of a dyadic grid
 _SLANT = (1.0, 0.5, 0.75)  # so that no axis is like another
 
 
-def _along(t: Array) -> Array:
+def _along(t: Floats) -> Floats:
     return (t * np.resize(_SLANT, t.shape[1])).sum(axis=1)
 
 
-def _offset(t: Array) -> Array:
+def _offset(t: Floats) -> Floats:
     return t - np.resize(_FEATURE, t.shape[1])
 
 
-INTEGRANDS: dict[str, Callable[[Array], Array]] = {
+INTEGRANDS: dict[str, Callable[[Floats], Floats]] = {
     "oscillatory": lambda t: np.cos(1 + 9 * _along(t)),
     "product-peak": lambda t: (1 / (1 + 25 * _offset(t) ** 2)).prod(axis=1),
     "corner-peak": lambda t: (1 + 2 * _along(t)) ** -(t.shape[1] + 1),

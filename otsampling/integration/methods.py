@@ -10,18 +10,16 @@ from otsampling.integration import baselines
 from otsampling.integration.cells import cells_for, split_long
 from otsampling.integration.cubature import cell_rules
 from otsampling.integration.rule import Rule
-from otsampling.integration.sphere import is_sphere, through_discs
 from otsampling.power.diagram import PowerDiagram
 from otsampling.samplers.strata import shifted_sliced
-from otsampling.targets.base import Target
-from otsampling.targets.box import Box
+from otsampling.targets.base import Chart, Target
 
 METHODS = ("ot", "random", "sobol", "grid", "hit-or-miss")
 
 
 def methods_for(target: Target) -> tuple[str, ...]:
     """The methods that work on a target."""
-    return METHODS if is_sphere(target) or baselines.has_box(target) else METHODS[:2]
+    return METHODS if target.has_cube_map else METHODS[:2]
 
 
 @dataclass(frozen=True)
@@ -36,15 +34,15 @@ class Method:
 
     def rules(self, target: Target, n: int) -> Iterator[Rule]:
         """Independent rules of n nodes each. The grid is a single rule that has them all."""
-        if self.name == "ot" and is_sphere(target) and target.uniform and n > 1:
-            return through_discs(target, n, self.rules)
+        if self.name == "ot" and n > 1 and (charts := target.charts()):
+            return self._through_charts(charts, n)
         if self.name == "random":
             return baselines.random_rules(target, n, self.replicates, self.rng)
-        if self.name == "ot" and not isinstance(target, Box):
+        if self.name == "ot" and target.has_cells:
             cells = cells_for(target, n, self.rng, self.workers.count)
             return cell_rules(cells, self.degree, self.replicates, self.rng, self.workers)
 
-        d, replicates = baselines.cube_dimension(target), self.replicates
+        d, replicates = target.intrinsic_dimension, self.replicates
         if self.name == "ot":
             cubes = (shifted_sliced(n, d, self.rng, self.workers.count) for _ in range(replicates))
             return baselines.from_cube(target, cubes)
@@ -52,6 +50,14 @@ class Method:
             return baselines.from_cube(target, [baselines.grid_cube(n * replicates, d)])
         make = baselines.sobol_cubes if self.name == "sobol" else baselines.random_cubes
         return baselines.from_cube(target, make(n, d, replicates, self.rng))
+
+    def _through_charts(self, charts: list[Chart], n: int) -> Iterator[Rule]:
+        """Rules that share their n nodes equally among the charts."""
+        each = [self.rules(c.domain, len(range(i, n, len(charts)))) for i, c in enumerate(charts)]
+        for rules in zip(*each, strict=True):
+            pairs = list(zip(charts, rules, strict=True))
+            nodes = np.vstack([chart.lift(rule.nodes) for chart, rule in pairs])
+            yield Rule(nodes, np.hstack([rule.weights * chart.jacobian for chart, rule in pairs]))
 
     def rules_on(self, cells: PowerDiagram) -> Iterator[Rule]:
         """Independent rules on the given cells, once the long ones are split."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from otsampling._jit import inline, kernel, subroutine
-from otsampling._types import Array
+from otsampling._types import Floats
 from otsampling.samplers.strata import Strata
 from otsampling.targets.simplices import quadrature
 
@@ -21,15 +21,15 @@ TERMS = 10
 class Moments(NamedTuple):
     """One row for each cell."""
 
-    centre: Array
+    centre: Floats
     """(n, d) the centre of mass."""
-    axes: Array
+    axes: Floats
     """(n, 2, d) unit vectors. On a line the second is 0."""
-    integrals: Array
+    integrals: Floats
     """(n, TERMS) of the monomials, against the density. The first is the mass."""
-    reach: Array
-    """(n, 2) the sixth root of the mean of u⁶, and of v⁶: what the square of a cubic feels."""
-    density: Array
+    reach: Floats
+    """(n, 2) the sixth root of the mean of u⁶, and of v⁶: the scale of a squared cubic."""
+    density: Floats
     """(n,) the mass over the area."""
 
 
@@ -58,7 +58,9 @@ def monomials(u: float, v: float, on_line: bool) -> tuple[float, ...]:
 
 
 @kernel
-def _measure(cells: Strata, nodes: Array, weights: Array, moments: Moments, local: Array) -> None:
+def _measure(
+    cells: Strata, nodes: Floats, weights: Floats, moments: Moments, local: Floats
+) -> None:
     for cell in range(len(cells.starts) - 1):
         centre, axes = moments.centre[cell], moments.axes[cell]
         corners = cells.corners[cells.starts[cell] : cells.starts[cell + 1]]
@@ -69,23 +71,23 @@ def _measure(cells: Strata, nodes: Array, weights: Array, moments: Moments, loca
 
 
 @inline
-def _find_centre(cells: Strata, cell: int, centre: Array) -> None:
+def _find_centre(cells: Strata, cell: int, centre: Floats) -> None:
     total, k = 0.0, cells.density.shape[1]
     for simplex in range(cells.starts[cell], cells.starts[cell + 1]):
         summed = 0.0
         for corner in range(k):
             summed += cells.density[simplex, corner]
         for corner in range(k):
-            pull = cells.size[simplex] * (summed + cells.density[simplex, corner])
-            total += pull
+            weight = cells.size[simplex] * (summed + cells.density[simplex, corner])
+            total += weight
             for c in range(len(centre)):
-                centre[c] += pull * cells.corners[simplex, corner, c]
+                centre[c] += weight * cells.corners[simplex, corner, c]
     for c in range(len(centre)):
         centre[c] /= total
 
 
 @subroutine
-def _find_axis(corners: Array, centre: Array, axes: Array, axis: int) -> None:
+def _find_axis(corners: Floats, centre: Floats, axes: Floats, axis: int) -> None:
     """Toward the corner that is farthest from the centre, or from the first axis once it is set."""
     farthest = 0.0
     for simplex in range(len(corners)):
@@ -102,7 +104,7 @@ def _find_axis(corners: Array, centre: Array, axes: Array, axis: int) -> None:
 
 
 @inline
-def local_coordinates(moments: Moments, cell: int, point: Array) -> tuple[float, float]:
+def local_coordinates(moments: Moments, cell: int, point: Floats) -> tuple[float, float]:
     """(u, v) of a point."""
     u = v = 0.0
     for c in range(len(point)):
@@ -114,7 +116,7 @@ def local_coordinates(moments: Moments, cell: int, point: Array) -> tuple[float,
 
 @inline
 def _integrate(
-    cells: Strata, cell: int, nodes: Array, weights: Array, moments: Moments, local: Array
+    cells: Strata, cell: int, nodes: Floats, weights: Floats, moments: Moments, local: Floats
 ) -> None:
     k, integrals = len(local), moments.integrals[cell]
     u6 = v6 = size = 0.0

@@ -1,6 +1,6 @@
-"""The cells nearest to each cell, found by walking across borders.
+"""The cells nearest to each cell, found by breadth-first search across borders.
 
-Walking keeps to one sheet of a folded surface, and costs less than a search tree.
+The search keeps to one sheet of a folded surface, and costs less than a search tree.
 """
 
 from typing import NamedTuple
@@ -9,24 +9,24 @@ import numpy as np
 from scipy import sparse
 
 from otsampling._jit import inline, kernel
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 from otsampling.power.tessellation import Edges
 
-_CANDIDATES = 1.5  # cells visited for each one kept, since a walk does not spread in a circle
+_CANDIDATES = 1.5  # cells visited for each one kept, since the search does not spread in a circle
 
 
 class Graph(NamedTuple):
     """Which cells share a border, in compressed rows, and where they are."""
 
-    starts: Array
-    adjacent: Array
-    centre: Array
+    starts: Indices
+    adjacent: Indices
+    centre: Floats
     """(n, d)."""
-    period: Array
+    period: Floats
     """(d,) or zeros."""
 
 
-def graph_of(edges: Edges, sites: Array, count: int, centre: Array, period: Array) -> Graph:
+def graph_of(edges: Edges, sites: Indices, count: int, centre: Floats, period: Floats) -> Graph:
     """The graph among the cells of the given sites, out of ``count``."""
     cell = np.full(count, -1, np.int32)
     cell[sites] = np.arange(len(sites))
@@ -38,12 +38,12 @@ def graph_of(edges: Edges, sites: Array, count: int, centre: Array, period: Arra
     return Graph(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), centre, period)
 
 
-def nearest(graph: Graph, start: int, stop: int, count: int) -> tuple[Array, Array]:
+def nearest(graph: Graph, start: int, stop: int, count: int) -> tuple[Indices, Floats]:
     """The ``count`` cells around each of a run of cells, and the last one's squared distance."""
     total = len(graph.centre)
     visited = np.empty((stop - start, min(int(_CANDIDATES * count) + 1, total)), np.int32)
     distances = np.empty(visited.shape, np.float32)
-    _walk(graph, start, np.zeros(total, np.int32), visited, distances)
+    _search(graph, start, np.zeros(total, np.int32), visited, distances)
     # Positive floats order as their bits do, so one integer sort carries the cells along.
     keys = distances[:, 1:].view(np.int32).astype(np.int64) << 32 | visited[:, 1:]
     keys.sort(axis=1)
@@ -58,7 +58,9 @@ def shortest(offset: float, period: float) -> float:
 
 
 @kernel
-def _walk(graph: Graph, start: int, seen_by: Array, visited: Array, distances: Array) -> None:
+def _search(
+    graph: Graph, start: int, seen_by: Indices, visited: Indices, distances: Floats
+) -> None:
     """Fill each row breadth first, starting with its own cell."""
     for row in range(len(visited)):
         cell, queue = start + row, visited[row]
@@ -66,7 +68,7 @@ def _walk(graph: Graph, start: int, seen_by: Array, visited: Array, distances: A
         seen_by[cell], queue[0] = stamp, cell
         head, tail, step = 0, 1, 0
         while tail < len(queue):
-            if head == tail:  # an island with too few cells borrows those next in spatial order
+            if head == tail:  # a component with too few cells takes those next in spatial order
                 step = -step if step > 0 else 1 - step
                 tail = _visit((cell + step) % len(seen_by), stamp, seen_by, queue, tail)
                 continue
@@ -83,7 +85,7 @@ def _walk(graph: Graph, start: int, seen_by: Array, visited: Array, distances: A
 
 
 @inline
-def _visit(cell: int, stamp: int, seen_by: Array, queue: Array, tail: int) -> int:
+def _visit(cell: int, stamp: int, seen_by: Indices, queue: Indices, tail: int) -> int:
     """Append a cell unless it has been seen, with no branch to mispredict."""
     queue[tail] = cell
     tail += seen_by[cell] != stamp

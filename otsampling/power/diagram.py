@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from otsampling import _checks
 from otsampling._checks import frozen
 from otsampling._threads import Workers
-from otsampling._types import Array
+from otsampling._types import Floats, Geometries, Indices
 from otsampling.power.sites import TOO_FAR, Sites, arrange, require_cells, tessellate
 from otsampling.power.tessellation import Cells, Tessellation
 from otsampling.targets.base import Target, TargetLike, as_target
@@ -39,11 +39,11 @@ class PowerDiagram:
     """
 
     target: Target
-    points: Array
+    points: Floats
     tessellation: Tessellation
     _sites: Sites
-    _weights: Array
-    _share: Array | None
+    _weights: Floats
+    _share: Floats | None
     """The part of its site's mass that each row holds, where some rows coincide."""
     _integrals: Cells
     """By site, with or without the edges."""
@@ -59,7 +59,7 @@ class PowerDiagram:
                 frozen(value)
 
     @property
-    def site_of(self) -> Array:
+    def site_of(self) -> Indices:
         """(n,) the site of `tessellation` that stands for each row."""
         return self._sites.site_of
 
@@ -70,21 +70,21 @@ class PowerDiagram:
         return given if len(given.edges.first) else self.tessellation.integrate()
 
     @property
-    def power_weights(self) -> Array:
+    def power_weights(self) -> Floats:
         """(n,) the weights w, in squared units of length. A larger one gives a larger cell."""
         return self._weights
 
     @cached_property
-    def masses(self) -> Array:
+    def masses(self) -> Floats:
         """(n,) the target's mass in each cell. They sum to 1."""
         masses = self._integrals.mass.take(self.site_of)
         return frozen(masses if self._share is None else masses * self._share)
 
     @cached_property
-    def barycenters(self) -> Array:
+    def barycenters(self) -> Floats:
         """(n, d) each cell's centre of mass, or NaN where it has no mass."""
         cells = self._integrals
-        centers: Array = cells.moment / np.where(cells.mass > 0, cells.mass, np.inf)[:, None]
+        centers: Floats = cells.moment / np.where(cells.mass > 0, cells.mass, np.inf)[:, None]
         centers += self.tessellation.sites
         centers = self.target.wrap(self.target.frame.outward(centers)).take(self.site_of, axis=0)
         centers[self.masses == 0] = np.nan
@@ -96,7 +96,7 @@ class PowerDiagram:
         return float(self._integrals.cost.sum()) * self.target.frame.scale**2
 
     @cached_property
-    def cells(self) -> Array:
+    def cells(self) -> Geometries:
         """(n,) Shapely geometries, clipped to the domain. An empty cell is an empty geometry."""
         cells = self.tessellation.shapes(self._integrals.mass)[self.site_of]
         if self._share is not None:
@@ -119,24 +119,24 @@ class PowerDiagram:
         return neighbors
 
     @property
-    def face_index(self) -> Array:
+    def face_index(self) -> Indices:
         """(n,) on a surface: the row of ``target.faces`` that each point lies on, or is nearest."""
         return frozen(self._attachment[0])
 
     @property
-    def barycentric(self) -> Array:
+    def barycentric(self) -> Floats:
         """(n, 3) on a surface: the weights of that face's vertices, which are ≥ 0 and sum to 1."""
         return frozen(self._attachment[1])
 
     @cached_property
-    def normals(self) -> Array:
+    def normals(self) -> Floats:
         """(n, 3) on a surface: that face's unit normal. On the sphere, the point's direction."""
         if self.target.embedding:
             return frozen(self.target.embedding.normals(self.points))
         return frozen(self._surface.normals(self.points, self.face_index))
 
     @cached_property
-    def _attachment(self) -> tuple[Array, Array]:
+    def _attachment(self) -> tuple[Indices, Floats]:
         return (self.target.embedding or self._surface).attach(self.points)
 
     @property
@@ -148,7 +148,7 @@ class PowerDiagram:
             )
         return cast("Surface", self.target)
 
-    def locate(self, xy: ArrayLike) -> Array:
+    def locate(self, xy: ArrayLike) -> Indices:
         """The transport map: the row of the cell that each of (m, d) points lies in.
 
         A point outside the domain gets its power-nearest site too. One point gives one index.
@@ -216,7 +216,7 @@ def power_diagram(
     return PowerDiagram(target, target.wrap(points), tessellation, sites, weights, share, cells)
 
 
-def working_weights(name: str, weights: Array, target: Target) -> Array:
+def working_weights(name: str, weights: Floats, target: Target) -> Floats:
     """The user's weights in the working frame, without a common part that would cost digits."""
     highest = float(weights.max())
     if not (highest - float(weights.min())) / target.frame.scale**2 <= 1e250:
@@ -225,7 +225,7 @@ def working_weights(name: str, weights: Array, target: Target) -> Array:
     return (weights - common) / target.frame.scale**2
 
 
-def _heaviest_share(sites: Sites, weights: Array) -> tuple[Sites, Array]:
+def _heaviest_share(sites: Sites, weights: Floats) -> tuple[Sites, Floats]:
     """Among coincident rows, those of the largest weight share the cell."""
     order = np.lexsort((-weights, sites.site_of))
     row = order[sites.site_of[order].searchsorted(np.arange(len(sites.row)))]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import qmc
 
 from otsampling import _checks
-from otsampling._types import Array, Seed
+from otsampling._types import Floats, Seed
 from otsampling.samplers.sample import sample
 from otsampling.samplers.sliced import MAX_COORDINATES, MAX_DIMENSION
 from otsampling.samplers.strata import Strata, shifted_sliced
@@ -59,7 +59,7 @@ class OTEngine(qmc.QMCEngine):
         self.scramble = scramble
         self._init_quad = {"d": d}
 
-    def _random(self, n: int = 1, *, workers: int = 1) -> Array:
+    def _random(self, n: int = 1, *, workers: int = 1) -> Floats:
         n = _checks.integer("n", n, 0, _checks.MAX_POINTS)
         _checks.within_limit("n × d", n * self.d, MAX_COORDINATES)
         if n == 0 or self.d == 1:

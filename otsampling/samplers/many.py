@@ -8,7 +8,7 @@ import numpy as np
 
 from otsampling import _checks
 from otsampling._threads import Workers
-from otsampling._types import Array, Seed
+from otsampling._types import Floats, Seed
 from otsampling.samplers.sample import sample
 from otsampling.targets.base import Target, TargetLike, as_target
 
@@ -29,7 +29,7 @@ def sample_many(
     executor: Executor | None = None,
     workers: int | None = None,
     **options: Any,
-) -> Array:
+) -> Floats:
     """Independent sets of points, each made by `sample` from a seed of its own.
 
     Set i has the seed ``numpy.random.default_rng(rng).spawn(count)[i]``, so its bits depend neither
@@ -95,6 +95,6 @@ def check_sets(count: int, n: int, dimension: int) -> tuple[int, int]:
     return count, n
 
 
-def _points(n: int, target: Target, options: dict[str, Any], rng: Seed, workers: int) -> Array:
+def _points(n: int, target: Target, options: dict[str, Any], rng: Seed, workers: int) -> Floats:
     """One set. It stands at module level so that it pickles."""
     return sample(n, target, rng=rng, workers=workers, **options).points

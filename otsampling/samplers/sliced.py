@@ -9,8 +9,8 @@ import numpy as np
 from otsampling import _checks
 from otsampling._jit import inline, kernel
 from otsampling._threads import Workers, spans
-from otsampling._types import Array, Seed
-from otsampling.samplers.slices import BATCH, Slices, make_slices
+from otsampling._types import Floats, Indices, Seed
+from otsampling.samplers.quantiles import BATCH, Slices, make_slices
 
 MAX_DIMENSION = 1024
 """Far past the dimensions where slices still improve on random points."""
@@ -28,7 +28,7 @@ _SHELL_MARGIN = 0.01  # of a shell's volume, so that rounding cannot take a poin
 
 def sample_sliced(
     n: int, d: int, *, shape: str = "cube", rng: Seed = None, workers: int | None = None
-) -> Array:
+) -> Floats:
     """Points whose projection on every direction is evenly spread, in any dimension.
 
     Parameters
@@ -78,7 +78,7 @@ def sample_sliced(
     return points
 
 
-def _random_columns(shape: str, n: int, d: int, rng: np.random.Generator) -> Array:
+def _random_columns(shape: str, n: int, d: int, rng: np.random.Generator) -> Floats:
     """(d, n) independent points of the centred shape."""
     if shape == "cube":
         return rng.random((d, n), np.float32) - np.float32(0.5)
@@ -87,7 +87,7 @@ def _random_columns(shape: str, n: int, d: int, rng: np.random.Generator) -> Arr
     return normal[:d] / np.linalg.norm(normal, axis=0)
 
 
-def _latin(columns: Array) -> Array:
+def _latin(columns: Floats) -> Floats:
     """(n, d) points moved to their quantiles along each axis, which ends the cube's descent."""
     count = columns.shape[1]
     points = np.empty(columns.shape[::-1])
@@ -96,7 +96,7 @@ def _latin(columns: Array) -> Array:
     return points
 
 
-def _into_shells(columns: Array) -> None:
+def _into_shells(columns: Floats) -> None:
     """Centre the points, in place, and move each into the shell of volume 1 / n at its rank.
 
     Projections hardly depend on the spread of the radii, so the descent alone leaves them bunched.
@@ -111,7 +111,7 @@ def _into_shells(columns: Array) -> None:
 
 
 def _descend(
-    columns: Array, slices: Slices, shape: str, rng: np.random.Generator, workers: Workers
+    columns: Floats, slices: Slices, shape: str, rng: np.random.Generator, workers: Workers
 ) -> None:
     """Stochastic gradient descent, in place, on the mean squared gap to the quantiles."""
     dimension, count = columns.shape
@@ -149,7 +149,7 @@ def _descend(
 
 @kernel
 def _project(
-    columns: Array, directions: Array, scale: float, index_bits: int, along: Array, keys: Array
+    columns: Floats, directions: Floats, scale: float, index_bits: int, along: Floats, keys: Indices
 ) -> None:
     """Project on each direction, and make keys: the projection above, the point's index below.
 
@@ -169,7 +169,12 @@ def _project(
 
 @kernel
 def _match(
-    keys: Array, index_bits: int, quantiles: Array, knot: Array, fraction: Array, along: Array
+    keys: Indices,
+    index_bits: int,
+    quantiles: Floats,
+    knot: Indices,
+    fraction: Floats,
+    along: Floats,
 ) -> None:
     """Replace each projection by its gap to the quantile of its rank."""
     for row in range(len(keys)):
@@ -183,10 +188,10 @@ def _match(
 
 @kernel
 def _move(
-    columns: Array,
-    velocity: Array,
-    directions: Array,
-    gaps: Array,
+    columns: Floats,
+    velocity: Floats,
+    directions: Floats,
+    gaps: Floats,
     rate: float,
     start: int,
     stop: int,
@@ -202,6 +207,6 @@ def _move(
 
 
 @inline
-def _add_multiple(total: Array, factor: np.float32, values: Array) -> None:
+def _add_multiple(total: Floats, factor: np.float32, values: Floats) -> None:
     for index in range(len(total)):
         total[index] += factor * values[index]

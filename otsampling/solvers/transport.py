@@ -67,7 +67,7 @@ def transport(
     require_cells(target)
     points = _checks.frozen(target.wrap(_checks.points("points", points, target.dimension)))
     masses, tol = _checks.masses(masses, len(points)), _checks.fraction("tol", tol)
-    weights = np.zeros(len(points))
+    weights: Floats = np.zeros(len(points))
     if initial_weights is not None:
         weights = _checks.per_point("initial_weights", initial_weights, len(points))
         weights = working_weights("initial_weights", weights, target)

@@ -1,6 +1,7 @@
 """What is sampled: a domain with a density of total mass 1."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
@@ -8,8 +9,10 @@ import shapely
 from numpy.typing import ArrayLike
 
 from otsampling import _checks
-from otsampling._types import Density, Floats, Function, Mask
+from otsampling._types import Density, Floats, Function, Indices, Mask
 from otsampling.targets.frame import Frame
+from otsampling.targets.function import evaluate
+from otsampling.targets.warp import CubeMap
 
 if TYPE_CHECKING:
     from otsampling.targets.embedding import Embedding
@@ -29,6 +32,14 @@ class Page(NamedTuple):
     """How the bounds are fitted to that size: an SVG's ``preserveAspectRatio``."""
     window: tuple[float, float, float, float] | None = None
     """What a viewer then shows, in the file's coordinates, if that differs from the bounds."""
+
+
+class Chart(NamedTuple):
+    """A smooth map from a uniform planar target onto part of another, which scales areas evenly."""
+
+    domain: "Target"
+    lift: Callable[[Floats], Floats]
+    jacobian: float
 
 
 class Target(ABC):
@@ -63,6 +74,8 @@ class Target(ABC):
     page: Page | None = None
     embedding: "Embedding | None" = None
     has_cells: bool = True
+    has_cube_map: bool = True
+    draws_by_cube_map: bool = False  # whether that is the better source of independent nodes
     function: Function | None = None  # the density, if it was given as a function
 
     @staticmethod
@@ -104,7 +117,9 @@ class Target(ABC):
 
         For a density function this is its piecewise linear approximation.
         """
-        return self._pdf(_checks.points("points", points, self.dimension, allow_empty=True))
+        return self.unchecked_pdf(
+            _checks.points("points", points, self.dimension, allow_empty=True)
+        )
 
     def __repr__(self) -> str:
         kind = ("periodic, " if self.periodic else "") + ("uniform" if self.uniform else "density")
@@ -113,12 +128,14 @@ class Target(ABC):
     # What the other layers need of a target. Points are checked (n, d) float64 arrays.
 
     @abstractmethod
-    def _pdf(self, points: Floats) -> Floats:
+    def unchecked_pdf(self, points: Floats) -> Floats:
         """`pdf`, in the user's coordinates and units."""
 
     def given_density(self, points: Floats) -> Floats:
         """The density as the user gave it, up to one constant factor, at points of the domain."""
-        return self._pdf(points)
+        if self.function:
+            return evaluate(self.function, self.wrap(points))
+        return self.unchecked_pdf(points)
 
     @abstractmethod
     def contains(self, points: Floats) -> Mask:
@@ -142,6 +159,26 @@ class Target(ABC):
 
         With ``everywhere``, the support of a density function becomes the whole domain.
         """
+
+    def cube_map(self) -> CubeMap:
+        """A map of the unit cube over the support, which follows the density's marginals."""
+        raise NotImplementedError
+
+    def charts(self) -> list[Chart]:
+        """Charts that tile the target, if rules on them are better than rules on its cells."""
+        return []
+
+    def node_density(self, points: Floats) -> Floats:
+        """The probability density with which a rule places its nodes."""
+        return self.unchecked_pdf(points)
+
+    def from_cells(self, points: Floats) -> Floats:
+        """Points of the cells' simplices as points of the target, in the user's coordinates."""
+        return self.wrap(self.frame.outward(points))
+
+    def jacobian(self, points: Floats, corners: Floats, simplex: Indices) -> Floats | float:
+        """The factor by which `from_cells` scales working areas, at points in these simplices."""
+        return 1.0
 
     @property
     def intrinsic_dimension(self) -> int:

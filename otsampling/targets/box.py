@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from otsampling._types import Density, Floats, Function, Mask
+from otsampling._types import Density, Floats, Mask
 from otsampling.targets.base import Target
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import evaluate
-from otsampling.targets.warp import Warp
+from otsampling.targets.warp import CubeMap, Warp
 
 _SURVEY = 2**15  # evaluations of the density in each round of fitting the warp
 _ROUNDS = (0.25, 0.5, 1, 1)  # powers of the weights; low ones keep one large weight from dominating
@@ -22,6 +22,7 @@ class Box(Target):
     """A density must be a function."""
 
     has_cells = False
+    draws_by_cube_map = True
     warp: Warp
     """From the unit cube to the working frame, following the density's marginals."""
 
@@ -37,7 +38,7 @@ class Box(Target):
         self.periodic = periodic
         self.uniform = density is None
         self.frame = Frame.around(*self._corners)
-        self.function: Function | None = density
+        self.function = density
         self.warp = Warp.even(*self.frame.inward(self._corners))
         if density is not None:
             self._fit_warp()
@@ -55,7 +56,7 @@ class Box(Target):
 
     def _weigh(self, cube: Floats) -> tuple[Floats, Floats]:
         """Warped points, and their importance weights."""
-        points, volume = self.warp(cube)
+        points, volume = self.warp.apply(cube)
         return points, volume * self.given_density(self.frame.outward(points))
 
     @cached_property
@@ -69,7 +70,7 @@ class Box(Target):
     def given_density(self, points: Floats) -> Floats:
         return np.ones(len(points)) if self.function is None else evaluate(self.function, points)
 
-    def _pdf(self, points: Floats) -> Floats:
+    def unchecked_pdf(self, points: Floats) -> Floats:
         points = self.wrap(points)
         within = ((points >= self._corners[0]) & (points <= self._corners[1])).all(axis=1)
         if self.uniform:
@@ -87,7 +88,7 @@ class Box(Target):
     def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Floats:
         """Independent points, ``even`` or not, by rejection."""
         if self.uniform:
-            return self.warp(rng.random((count, self.dimension)))[0]
+            return self.warp.apply(rng.random((count, self.dimension)))[0]
         kept: list[Floats] = [np.empty((0, self.dimension))]
         while sum(map(len, kept)) < count:
             points, weights = self._weigh(rng.random((_SURVEY, self.dimension)))
@@ -97,6 +98,12 @@ class Box(Target):
     def draw_by_area(self, count: int, rng: np.random.Generator) -> Floats:
         lower, upper = self.frame.inward(self._corners)
         return rng.uniform(lower, upper, (count, self.dimension))
+
+    def cube_map(self) -> CubeMap:
+        return self.warp.apply
+
+    def node_density(self, points: Floats) -> Floats:
+        return self.warp.pdf(self.frame.inward(points)) / self.frame.scale**self.dimension
 
     def flattened(self, share: float, *, everywhere: bool) -> Target:
         """Only the warp changes, since it is what places the nodes of a rule."""

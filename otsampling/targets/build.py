@@ -7,7 +7,7 @@ import shapely
 from numpy.typing import ArrayLike
 
 from otsampling import _checks
-from otsampling._types import Array, Density
+from otsampling._types import Density, Floats, Indices
 from otsampling.geometry.triangles import signed_areas
 from otsampling.targets import overlaps
 from otsampling.targets.base import Target
@@ -96,7 +96,7 @@ def mesh(vertices: ArrayLike, faces: Any, density: Density) -> Target:
 
 
 def _planar_density(
-    density: Density, points: Array, triangles: Array, area: float
+    density: Density, points: Floats, triangles: Indices, area: float
 ) -> Density | VertexDensity:
     if density is None or callable(density):
         return density

@@ -11,7 +11,7 @@ from itertools import product
 import numpy as np
 
 from otsampling._threads import spans
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 from otsampling.targets.simplices import INSET, cubics, edge_lengths, nodes_in, sizes
 
 WIDTH = 1 / 500
@@ -25,7 +25,7 @@ _BATCH = 1024  # triangles probed at a time, which keeps the work in cache
 class Features:
     """The probes that a smooth function does not explain, among (3, d, m) triangles."""
 
-    def __init__(self, function: Callable[[Array], Array], corners: Array, share: float) -> None:
+    def __init__(self, function: Callable[[Floats], Floats], corners: Floats, share: float) -> None:
         """``share`` is the part of the mass that the approximation may misplace."""
         area = sizes(corners.transpose(2, 0, 1))
         # The second term bounds the number of probes on a crumpled surface.
@@ -51,12 +51,12 @@ class Features:
         length = np.cbrt(share * mass / self._width**2 / departure[kept])
         self._length = self._width * np.minimum(length, _LENGTHS[0])
 
-    def lengths(self) -> Array:
+    def lengths(self) -> Floats:
         """The descending lengths to which triangles are cut around some probe."""
         lengths = self._width * _LENGTHS
         return lengths[self._length.min(initial=np.inf) <= lengths]
 
-    def too_long(self, corners: Array, length: float) -> Array:
+    def too_long(self, corners: Floats, length: float) -> Indices:
         """The triangles that exceed ``length``, and may touch a feature that needs it."""
         from scipy.spatial import KDTree
 
@@ -68,7 +68,7 @@ class Features:
         return long[tree.query(center.T, distance_upper_bound=reach.max(initial=0))[0] < reach]
 
 
-def _covering_radius(corners: Array, area: Array) -> Array:
+def _covering_radius(corners: Floats, area: Floats) -> Floats:
     """A bound on the distance from a point of each triangle to its nearest corner."""
     lengths = edge_lengths(corners)
     longest = lengths.max(axis=0)
@@ -77,7 +77,7 @@ def _covering_radius(corners: Array, area: Array) -> Array:
 
 
 @cache
-def _lattice(divisions: int) -> tuple[Array, Array]:
+def _lattice(divisions: int) -> tuple[Floats, Floats]:
     """(q, 3) barycentric nodes, and a (q, 10) orthonormal basis of the cubics on them."""
     steps = [step for step in product(range(divisions + 1), repeat=3) if sum(step) == divisions]
     nodes = INSET + (1 - 3 * INSET) * np.array(steps) / divisions

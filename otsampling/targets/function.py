@@ -13,7 +13,7 @@ import numpy as np
 
 from otsampling._calls import call, describe, refuse
 from otsampling._threads import spans
-from otsampling._types import Array, Function
+from otsampling._types import Floats, Function, Indices
 from otsampling.targets.features import Features
 from otsampling.targets.simplices import INSET, cubics, edge_lengths, nodes_in, quadrature, sizes
 
@@ -30,10 +30,10 @@ _ZOOM, _ZOOMS = 0.35, 4  # a zoomed simplex still reaches the nodes next to the 
 _FLOOR = 0.1  # a negative corner value is mirrored, up to this share of the simplex's mean
 _BATCH = 4096  # simplices sampled at a time, which keeps the work in cache
 
-Sampler = Callable[[Array], Array]
+Sampler = Callable[[Floats], Floats]
 
 
-def evaluate(density: Function, points: Array) -> Array:
+def evaluate(density: Function, points: Floats) -> Floats:
     """The (m,) values of a density function at (m, d) points in the user's coordinates."""
     if not len(points):
         return np.empty(0)
@@ -47,7 +47,7 @@ def evaluate(density: Function, points: Array) -> Array:
     return values
 
 
-def approximate(function: Sampler, corners: Array) -> tuple[Array, Array, Array]:
+def approximate(function: Sampler, corners: Floats) -> tuple[Floats, Floats, Indices]:
     """Approximate a density, given at (m, d) points, on the (m, k, d) simplices of a domain.
 
     Returns smaller simplices of the same orientation, the (m, k) values at their corners, and
@@ -72,26 +72,26 @@ def approximate(function: Sampler, corners: Array) -> tuple[Array, Array, Array]
 class _Pieces(NamedTuple):
     """Simplices, along the last axis of every array."""
 
-    corners: Array
+    corners: Floats
     """(k, d, m)."""
-    parent: Array
-    values: Array
+    parent: Indices
+    values: Floats
     """(k, m)."""
-    mass: Array
-    error: Array
+    mass: Floats
+    error: Floats
     """The L¹ distance from the function."""
-    length: Array
+    length: Floats
     """Of the longest edge."""
 
-    def take(self, chosen: Array) -> Self:
-        return type(self)(*(array.take(chosen, axis=-1) for array in self))
+    def take(self, chosen: Indices) -> Self:
+        return type(self)(*(np.take(array, chosen, axis=-1) for array in self))
 
     @classmethod
     def join(cls, parts: list[Self]) -> Self:
         return cls(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
 
 
-def _survey(function: Sampler, corners: Array) -> tuple[_Pieces, int]:
+def _survey(function: Sampler, corners: Floats) -> tuple[_Pieces, int]:
     """Look at the function evenly everywhere, and more closely if it seems to be zero.
 
     Also returns the number of simplices before those around small features were cut.
@@ -99,7 +99,7 @@ def _survey(function: Sampler, corners: Array) -> tuple[_Pieces, int]:
     k = len(corners)
     extent = np.ptp(corners, axis=(0, 2)).max()
     spacing = _SURVEY[k] * max(_sizes(corners).sum() ** (1 / (k - 1)), extent / 8)
-    parent = np.arange(corners.shape[-1])
+    parent: Indices = np.arange(corners.shape[-1])
     limit = len(parent) + _SURVEY_BUDGET
     while True:
         lengths = edge_lengths(corners).max(axis=0)
@@ -118,7 +118,7 @@ def _survey(function: Sampler, corners: Array) -> tuple[_Pieces, int]:
         spacing /= 4
 
 
-def _around_features(function: Sampler, corners: Array, parent: Array) -> tuple[Array, Array]:
+def _around_features(function: Sampler, corners: Floats, parent: Indices) -> tuple[Floats, Indices]:
     """Bisect triangles around small features, until their nodes cannot lose sight of them."""
     if len(corners) == 2:  # segments are already shorter than a feature
         return corners, parent
@@ -130,7 +130,7 @@ def _around_features(function: Sampler, corners: Array, parent: Array) -> tuple[
     return corners, parent
 
 
-def _split(corners: Array, parent: Array, chosen: Array) -> tuple[Array, Array]:
+def _split(corners: Floats, parent: Indices, chosen: Indices) -> tuple[Floats, Indices]:
     """Replace the chosen simplices by their halves."""
     halves = _bisect(corners.take(chosen, axis=-1))
     return (
@@ -155,17 +155,17 @@ def _refine(function: Sampler, pieces: _Pieces, limit: int) -> _Pieces:
             array[..., worst] = half[..., : len(worst)]
 
 
-def _largest(values: Array, threshold: float, room: int) -> Array:
+def _largest(values: Floats, threshold: float, room: int) -> Indices:
     """The indices of the values above a threshold, or of the ``room`` largest of them."""
     above = np.flatnonzero(values > threshold)
     return above if len(above) <= room else above[np.argsort(-values[above], kind="stable")[:room]]
 
 
-def _sizes(corners: Array) -> Array:
+def _sizes(corners: Floats) -> Floats:
     return sizes(corners.transpose(2, 0, 1))
 
 
-def _bisect(corners: Array) -> Array:
+def _bisect(corners: Floats) -> Floats:
     """All first halves, then all second halves."""
     start = np.arange(len(corners))[:, None, None] == edge_lengths(corners).argmax(axis=0)
     middle = ((corners + np.roll(corners, -1, axis=0)) * start).sum(axis=0) / 2
@@ -176,13 +176,13 @@ def _bisect(corners: Array) -> Array:
 class _Rule(NamedTuple):
     """Where a simplex is sampled, and linear maps from the q samples."""
 
-    nodes: Array
+    nodes: Floats
     """(q, k) barycentric coordinates: Gauss nodes, then one probe beside each corner."""
-    weights: Array
+    weights: Floats
     """(q,) for the error."""
-    projection: Array
+    projection: Floats
     """(k, q) to the corner values of the L² projection."""
-    roughness: Array
+    roughness: Floats
     """(r, q) to what no cubic explains."""
 
 
@@ -200,12 +200,12 @@ def _rule(k: int) -> _Rule:
     )
 
 
-def _sample(function: Sampler, corners: Array) -> Array:
+def _sample(function: Sampler, corners: Floats) -> Floats:
     """(q, m) values at the rule's nodes."""
     return function(nodes_in(_rule(len(corners)).nodes, corners)).reshape(-1, corners.shape[-1])
 
 
-def _fit(function: Sampler, corners: Array, parent: Array) -> _Pieces:
+def _fit(function: Sampler, corners: Floats, parent: Indices) -> _Pieces:
     """Project the function on each simplex, and estimate the error."""
     rule, parts = _rule(len(corners)), []
     for start, stop in spans(len(parent), _BATCH):
@@ -225,7 +225,7 @@ def _fit(function: Sampler, corners: Array, parent: Array) -> _Pieces:
     return _Pieces.join(parts)
 
 
-def _positive(values: Array, highest: Array) -> Array:
+def _positive(values: Floats, highest: Floats) -> Floats:
     """Flatten linear functions, keeping their mass, until they are positive if any sample is."""
     mean = np.maximum(values.mean(axis=0), INSET * highest)
     lowest = values.min(axis=0)
@@ -234,7 +234,7 @@ def _positive(values: Array, highest: Array) -> Array:
     return np.maximum(mean + slope * (values - mean), 0)
 
 
-def _hidden_height(function: Sampler, corners: Array, samples: Array) -> Array:
+def _hidden_height(function: Sampler, corners: Floats, samples: Floats) -> Floats:
     """How far the function rises above the samples, found by zooming in on the highest.
 
     Of a peak narrower than their spacing, the nodes see only a foot that is too low to matter.

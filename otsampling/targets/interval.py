@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from otsampling import _checks
-from otsampling._types import Density, Floats, Function, Indices, Mask
+from otsampling._types import Density, Floats, Indices, Mask
 from otsampling.targets.base import Target
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import approximate, evaluate
 from otsampling.targets.simplices import flatten
+from otsampling.targets.warp import CubeMap
 
 
 class Interval(Target):
@@ -28,7 +29,6 @@ class Interval(Target):
         self.periodic = periodic
         self.uniform = density is None
         self.frame = Frame.around(np.array([lower]), np.array([upper]))
-        self.function: Function | None = None
         ends = self.frame.inward(np.array(self.bounds))
         if callable(density):
             self.function = density
@@ -69,7 +69,7 @@ class Interval(Target):
         start, end = self.knots[piece], self.knots[piece + 1]
         return np.minimum(start + along * (end - start), end)
 
-    def _pdf(self, points: Floats) -> Floats:
+    def unchecked_pdf(self, points: Floats) -> Floats:
         points = self.wrap(points)[:, 0]
         x = self.frame.inward(points)
         within = (points >= self.bounds[0]) & (points <= self.bounds[1])
@@ -78,7 +78,7 @@ class Interval(Target):
 
     def given_density(self, points: Floats) -> Floats:
         if self.function is None:
-            return self._pdf(points)
+            return self.unchecked_pdf(points)
         # Points may have been rounded onto an end, where the density may be infinite.
         inner = np.nextafter(self.bounds, self.bounds[::-1])
         return evaluate(self.function, np.clip(self.wrap(points), *inner))
@@ -99,6 +99,14 @@ class Interval(Target):
     def draw_by_area(self, count: int, rng: np.random.Generator) -> Floats:
         shares = (np.arange(count)[:, None] + rng.random((count, 1))) / count
         return self.knots[0] + shares * (self.knots[-1] - self.knots[0])
+
+    def cube_map(self) -> CubeMap:
+        def by_quantiles(cube: Floats) -> tuple[Floats, Floats]:
+            points = self.quantile(cube)
+            pdf = self.pdf(self.frame.outward(points))
+            return points, 1 / self.frame.scale / np.where(pdf > 0, pdf, np.inf)
+
+        return by_quantiles
 
     def flattened(self, share: float, *, everywhere: bool) -> Target:
         flat = copy(self)

@@ -7,7 +7,7 @@ import shapely
 from numpy.typing import ArrayLike
 
 from otsampling import _checks
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 from otsampling.geometry.triangles import signed_areas
 from otsampling.targets.frame import Frame
 from otsampling.targets.parts import position_keys
@@ -19,7 +19,7 @@ _SLIT = 1e-14  # of the coordinates' size: a hole this narrow is their round-off
 _FACES = "faces must be lists of at least 3 vertex indices, as whole numbers"
 
 
-def clean_mesh(vertices: ArrayLike, faces: Any) -> tuple[Array, Array]:
+def clean_mesh(vertices: ArrayLike, faces: Any) -> tuple[Floats, Indices]:
     """The vertices as given, and (m, 3) triangles that cover the faces, in their order."""
     points = _checks.numbers("vertices", vertices, 3 * _checks.MAX_VERTICES)
     if points.ndim != 2 or points.shape[1] not in (2, 3) or len(points) < 3:
@@ -40,7 +40,7 @@ def clean_mesh(vertices: ArrayLike, faces: Any) -> tuple[Array, Array]:
     return points, np.concatenate(triangles)[np.argsort(np.concatenate(source), kind="stable")]
 
 
-def _faces_by_size(faces: Any) -> list[tuple[Array, Array]]:
+def _faces_by_size(faces: Any) -> list[tuple[Indices, Indices]]:
     """For each size of face: the faces' numbers, and their vertex indices as one array."""
     try:
         count = len(faces)
@@ -62,11 +62,11 @@ def _faces_by_size(faces: Any) -> list[tuple[Array, Array]]:
     return [(rows, group.astype(np.int64)) for rows, group in groups]
 
 
-def _is_whole(values: Array) -> bool:
+def _is_whole(values: Floats) -> bool:
     return bool((np.abs(values) < 2**53).all() and (values == np.rint(values)).all())
 
 
-def _triangulate_faces(points: Array, faces: Array) -> tuple[Array, Array]:
+def _triangulate_faces(points: Floats, faces: Indices) -> tuple[Indices, Indices]:
     """The triangles of faces of one size, and the face of each. Only convex faces are fanned."""
     count, size = faces.shape
     if size == 3:
@@ -84,14 +84,14 @@ def _triangulate_faces(points: Array, faces: Array) -> tuple[Array, Array]:
     return np.concatenate(triangles), np.concatenate(source)
 
 
-def _first_listed(keys: Array) -> Array:
+def _first_listed(keys: Indices) -> Indices:
     """The first face with the same sides as each, so that repeats get the same triangles."""
     names = (keys * np.roll(keys, 1, axis=1)).sum(axis=1)
     _, first, index = np.unique(names, return_index=True, return_inverse=True)
     return first[index]
 
 
-def _in_own_plane(corners: Array) -> Array:
+def _in_own_plane(corners: Floats) -> Floats:
     """(m, k, 2 or 3) faces, each seen along the axis that it most nearly faces."""
     if corners.shape[2] == 2:
         return corners
@@ -101,7 +101,7 @@ def _in_own_plane(corners: Array) -> Array:
     return np.take_along_axis(corners, (axis[:, None, None] + [1, 2]) % 3, axis=2)
 
 
-def _triangulate_concave(corners: Array, where: Array) -> Array:
+def _triangulate_concave(corners: Floats, where: Floats) -> Indices:
     """Triangles of a face, as places in it. It may touch itself, as a face with a hole does."""
     face = shapely.make_valid(shapely.Polygon(corners))
     pieces = shapely.constrained_delaunay_triangles(polygon_parts(face))
@@ -118,7 +118,7 @@ def _triangulate_concave(corners: Array, where: Array) -> Array:
     return np.where(turn[:, None] < 0, triangles[:, ::-1], triangles)  # wound as the face is
 
 
-def flat_axes(points: Array, triangles: Array) -> list[int] | None:
+def flat_axes(points: Floats, triangles: Indices) -> list[int] | None:
     """The two axes that a flat mesh spans; None for a surface in space."""
     if points.shape[1] == 2:
         return [0, 1]
@@ -129,7 +129,7 @@ def flat_axes(points: Array, triangles: Array) -> list[int] | None:
     return axes if size[thin] <= _FLAT * size[axes].min() else None
 
 
-def mesh_outline(points: Array, triangles: Array) -> shapely.Geometry:
+def mesh_outline(points: Floats, triangles: Indices) -> shapely.Geometry:
     """The union of planar triangles."""
     welded, index = np.unique(points[:, 0] + 1j * points[:, 1], return_inverse=True)
     points, triangles = np.column_stack([welded.real, welded.imag]), index[triangles]
@@ -159,7 +159,7 @@ def _without_slits(outline: shapely.Geometry) -> shapely.Geometry:
     return shapely.union_all(shapely.polygons(rings[~slit], indices=part[~slit]))
 
 
-def _from_boundary(points: Array, triangles: Array) -> shapely.Geometry:
+def _from_boundary(points: Floats, triangles: Indices) -> shapely.Geometry:
     """The area inside the sides that only one triangle has. Far quicker than a union."""
     start, end = triangles.ravel(), np.roll(triangles, -1, axis=1).ravel()
     keys = np.minimum(start, end) * len(points) + np.maximum(start, end)

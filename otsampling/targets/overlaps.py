@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 from otsampling.geometry.triangles import signed_areas
 from otsampling.targets.parts import connected, shared_sides
 
@@ -16,25 +16,25 @@ _COPLANAR = 1e-9  # 1 − cos of the angle between two planes that count as one
 class Pieces(NamedTuple):
     """Parts of triangles."""
 
-    row: Array
+    row: Indices
     """(p,) the triangle that each is part of, in ascending order."""
-    shares: Array | None
+    shares: Floats | None
     """(p, 3, 3) the barycentric coordinates of its corners, or None if all are whole."""
 
-    def of(self, values: Array) -> Array:
+    def of(self, values: Floats) -> Floats:
         """What is linear on the (m, 3, ...) triangles, at the corners of the pieces."""
         if self.shares is None:
             return values
         return np.einsum("pjk,pk...->pj...", self.shares, values[self.row])
 
 
-def in_plane(corners: Array) -> Pieces:
+def in_plane(corners: Floats) -> Pieces:
     """Pieces that cover the union of (m, 3, 2) triangles once."""
     rows = np.flatnonzero(signed_areas(corners))
     return _uncovered(len(corners), rows, corners[rows], np.zeros(len(rows), np.intp))
 
 
-def in_space(corners: Array, keys: Array) -> Pieces:
+def in_space(corners: Floats, keys: Indices) -> Pieces:
     """The same for (m, 3, 3) triangles, in each flat patch where one is folded onto another.
 
     That is so where a polygon is listed twice, and cut into triangles in two ways.
@@ -56,7 +56,7 @@ def in_space(corners: Array, keys: Array) -> Pieces:
     return _uncovered(len(corners), rows, flattened, patch[rows])
 
 
-def _all_pairs(chains: Array) -> Array:
+def _all_pairs(chains: Indices) -> Indices:
     """From the pairs (a, b), (b, c), ... along each common side, those up to three steps apart."""
     linked = chains[:-1, 1] == chains[1:, 0]
     two, three = np.flatnonzero(linked), np.flatnonzero(linked[:-1] & linked[1:])
@@ -64,7 +64,7 @@ def _all_pairs(chains: Array) -> Array:
     return np.concatenate([chains, *further])
 
 
-def _uncovered(count: int, rows: Array, corners: Array, patch: Array) -> Pieces:
+def _uncovered(count: int, rows: Indices, corners: Floats, patch: Indices) -> Pieces:
     """Of ``count`` triangles, cut from each of some rows the earlier ones of its patch."""
     later, earlier = _overlapping(corners, patch)
     cut, start, owner = np.unique(later, return_index=True, return_inverse=True)
@@ -88,7 +88,7 @@ def _uncovered(count: int, rows: Array, corners: Array, patch: Array) -> Pieces:
     return Pieces(row[order], shares[order])
 
 
-def _overlapping(corners: Array, patch: Array) -> tuple[Array, Array]:
+def _overlapping(corners: Floats, patch: Indices) -> tuple[Indices, Indices]:
     """The pairs of triangles of one patch whose insides meet, sorted by the later one."""
     apart = corners + (2 * np.ptp(corners[..., 0]) * patch)[:, None, None] * [1, 0]
     boxes = shapely.box(*apart.min(axis=1).T, *apart.max(axis=1).T)
@@ -99,7 +99,7 @@ def _overlapping(corners: Array, patch: Array) -> tuple[Array, Array]:
     return pairs[0], pairs[1]
 
 
-def _barycentric(triangles: Array, points: Array) -> Array:
+def _barycentric(triangles: Floats, points: Floats) -> Floats:
     """The (m, k, 3) coordinates of (m, k, 2) points in (m, 3, 2) triangles."""
     x, y = (triangles[:, None] - points[:, :, None]).transpose(3, 0, 1, 2)
     areas = x[..., [1, 2, 0]] * y[..., [2, 0, 1]] - y[..., [1, 2, 0]] * x[..., [2, 0, 1]]

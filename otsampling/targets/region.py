@@ -9,6 +9,7 @@ import shapely
 
 from otsampling import _checks
 from otsampling._types import Density, Floats, Indices, Mask
+from otsampling.geometry.coverage import prepared
 from otsampling.geometry.measure import Walls, raster_mass
 from otsampling.geometry.raster import Raster
 from otsampling.geometry.triangles import Triangles, signed_areas
@@ -18,6 +19,7 @@ from otsampling.targets.frame import Frame, Projection
 from otsampling.targets.function import approximate, evaluate
 from otsampling.targets.simplices import flatten, sizes
 from otsampling.targets.triangulate import support_triangles, triangulate
+from otsampling.targets.warp import MARGINAL_DRAWS, CubeMap, Warp
 
 _ROUND_OFF = 1e-14  # of a coordinate, in units of its size
 _PROJECTION_ERROR = 1e-4  # of the working frame: how far a projected outline lies from the true
@@ -141,13 +143,10 @@ class Region(Target):
         """The distance, in the working frame, that the user's coordinates cannot resolve."""
         return _ROUND_OFF * (1 + float(np.abs(self.frame.center).max()) / self.frame.scale)
 
-    def _pdf(self, points: Floats) -> Floats:
+    def unchecked_pdf(self, points: Floats) -> Floats:
         density, depth = self._look_up(self.frame.inward(self.wrap(points)))
         inside = depth >= -self._resolution
         return np.where(inside, density, 0) / (self.measure.mass * self.frame.scale**2)
-
-    def given_density(self, points: Floats) -> Floats:
-        return evaluate(self.function, self.wrap(points)) if self.function else self._pdf(points)
 
     def contains(self, points: Floats) -> Mask:
         if self.periodic and self.uniform:
@@ -158,16 +157,10 @@ class Region(Target):
         margin = _PROJECTION_ERROR if self.frame.projection else self._resolution
         close = np.flatnonzero(inside & (depth <= margin))
         if len(close) and not self.periodic:
-            inside[close] = shapely.contains_xy(self._prepared_outline(), points[close])
+            inside[close] = shapely.contains_xy(prepared(self.outline), points[close])
         if self.function and inside.any():
             inside[inside] = evaluate(self.function, points[inside]) > 0
         return inside
-
-    def _prepared_outline(self) -> shapely.Geometry:
-        """A copy of our own: a prepared geometry must not be shared between threads."""
-        outline = shapely.force_2d(self.outline)
-        shapely.prepare(outline)
-        return outline
 
     def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Floats:
         if self.measure.raster:
@@ -178,6 +171,12 @@ class Region(Target):
         corners, density, *_ = self._triangles
         u, v = uniform_pairs(count, rng, True)
         return draw_from_triangles(corners, density, signed_areas(corners), u, v)
+
+    def cube_map(self) -> CubeMap:
+        warp = Warp.even(-self.size / 2, self.size / 2)
+        if not self.uniform:
+            warp = warp.fitted(self.draw(MARGINAL_DRAWS, np.random.default_rng(0), even=True))
+        return warp.apply
 
     def flattened(self, share: float, *, everywhere: bool) -> Target:
         flat, (triangles, raster, _) = copy(self), self.measure

@@ -8,11 +8,14 @@ from functools import cache
 
 import numpy as np
 
-from otsampling._types import Array, Density
+from otsampling._types import Density, Floats, Indices
+from otsampling.targets.base import Chart
+from otsampling.targets.equal_area import direction, hemispheres
 from otsampling.targets.parts import position_keys
 from otsampling.targets.patches import Patches, quartered
 from otsampling.targets.simplices import sizes
 from otsampling.targets.surface import THICKNESS, Surface
+from otsampling.targets.warp import MARGINAL_DRAWS, CubeMap, Warp
 
 _LEVELS = 5  # quarterings of an icosahedron: 20,480 faces, at most 3e-4 inside the sphere
 _SAG = 4e-4  # bounds that depth
@@ -27,25 +30,27 @@ class Sphere(Surface):
         Whether they are only those with z ≥ 0.
     """
 
+    has_cube_map = True
+
     def __init__(self, hemisphere: bool = False, density: Density = None) -> None:
         if not (density is None or callable(density)):
             raise ValueError("density on a sphere must be a function of x, y and z")
-        self.hemisphere = hemisphere
+        self.hemisphere, self.draws_by_cube_map = hemisphere, density is None
         points, triangles, self._stretch = _inscribed(hemisphere)
         super().__init__(points, triangles, density)
         self.bounds = (-1.0, -1.0, 0.0 if hemisphere else -1.0, 1.0, 1.0, 1.0)
         self.area = (2 if hemisphere else 4) * np.pi
 
-    def _weigh(self, corners: Array, face: Array, density: Density) -> Patches:
+    def _weigh(self, corners: Floats, face: Indices, density: Density) -> Patches:
         patches = super()._weigh(corners, face, density)
         return patches._replace(density=patches.density * self._stretch[patches.face, None])
 
-    def lift(self, points: Array) -> Array:
+    def lift(self, points: Floats) -> Floats:
         rays = self.frame.outward(points)
         rays[_lengths(rays) < 1e-100] = (0, 0, 1)  # the centre is as near to one point as to any
         return self.frame.inward(rays / _lengths(rays)[:, None])
 
-    def attach(self, points: Array) -> tuple[Array, Array]:
+    def attach(self, points: Floats) -> tuple[Indices, Floats]:
         """The face that each point's radius crosses, and the barycentric coordinates there."""
         for _ in range(2):  # near a side, the face nearest to the sphere may be the wrong one
             face = super().attach(points)[0]
@@ -56,10 +61,38 @@ class Sphere(Surface):
         shares = np.maximum(shares, 0)
         return face, shares / shares.sum(axis=1, keepdims=True)
 
-    def normals(self, points: Array, face: Array) -> Array:
+    def normals(self, points: Floats, face: Indices) -> Floats:
         return self.frame.outward(self.lift(self.frame.inward(points)))
 
-    def _pdf(self, points: Array) -> Array:
+    def cube_map(self) -> CubeMap:
+        """Longitude and height are equal-area coordinates."""
+        frame, warp = self.frame, Warp.even(np.array([0, self.bounds[2]]), np.array([2 * np.pi, 1]))
+        if not self.uniform:
+            drawn = self.draw(MARGINAL_DRAWS, np.random.default_rng(0), even=True)
+            x, y, z = frame.outward(drawn).T
+            warp = warp.fitted(np.column_stack([np.arctan2(y, x) % (2 * np.pi), z]))
+
+        def onto_sphere(square: Floats) -> tuple[Floats, Floats]:
+            points, area = warp.apply(square)
+            return frame.inward(direction(*points.T)), area / frame.scale**2
+
+        return onto_sphere
+
+    def charts(self) -> list[Chart]:
+        return list(hemispheres()[: 1 if self.hemisphere else 2]) if self.uniform else []
+
+    def from_cells(self, points: Floats) -> Floats:
+        rays = self.frame.outward(points)
+        return rays / np.linalg.norm(rays, axis=1, keepdims=True)
+
+    def jacobian(self, points: Floats, corners: Floats, simplex: Indices) -> Floats:
+        """The solid angle of a unit of area, |n·x| / |x|³."""
+        a, b, c = np.moveaxis(corners[simplex], -2, 0)
+        normal, ray = np.cross(b - a, c - a), self.frame.outward(points)
+        height = np.abs((normal * ray).sum(axis=-1)) / np.linalg.norm(normal, axis=-1)
+        return height / np.linalg.norm(ray, axis=-1) ** 3
+
+    def unchecked_pdf(self, points: Floats) -> Floats:
         on = np.abs(_lengths(points) - 1) <= THICKNESS
         if self.hemisphere:
             on &= points[:, 2] >= 0
@@ -69,12 +102,12 @@ class Sphere(Surface):
         return on * density / self._stretch[face]
 
 
-def _lengths(vectors: Array) -> Array:
+def _lengths(vectors: Floats) -> Floats:
     return np.sqrt(np.einsum("...d,...d->...", vectors, vectors))
 
 
 @cache
-def _inscribed(hemisphere: bool) -> tuple[Array, Array, Array]:
+def _inscribed(hemisphere: bool) -> tuple[Floats, Indices, Floats]:
     """Vertices, faces, and each face's solid angle over its area. The equator runs along sides."""
     corners = _icosahedron()
     for _ in range(_LEVELS):
@@ -90,7 +123,7 @@ def _inscribed(hemisphere: bool) -> tuple[Array, Array, Array]:
     return points[first], index.reshape(-1, 3), solid_angle / sizes(corners)
 
 
-def _icosahedron() -> Array:
+def _icosahedron() -> Floats:
     """(20, 3, 3) faces, anticlockwise from outside, with vertices at the poles."""
     k = np.arange(10)
     belt = np.column_stack([2 * np.cos(k * np.pi / 5), 2 * np.sin(k * np.pi / 5), (-1) ** k])

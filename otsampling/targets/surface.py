@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from otsampling import _checks
-from otsampling._types import Array, Density
+from otsampling._types import Density, Floats, Indices, Mask
 from otsampling.geometry.facets import barycentric
 from otsampling.geometry.nearest import NOWHERE, nearest
 from otsampling.geometry.order import corners as box_corners
@@ -40,8 +40,9 @@ class Surface(Target):
 
     dimension = 3
     intrinsic_dimension = 2
+    has_cube_map = False
 
-    def __init__(self, points: Array, triangles: Array, density: Density = None) -> None:
+    def __init__(self, points: Floats, triangles: Indices, density: Density = None) -> None:
         self.vertices, self.faces = _checks.frozen(points), _checks.frozen(triangles)
         lower, upper = box_corners(points[np.bincount(triangles.ravel(), None, len(points)) > 0])
         self.bounds = (*lower.tolist(), *upper.tolist())
@@ -67,10 +68,10 @@ class Surface(Target):
         self.area = float(sizes(corners).sum()) * self.frame.scale**2
         self.tree = PatchTree(self._weigh(corners, face, density).refined().plus(bridges))
 
-    def _weigh(self, corners: Array, face: Array, density: Density) -> Patches:
+    def _weigh(self, corners: Floats, face: Indices, density: Density) -> Patches:
         """``density`` is None, a function, or the (m, 3) values at the corners."""
         if density is None:
-            values = np.ones((len(face), 3))
+            values: Floats = np.ones((len(face), 3))
         elif callable(density):
             corners, values, parent = approximate(
                 lambda points: evaluate(density, self.frame.outward(self.lift(points))), corners
@@ -81,24 +82,24 @@ class Surface(Target):
             values = np.asarray(density)
         return Patches(corners, _checks.density(values), face)
 
-    def lift(self, points: Array) -> Array:
+    def lift(self, points: Floats) -> Floats:
         """The points of the target that points of its faces stand for, in the working frame."""
         return points
 
-    def attach(self, points: Array) -> tuple[Array, Array]:
+    def attach(self, points: Floats) -> tuple[Indices, Floats]:
         """The face nearest to each of (n, 3) points, and the barycentric coordinates there."""
         tree = self.tree
         facet, feet = nearest(tree.domain, self.frame.inward(points), np.inf)
         face = tree.patches.face[facet]
         return face, barycentric(self.frame.inward(self.vertices[self.faces[face]]), feet)
 
-    def normals(self, points: Array, face: Array) -> Array:
+    def normals(self, points: Floats, face: Indices) -> Floats:
         """Unit normals at points on these faces, toward the side that sees them anticlockwise."""
         a, b, c = self.frame.inward(self.vertices[self.faces[face]]).transpose(1, 0, 2)
         normals = np.cross(b - a, c - a)
         return normals / np.linalg.norm(normals, axis=1, keepdims=True)
 
-    def _look_up(self, points: Array, reach: float) -> tuple[Array, Array]:
+    def _look_up(self, points: Floats, reach: float) -> tuple[Floats, Indices]:
         """The density, in the user's units, within reach of the faces; and the face there."""
         tree = self.tree
         facet, feet = nearest(tree.domain, self.frame.inward(points), reach)
@@ -109,29 +110,26 @@ class Surface(Target):
         density[on] = (values[:, 0] + values[:, 1] + values[:, 2]) / (3 * self.frame.scale**2)
         return density, tree.patches.face[facet]
 
-    def _pdf(self, points: Array) -> Array:
+    def unchecked_pdf(self, points: Floats) -> Floats:
         blur = _ROUND_OFF * float(np.abs(self.frame.center).max()) / self.frame.scale
         return self._look_up(points, THICKNESS + blur)[0]
 
-    def given_density(self, points: Array) -> Array:
-        return evaluate(self.function, points) if self.function else self._pdf(points)
-
-    def contains(self, points: Array) -> Array:
-        inside = self._pdf(points) > 0
+    def contains(self, points: Floats) -> Mask:
+        inside = self.unchecked_pdf(points) > 0
         if self.function and inside.any():
             inside[inside] = evaluate(self.function, points[inside]) > 0
         return inside
 
     @cached_property
-    def _areas(self) -> Array:
+    def _areas(self) -> Floats:
         return sizes(self.tree.facets.corners)
 
-    def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Array:
+    def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Floats:
         corners, density = self.tree.facets.corners, self.tree.measure.density
         u, v = uniform_pairs(count, rng, even)
         return self.lift(draw_from_triangles(corners, density, self._areas, u, v))
 
-    def draw_by_area(self, count: int, rng: np.random.Generator) -> Array:
+    def draw_by_area(self, count: int, rng: np.random.Generator) -> Floats:
         corners, density = self.tree.facets.corners, self.tree.domain.density
         u, v = uniform_pairs(count, rng, True)
         return self.lift(draw_from_triangles(corners, density, self._areas, u, v))

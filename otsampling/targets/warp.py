@@ -1,31 +1,36 @@
 """Importance sampling in a box, one axis at a time."""
 
-from typing import NamedTuple, Self
+from collections.abc import Callable
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from otsampling._types import Array
+from otsampling._types import Floats
 
 _BINS = 128  # a power of two, so that Sobol points fall evenly among them
 _UNIFORM_SHARE = 0.05  # of each axis, so that no part of the box goes unsampled
+MARGINAL_DRAWS = 2**14  # over a hundred for each bin
+
+CubeMap: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
+"""Takes (n, d) points of the unit cube to the working frame, and gives the Jacobian at each."""
 
 
 class Warp(NamedTuple):
     """A map of the unit cube onto a box, which takes equal bins of each axis to unequal ones."""
 
-    edges: Array
+    edges: Floats
     """(d, bins + 1)."""
     affine: float = 0.0
     """The share of the cube, along its first axis, that is spread evenly over the box instead."""
 
     @classmethod
-    def even(cls, lower: Array, upper: Array) -> Self:
+    def even(cls, lower: Floats, upper: Floats) -> Self:
         """The affine map."""
         return cls(np.column_stack([lower, upper]))
 
-    def fitted(self, points: Array, masses: Array) -> Self:
+    def fitted(self, points: Floats, masses: Floats | None = None) -> Self:
         """The map onto the same box whose image has the marginals of some weighted points."""
-        edges = []
+        edges, masses = [], np.ones(len(points)) if masses is None else masses
         for x, (lower, upper) in zip(points.T, self.edges[:, [0, -1]], strict=True):
             order = np.argsort(x)
             x, mass = np.r_[lower, x[order], upper], masses[order] / masses.sum()
@@ -34,7 +39,7 @@ class Warp(NamedTuple):
             edges.append(np.interp(np.linspace(0, shares[-1], _BINS + 1), shares, x))
         return type(self)(np.array(edges))
 
-    def __call__(self, cube: Array) -> tuple[Array, Array]:
+    def apply(self, cube: Floats) -> tuple[Floats, Floats]:
         """The images of (n, d) points, and the volume that a unit of volume there becomes."""
         if not self.affine:
             return self._by_bins(cube)
@@ -45,14 +50,14 @@ class Warp(NamedTuple):
         points = np.where(plain[:, None], lower + cube * (upper - lower), self._by_bins(cube)[0])
         return points, 1 / self.pdf(points)
 
-    def pdf(self, points: Array) -> Array:
+    def pdf(self, points: Floats) -> Floats:
         """The density of the images of uniform points."""
         density = np.full(len(points), 1 - self.affine)
         for x, edges in zip(points.T, self.edges, strict=True):
             density /= np.diff(edges)[np.searchsorted(edges[1:-1], x)] * (len(edges) - 1)
         return density + self.affine / np.ptp(self.edges, axis=1).prod()
 
-    def _by_bins(self, cube: Array) -> tuple[Array, Array]:
+    def _by_bins(self, cube: Floats) -> tuple[Floats, Floats]:
         axes, bins = np.arange(len(self.edges)), self.edges.shape[1] - 1
         which = np.minimum(cube * bins, bins - 1).astype(np.intp)
         widths = np.diff(self.edges)[axes, which]

@@ -5,7 +5,7 @@ from scipy import stats
 import otsampling as ots
 from benchmarks.sliced import ball_energy
 from otsampling.samplers import sliced
-from otsampling.samplers.slices import make_slices
+from otsampling.samplers.quantiles import make_slices
 
 
 @pytest.mark.parametrize(("d", "reference"), [(2, 7.37e-6), (4, 3.02e-5), (8, 4.72e-5)])

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from otsampling._types import Array
-from otsampling.geometry.coverage import first_within, matched, valid
+from otsampling._types import Floats, Geometries, Indices, Mask
+from otsampling.geometry.coverage import first_within, matched, prepared, valid
 from otsampling.geometry.torus import shortest
 from otsampling.power.plane.rings import Rings
 from otsampling.targets.region import Region
@@ -22,14 +22,14 @@ _BLUR = 1e-12  # of a coordinate: features this small may fold over when they ar
 class _Corners(NamedTuple):
     """The corners of some cells, ring after ring."""
 
-    xy: Array
-    cell: Array
-    before: Array
+    xy: Floats
+    cell: Indices
+    before: Indices
     """The cell or wall across the side that ends at the corner."""
-    after: Array
+    after: Indices
 
 
-def cell_shapes(region: Region, sites: Array, rings: Rings, coverage: Array) -> Array:
+def cell_shapes(region: Region, sites: Floats, rings: Rings, coverage: Floats) -> Geometries:
     """The cells in the user's coordinates, given the share of each that lies in the outline."""
     frame, shapes = region.frame, np.full(len(sites), shapely.Polygon(), object)
     present = np.flatnonzero((coverage > 0) & (rings.size >= 3))
@@ -54,7 +54,7 @@ def cell_shapes(region: Region, sites: Array, rings: Rings, coverage: Array) -> 
     return matched(frame.outward_shapes(shapes), _BLUR * np.abs(region.bounds).max(), xy[:0])
 
 
-def _corners(sites: Array, rings: Rings, cells: Array) -> _Corners:
+def _corners(sites: Floats, rings: Rings, cells: Indices) -> _Corners:
     count = rings.size[cells]
     cell, ends = cells.repeat(count), np.cumsum(count)
     records = rings.corners.take(
@@ -67,7 +67,7 @@ def _corners(sites: Array, rings: Rings, cells: Array) -> _Corners:
     return _Corners(xy, cell, before, after)
 
 
-def _shared(corners: _Corners, gap: float, period: Array | None) -> Array:
+def _shared(corners: _Corners, gap: float, period: Floats | None) -> Floats:
     """The corners, with one position for each place where cells meet.
 
     Each cell computes its own corners, and most copies lie within ``gap`` of each other. Where two
@@ -87,7 +87,7 @@ def _shared(corners: _Corners, gap: float, period: Array | None) -> Array:
     return xy
 
 
-def _beside(corners: _Corners, cells: Array) -> Array:
+def _beside(corners: _Corners, cells: Indices) -> Mask:
     """Which corners belong to other cells, and touch one of these."""
     chosen = np.zeros(corners.cell.max(initial=0) + 2, np.bool_)  # the last stands for all walls
     chosen[cells] = True
@@ -95,15 +95,15 @@ def _beside(corners: _Corners, cells: Array) -> Array:
     return (before | after) & ~chosen.take(corners.cell)
 
 
-def _crossing(shapes: Array, corners: _Corners, cells: Array, outline: shapely.Geometry) -> Array:
+def _crossing(
+    shapes: Geometries, corners: _Corners, cells: Indices, outline: shapely.Geometry
+) -> Indices:
     """Cells that lose area to the outline, with any neighbours that lose too little to tell."""
     neighbors = np.unique(corners.cell[_beside(corners, cells)])
-    outline = shapely.force_2d(outline)  # a copy: threads must not share a prepared geometry
-    shapely.prepare(outline)
-    return np.union1d(cells, neighbors[~shapely.covers(outline, shapes[neighbors])])
+    return np.union1d(cells, neighbors[~shapely.covers(prepared(outline), shapes[neighbors])])
 
 
-def _convex_polygons(xy: Array, count: Array, reach: float) -> Array:
+def _convex_polygons(xy: Floats, count: Indices, reach: float) -> Geometries:
     offsets, ends = np.concatenate([[0], np.cumsum(count + 1)]), np.cumsum(count)
     closed = np.insert(np.arange(len(xy)), ends, ends - count)
     xy = xy.take(closed, axis=0)
@@ -121,7 +121,7 @@ def _convex_polygons(xy: Array, count: Array, reach: float) -> Array:
     return polygons
 
 
-def _clipped(cells: Array, outline: shapely.Geometry) -> Array:
+def _clipped(cells: Geometries, outline: shapely.Geometry) -> Geometries:
     """Intersect cells that are in spatial order, in time that grows with their sum, not product."""
     if len(cells) <= _SMALL_GROUP or shapely.get_num_coordinates(outline) <= _SMALL_OUTLINE:
         return shapely.intersection(cells, outline)
@@ -134,7 +134,7 @@ def _clipped(cells: Array, outline: shapely.Geometry) -> Array:
     return np.concatenate(results)
 
 
-def _wrapped(cells: Array, box: shapely.Geometry, period: Array) -> Array:
+def _wrapped(cells: Geometries, box: shapely.Geometry, period: Floats) -> Geometries:
     copies = [
         shapely.transform(cells, lambda xy, shift=shift: xy + period * shift)
         for shift in np.indices((3, 3)).reshape(2, -1).T - 1
@@ -142,7 +142,7 @@ def _wrapped(cells: Array, box: shapely.Geometry, period: Array) -> Array:
     return shapely.union_all(shapely.intersection(np.array(copies), box), axis=0)
 
 
-def _areas_only(geometries: Array) -> Array:
+def _areas_only(geometries: Geometries) -> Geometries:
     """Drop the points and lines that an intersection leaves where shapes only touch."""
     polygonal = [shapely.GeometryType.POLYGON, shapely.GeometryType.MULTIPOLYGON]
     for index in np.flatnonzero(~np.isin(shapely.get_type_id(geometries), polygonal)):

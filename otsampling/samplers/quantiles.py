@@ -1,4 +1,4 @@
-"""What sliced transport aims at: directions, and a shape's quantiles along each of them.
+"""Directions for sliced transport, and a shape's quantiles along each of them.
 
 Both shapes are centred on 0: the ball has radius 1, and the cube has side 1.
 """
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 
 BATCH = 32
 """Directions in one step."""
@@ -19,13 +19,13 @@ _HARMONICS = 256  # of the cube's projected distribution, whose series is then g
 class Slices(NamedTuple):
     """Batches of directions, with the quantiles of n points tabulated at some of their ranks."""
 
-    directions: Array
+    directions: Floats
     """(batches, BATCH, d) unit vectors."""
-    quantiles: Array
+    quantiles: Floats
     """(batches, BATCH, knots)."""
-    knot: Array
+    knot: Indices
     """(n,) the last knot at or before each rank, short of the final one."""
-    fraction: Array
+    fraction: Floats
     """(n,) how far each rank lies from that knot toward the next."""
 
 
@@ -49,7 +49,7 @@ def make_slices(shape: str, count: int, dimension: int, rng: np.random.Generator
     )
 
 
-def _directions(dimension: int, rng: np.random.Generator) -> Array:
+def _directions(dimension: int, rng: np.random.Generator) -> Floats:
     """Batches that weigh all directions nearly alike, which keeps the noise of a step low."""
     if dimension == 2:
         offsets = (rng.permutation(_BATCHES) + rng.random()) / _BATCHES
@@ -60,14 +60,14 @@ def _directions(dimension: int, rng: np.random.Generator) -> Array:
     return frames.swapaxes(2, 3).reshape(_BATCHES, -1, dimension)[:, :BATCH]
 
 
-def _ball_quantiles(levels: Array, dimension: int) -> Array:
+def _ball_quantiles(levels: Floats, dimension: int) -> Floats:
     """Quantiles of one coordinate in the ball, whose density is as (1 − t²)^((d − 1) / 2)."""
     from scipy.special import betaincinv
 
     return 2 * betaincinv((dimension + 1) / 2, (dimension + 1) / 2, levels) - 1
 
 
-def _cube_quantiles(levels: Array, directions: Array) -> Array:
+def _cube_quantiles(levels: Floats, directions: Floats) -> Floats:
     """Quantiles of θ·x in the cube, one row for each direction θ.
 
     θ·x is a sum of uniform variables, so the Fourier series of its density, over its own range, has
