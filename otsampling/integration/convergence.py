@@ -122,9 +122,7 @@ def convergence(
 
 
 def _listed(name: str, values: object) -> list:
-    listed = (
-        list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    )
+    listed = [values] if isinstance(values, str) or not isinstance(values, Iterable) else [*values]
     if not listed:
         raise ValueError(f"{name} must not be empty")
     return listed

@@ -7,6 +7,7 @@ Simplices are bisected along their longest edge, those with the largest error fi
 
 from collections.abc import Callable
 from functools import cache
+from operator import methodcaller
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -84,7 +85,7 @@ class _Pieces(NamedTuple):
     """Of the longest edge."""
 
     def take(self, chosen: Indices) -> Self:
-        return type(self)(*(np.take(array, chosen, axis=-1) for array in self))
+        return type(self)(*map(methodcaller("take", chosen, axis=-1), self))
 
     @classmethod
     def join(cls, parts: list[Self]) -> Self:

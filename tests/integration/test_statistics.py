@@ -133,6 +133,7 @@ def test_cells_of_unequal_masses_add_no_bias():
 def test_a_mean_uses_the_density_itself_and_not_its_approximation(monkeypatch):
     monkeypatch.setitem(function.TOLERANCE, 3, 1.0)
     monkeypatch.setitem(function._SURVEY, 3, 0.4)
+    monkeypatch.setattr(function, "_around_features", lambda _, corners, parent: (corners, parent))
     monkeypatch.setattr(function, "_BUDGETS", [(0, 1.0)])
     target = region(SQUARE, bump)
     points = np.random.default_rng(0).random((1000, 2))
