@@ -16,8 +16,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from otsampling.formats.tone import linear
-from otsampling.formats.units import MILLIMETRES
+from otsampling.render.tone import linear
+from otsampling.render.units import MILLIMETRES
 
 DARKNESS = np.array([0, 0.1, 0.25, 0.5, 0.7, 0.8, 0.9, 1])
 TRAVEL_LIMIT = 1.3

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from otsampling import analysis as analysis
     from otsampling import plot as plot
-    from otsampling.formats.maps.by_feature import FeatureSamples as FeatureSamples
-    from otsampling.formats.maps.by_feature import sample_features as sample_features
-    from otsampling.formats.points import read_points as read_points
-    from otsampling.formats.read import read_target as read_target
-    from otsampling.formats.save import save as save
+    from otsampling.maps.by_feature import FeatureSamples as FeatureSamples
+    from otsampling.maps.by_feature import sample_features as sample_features
+    from otsampling.formats.read.points import read_points as read_points
+    from otsampling.formats.read.target import read_target as read_target
+    from otsampling.formats.write.save import save as save
     from otsampling.integration.convergence import convergence as convergence
     from otsampling.integration.cubature import cubature as cubature
     from otsampling.integration.estimate import Estimate as Estimate
@@ -38,7 +38,7 @@ _MODULES = ("analysis", "plot")
 _HOMES = {
     "ConvergenceError": "solvers.result",
     "Estimate": "integration.estimate",
-    "FeatureSamples": "formats.maps.by_feature",
+    "FeatureSamples": "maps.by_feature",
     "History": "solvers.result",
     "Iteration": "solvers.result",
     "OTEngine": "samplers.engine",
@@ -50,13 +50,13 @@ _HOMES = {
     "expectation": "integration.estimate",
     "integrate": "integration.estimate",
     "power_diagram": "power.diagram",
-    "read_points": "formats.points",
-    "read_target": "formats.read",
+    "read_points": "formats.read.points",
+    "read_target": "formats.read.target",
     "sample": "samplers.sample",
-    "sample_features": "formats.maps.by_feature",
+    "sample_features": "maps.by_feature",
     "sample_many": "samplers.many",
     "sample_sliced": "samplers.sliced",
-    "save": "formats.save",
+    "save": "formats.write.save",
     "transport": "solvers.transport",
 }
 __all__ = [*_HOMES, *_MODULES]

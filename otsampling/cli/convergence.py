@@ -47,7 +47,7 @@ def convergence(
     workers
         Threads; by default one a core. The result does not depend on it.
     """
-    from otsampling.formats.tables import write_csv
+    from otsampling.formats.write.csv import write_csv
     from otsampling.integration.integrands import named_integrand
     from otsampling.plot.figures import check_figure, default_settings, new_figure, save_figure
 

@@ -13,7 +13,7 @@ from cyclopts import Group, Parameter, Token, validators
 import otsampling as ots
 
 if TYPE_CHECKING:
-    from otsampling.formats.points import PointTable
+    from otsampling.formats.read.points import PointTable
 
 DOMAIN, METHOD, TABLE, OUTPUT, PICTURE = (
     Group(name, sort_key=rank)
@@ -123,7 +123,7 @@ class Domain(Tone):
         refuse("needs a map as TARGET", **self.selection())
         if path is None:
             return self.box([0] * dimension, [1] * dimension)
-        from otsampling.formats.read import kind_of
+        from otsampling.formats.read.target import kind_of
         from otsampling.targets.base import Page
 
         if kind_of(path) != "image" or self.density:
@@ -141,8 +141,8 @@ class Domain(Tone):
         return ots.Target.box(lower, upper, density=ink, periodic=bool(self.periodic))
 
     def _ink(self, image: Path) -> Any:
-        from otsampling.formats.image import read_density
-        from otsampling.formats.maps.georeference import check_is_picture
+        from otsampling.formats.read.image.density import read_density
+        from otsampling.formats.read.geotiff.detection import check_is_picture
 
         check_is_picture(image)
         return read_density(image, **self.tone())
@@ -177,7 +177,7 @@ class Table:
     header: Annotated[bool | None, Parameter(negative="--no-header")] = None
 
     def read(self, path: Path, dimension: int | None, *, sets: bool = False) -> "PointTable":
-        from otsampling.formats.points import read_table
+        from otsampling.formats.read.points import read_table
 
         words = {"tab": "\t", "\\t": "\t", "space": " "}
         options = asdict(self) | {

@@ -27,7 +27,7 @@ from otsampling.cli.options import (
 from otsampling.cli.terminal import progress
 
 if TYPE_CHECKING:
-    from otsampling.cli.job import Job
+    from otsampling.cli.reporter import Job
 
 
 @Parameter(name="*", group=METHOD)
@@ -97,7 +97,7 @@ def sample(
     per_point
         How much of that column one point stands for.
     """
-    from otsampling.cli.job import Job
+    from otsampling.cli.reporter import Job
 
     job = Job(files, picture.options(), [target, domain.density, relax.init_file])
     seed = chosen_seed(seed)
@@ -146,7 +146,7 @@ def _relaxed(
     table: Table,
     seed: int,
 ) -> Any:
-    from otsampling.cli.job import by_moves
+    from otsampling.cli.reporter import by_moves
     from otsampling.cli.sites import read_sites
 
     options = relax.options()

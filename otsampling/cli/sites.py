@@ -7,7 +7,7 @@ import numpy as np
 
 if TYPE_CHECKING:
     from otsampling.cli.options import Table
-    from otsampling.formats.points import PointTable
+    from otsampling.formats.read.points import PointTable
     from otsampling.targets.base import Target
 
 

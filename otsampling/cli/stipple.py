@@ -51,9 +51,9 @@ def stipple(
         Threads; by default one a core.
     """
     from otsampling._checks import MAX_POINTS
-    from otsampling.cli.job import Job, by_moves
-    from otsampling.formats.image import image_target, read_density
-    from otsampling.formats.maps.georeference import check_is_picture
+    from otsampling.cli.reporter import Job, by_moves
+    from otsampling.formats.read.image.density import image_target, read_density
+    from otsampling.formats.read.geotiff.detection import check_is_picture
 
     if n is None and paper.pen is None:
         raise ValueError("give the number of dots with -n, or the width of the pen with --pen")
@@ -85,10 +85,10 @@ def stipple(
 
 def _pen_radius(target: Any, picture: dict[str, Any]) -> float:
     """Half the pen's width, in pixels of the image."""
-    from otsampling.formats.plotter import dot_radius
-    from otsampling.formats.scene import Scene
-    from otsampling.formats.sheet import lay_out
-    from otsampling.formats.style import style_of
+    from otsampling.render.stipple import dot_radius
+    from otsampling.render.scene import Scene
+    from otsampling.render.sheet import lay_out
+    from otsampling.render.style import style_of
 
     style = style_of(**picture)
     assert style.pen is not None

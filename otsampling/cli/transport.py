@@ -33,7 +33,7 @@ def transport(
     max_iterations
         Give up after this many iterations.
     """
-    from otsampling.cli.job import Job, by_digits
+    from otsampling.cli.reporter import Job, by_digits
     from otsampling.cli.sites import read_sites
 
     job = Job(files, picture.options(), [points, target, domain.density])

@@ -1,1 +1,1 @@
-"""Files in and out, one module a format."""
+"""Files in and out."""

@@ -8,13 +8,13 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from otsampling.formats.atomic import PathLike, extension, replacing
-from otsampling.formats.compose import INK, compose
-from otsampling.formats.plotter import in_ink
-from otsampling.formats.sheet import lay_out
-from otsampling.formats.style import Style, style_of
-from otsampling.formats.subject import Subject, as_subject
+from otsampling.render.compose import INK, compose
+from otsampling.render.stipple import in_ink
+from otsampling.render.sheet import lay_out
+from otsampling.render.style import Style, style_of
+from otsampling.render.samples import Subject, as_subject
 from otsampling.plot.figures import default_settings
-from otsampling.plot.paint import sheet_image
+from otsampling.render.paint import sheet_image
 from otsampling.targets.base import TargetLike, as_target
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from otsampling import _checks
-from otsampling.formats.compose import ACCENT, INK, compose
-from otsampling.formats.style import Style, style_of
-from otsampling.formats.subject import Subject, SubjectLike, as_subject
+from otsampling.render.compose import ACCENT, INK, compose
+from otsampling.render.style import Style, style_of
+from otsampling.render.samples import Subject, SubjectLike, as_subject
 from otsampling.plot.figures import axes
-from otsampling.plot.paint import paint
+from otsampling.render.paint import paint
 from otsampling.targets.base import TargetLike
 
 if TYPE_CHECKING:

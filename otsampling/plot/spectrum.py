@@ -9,7 +9,7 @@ from matplotlib.image import AxesImage
 
 from otsampling import _checks
 from otsampling._types import Array
-from otsampling.formats.compose import ACCENT, INK
+from otsampling.render.compose import ACCENT, INK
 from otsampling.plot import results
 from otsampling.plot.figures import axes, default_settings, new_figure
 from otsampling.targets.base import TargetLike

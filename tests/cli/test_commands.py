@@ -12,7 +12,7 @@ from PIL import Image
 
 import otsampling as ots
 from otsampling.cli.app import run
-from otsampling.formats.tone import linear
+from otsampling.render.tone import linear
 
 
 @pytest.fixture

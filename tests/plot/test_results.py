@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import otsampling as ots
-from otsampling.formats.tone import linear
+from otsampling.render.tone import linear
 
 RING = shapely.box(10, 20, 14, 22).difference(shapely.box(11, 20.5, 12, 21.5))
 

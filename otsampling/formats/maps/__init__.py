@@ -1,1 +1,0 @@
-"""Maps: their files, their coordinate systems, and the plane in which their areas are true."""

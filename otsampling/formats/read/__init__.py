@@ -1,0 +1,1 @@
+"""Files in: one module or folder for each format."""

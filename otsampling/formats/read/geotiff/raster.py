@@ -1,0 +1,124 @@
+"""Georeferenced rasters as densities, per unit of true area: alone, or over another map."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyproj
+import shapely
+
+from otsampling._types import Array
+from otsampling.maps import geotiff
+from otsampling.maps.equal_area import EqualArea, projection_for
+from otsampling.formats.read.geotiff.band import Grid
+from otsampling.maps.projection import OwnPlane
+from otsampling.maps.redraw import redrawn
+from otsampling.maps.system import System, choose_system, horizontal
+from otsampling.formats.read.source import reading
+from otsampling.targets.base import Target
+from otsampling.targets.frame import Projection
+from otsampling.targets.region import Region
+
+_PROBES = 64  # steps across a map, at which its window in a raster is sought
+_UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+
+
+class RasterRegion(Region):
+    """A region under a raster that was redrawn in its plane. Redrawing blurs the edge of the data,
+    so the original pixels decide which points belong."""
+
+    def __init__(
+        self,
+        outline: shapely.Geometry,
+        projection: Projection,
+        grid: Grid,
+        values: Array,
+        *,
+        extend: bool,
+    ) -> None:
+        density = redrawn(values, grid.pixels, outline, projection, extend=extend)
+        super().__init__(outline, density, projection=projection)
+        self._grid, self._positive = grid, values > 0
+
+    def contains(self, points: Array) -> Array:
+        pixels = np.floor(self._grid.pixels(points))
+        inside = super().contains(points) & ((pixels >= 0) & (pixels < self._grid.shape[::-1])).all(
+            1
+        )
+        column, row = pixels[inside].astype(np.intp).T
+        inside[inside] = self._positive[row, column]
+        return inside
+
+
+def read_raster(file: Path, crs: Any, layer: str | None) -> Target:
+    """The extent of a GeoTIFF, in its own coordinates, with its values as the density."""
+    with geotiff.opened(file) as dataset:
+        grid = Grid(dataset.transform, dataset.shape, None)
+        corner_pixels = 0.5 + _UNIT_SQUARE * np.subtract(grid.shape[::-1], 1)
+        system = choose_system(crs, geotiff.named_crs(dataset), grid.places(corner_pixels))
+        values = geotiff.read_values(dataset, layer)
+    grid = replace(grid, crs=system.crs if system.is_on_earth else None)
+    outline = _extent(grid, values, system)
+    projection = projection_for(outline, system)
+    across, shear, _, tilt, down, _ = grid.transform[:6]
+    if isinstance(projection, OwnPlane) and shear == tilt == 0 and outline == _footprint(grid):
+        upright = values[:: 1 if down < 0 else -1, :: 1 if across > 0 else -1]
+        return Region(outline, upright, projection=projection)
+    return RasterRegion(outline, projection, grid, values, extend=True)
+
+
+def under_raster(outline: shapely.Geometry, projection: OwnPlane | EqualArea, file: Path) -> Target:
+    """A map with the density of the GeoTIFF under it. If either has no place on the Earth, they
+    are taken to have the same coordinates."""
+    system = projection.system
+    with reading(file), geotiff.opened(file) as dataset:
+        grid = Grid(dataset.transform, dataset.shape, system.crs if system.is_on_earth else None)
+        named = geotiff.named_crs(dataset)
+        own = System(horizontal(named) if named else None, "")
+        if system.is_on_earth and own.is_on_earth:
+            from_map = pyproj.Transformer.from_crs(system.crs, own.crs, always_xy=True)
+            grid = replace(grid, crs=own.crs, from_map=from_map)
+        window = _window(grid, outline)
+        values = geotiff.read_values(dataset, None, window)
+        grid = replace(grid, transform=dataset.window_transform(window), shape=values.shape)
+    return RasterRegion(outline, projection, grid, values, extend=False)
+
+
+def _footprint(grid: Grid) -> shapely.Polygon:
+    return shapely.Polygon(grid.places(_UNIT_SQUARE * grid.shape[::-1]))
+
+
+def _extent(grid: Grid, values: Array, system: System) -> shapely.Geometry:
+    """The raster's footprint. Where that leaves the Earth, as the corners of a world map do, the
+    convex hull of its data."""
+    footprint = _footprint(grid)
+    if system.in_degrees:
+        west, _, east, _ = footprint.bounds
+        return footprint & shapely.box(west, -90, east, 90)
+    border = shapely.get_coordinates(footprint.segmentize(footprint.length / (4 * _PROBES)))
+    if not system.is_on_earth or np.isfinite(system.to_degrees(border)).all():
+        return footprint
+    positive = values > 0
+    row, column = np.nonzero(np.diff(positive, prepend=False, append=False))  # the ends of runs
+    ends = grid.places(np.column_stack([column, row + 0.5]))
+    centres = grid.places(np.column_stack([column + np.resize([0.5, -0.5], len(row)), row + 0.5]))
+    points = np.vstack([ends, centres])
+    hull = shapely.multipoints(points[np.isfinite(system.to_degrees(points)).all(1)]).convex_hull
+    if not hull.area > 0:
+        raise ValueError(f"its data are not on the Earth in {system.on_earth.name}; set crs")
+    return hull
+
+
+def _window(grid: Grid, outline: shapely.Geometry) -> Any:
+    """The pixels under an outline's bounding box, with a margin for what the probes step over."""
+    axes = np.linspace(outline.bounds[:2], outline.bounds[2:], _PROBES + 1).T
+    pixels = grid.pixels(np.reshape(np.meshgrid(*axes), (2, -1)).T)
+    pixels = pixels[np.isfinite(pixels).all(axis=1)]
+    if len(pixels):
+        margin = 1 + 2 * np.ptp(pixels, axis=0) / _PROBES
+        limits = np.array([pixels.min(axis=0) - margin, pixels.max(axis=0) + margin + 1])
+        start, stop = limits.clip(0, grid.shape[::-1]).astype(int)
+        if (start < stop).all():
+            return geotiff.library().windows.Window(*start.tolist(), *(stop - start).tolist())
+    raise ValueError("it does not overlap the map; check the coordinate systems of both")

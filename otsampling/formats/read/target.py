@@ -1,0 +1,150 @@
+"""Targets from files, by extension. Each format's library is imported only when it is needed."""
+
+import os
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from otsampling._types import Density
+from otsampling.formats.atomic import PathLike
+from otsampling.formats.read.geotiff.detection import check_is_picture, is_georeferenced
+from otsampling.formats.read.source import reading
+from otsampling.targets.base import Target
+
+_EXTENSIONS = {
+    "mesh": (".obj", ".off", ".ply", ".stl", ".msh"),
+    "wkt": (".wkt",),
+    "drawing": (".svg", ".svgz"),
+    "image": (
+        *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".bmp", ".gif", ".webp"),
+        *(".pbm", ".pgm", ".ppm", ".pnm"),
+    ),
+    "map": (".geojson", ".json", ".shp", ".zip", ".gpkg"),
+}
+_APPLIES_TO = {
+    "crs": ("maps and WKT", {"map", "wkt", "raster"}),
+    "where": ("maps of features", {"map"}),
+    "layer": ("maps", {"map", "raster"}),
+    "antimeridian": ("maps of features and WKT", {"map", "wkt"}),
+    "invert": ("images", {"image", "density image"}),
+    "gamma": ("images", {"image", "density image"}),
+    "white": ("images and SVG", {"image", "density image", "drawing"}),
+    "density": (
+        "domains; an image or GeoTIFF is its own density",
+        {"mesh", "wkt", "drawing", "map"},
+    ),
+}
+
+
+def read_target(
+    path: PathLike,
+    *,
+    density: Density | PathLike = None,
+    crs: Any = None,
+    where: Mapping[str, Any] | None = None,
+    layer: str | None = None,
+    antimeridian: str | None = None,
+    invert: bool = False,
+    gamma: float = 1.0,
+    white: float | None = None,
+) -> Target:
+    """Read a mesh, outline, map or image.
+
+    Parameters
+    ----------
+    path : str or path
+        A mesh (obj, off, ply, stl, msh), an outline (svg, wkt), a map (geojson, shp, zip, gpkg)
+        or an image (png, jpg, tif and others), told by its extension. A GeoTIFF is a map whose
+        values are the density.
+    density : function, array or path, optional
+        As for `Target`, an image file to lay over the domain's bounding box, or a GeoTIFF, which
+        lies in its own place on a map.
+    crs : str or int, optional
+        The coordinate system of a map or of WKT, such as ``"EPSG:3035"``, whatever the file says.
+        ``"planar"`` takes the coordinates as plain x and y.
+    where : mapping, optional
+        Keep the features of a map whose attributes have these values, or one of a list of them.
+        The features kept are merged.
+    layer : str, optional
+        The layer of a GeoPackage or zip file that holds several, or the band of a GeoTIFF.
+    antimeridian : {"cross", "avoid"}, optional
+        Whether an edge of over 180°, as from longitude 178 to −179, goes the short way round or
+        as it is written. It is asked for where both are plausible.
+    invert : bool
+        Make the light parts of an image dense.
+    gamma : float
+        Raise an image's darkness to this power. Above 1, the contrast grows.
+    white : float, optional
+        The tone, from 0 (black) to 1, at which an image or an SVG becomes bare paper.
+
+    Returns
+    -------
+    Target
+        In the file's own coordinates, but with y up: an image spans (0, 0) to (width, height)
+        in pixels, an SVG is in its user units, and a flat mesh drops its constant axis. A map's
+        areas and distances are in metres.
+    """
+    with reading(path) as file:
+        kind = kind_of(file)
+    raster = None
+    if isinstance(density, str | os.PathLike) and kind in ("map", "wkt"):
+        with reading(density) as source:
+            raster = source if is_georeferenced(source) else None
+    is_image = isinstance(density, str | os.PathLike) and not raster
+    roles = {kind, "density image"} if is_image else {kind}
+    given = {"density": density, "crs": crs, "where": where, "layer": layer, "white": white}
+    used = {name: value is not None for name, value in given.items()}
+    used["antimeridian"] = antimeridian is not None
+    _check_options(file, roles, used | {"invert": invert, "gamma": gamma != 1})
+
+    if kind == "image":
+        from otsampling.formats.read.image.density import image_target, read_density
+
+        return image_target(read_density(path, invert=invert, gamma=gamma, white=white))
+    if raster:
+        density = None
+    if isinstance(density, str | os.PathLike):
+        from otsampling.formats.read.image.density import read_density
+
+        check_is_picture(density)
+        density = read_density(density, invert=invert, gamma=gamma, white=white)
+        white = None
+    with reading(path):
+        if kind == "mesh":
+            reader = import_module(f"otsampling.formats.read.mesh{file.suffix.lower()}")
+            return Target.mesh(*reader.read(file), density=density)
+        if kind == "wkt":
+            from otsampling.formats.read.wkt import read_wkt
+
+            return read_wkt(file, raster or density, crs, antimeridian)
+        if kind == "drawing":
+            from otsampling.formats.read.svg.document import read_drawing
+
+            return read_drawing(file, density, white)
+        if kind == "raster":
+            from otsampling.formats.read.geotiff.raster import read_raster
+
+            return read_raster(file, crs, layer)
+        from otsampling.formats.read.features import read_map
+
+        return read_map(file, crs, where, layer, antimeridian).merged(raster or density)
+
+
+def kind_of(path: PathLike) -> str:
+    """Whether a file is a "mesh", "wkt", "drawing", "image", "map" or georeferenced "raster"."""
+    if is_georeferenced(Path(path)):
+        return "raster"
+    extension = Path(path).suffix.lower()
+    for kind, extensions in _EXTENSIONS.items():
+        if extension in extensions:
+            return kind
+    known = " ".join(name for extensions in _EXTENSIONS.values() for name in extensions)
+    raise ValueError(f"a target cannot be read from {extension or 'this file'}; use one of {known}")
+
+
+def _check_options(file: Path, roles: set[str], used: dict[str, bool]) -> None:
+    """Refuse an option that this kind of file would ignore."""
+    for name, (description, kinds) in _APPLIES_TO.items():
+        if used[name] and not roles & kinds:
+            raise ValueError(f"{file}: {name} applies only to {description}")

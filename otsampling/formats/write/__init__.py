@@ -1,0 +1,1 @@
+"""Files out. A format's module is named for its extension, and has ``write``."""

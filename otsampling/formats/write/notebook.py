@@ -1,0 +1,48 @@
+"""The picture that a notebook shows for a result."""
+
+import base64
+import io
+from typing import TYPE_CHECKING
+
+from otsampling.render.compose import compose
+from otsampling.render.scene import Scene
+from otsampling.render.sheet import Sheet, lay_out
+from otsampling.render.style import Style
+from otsampling.render.samples import as_subject
+from otsampling.formats.write.svg import write_svg
+
+if TYPE_CHECKING:
+    from otsampling.maps.by_feature import FeatureSamples
+    from otsampling.power.diagram import PowerDiagram
+
+_PIXELS = 480  # along the longer side
+_MAX_CELLS = 5000  # any more are under 7 pixels wide, and only weigh the notebook down
+_MAX_CIRCLES = 20_000  # any more make a browser scroll in jerks, and outweigh a raster
+
+
+def notebook_svg(result: "PowerDiagram | FeatureSamples") -> str:
+    """A small picture, whose size stops growing with the number of points."""
+    subject = as_subject(result)
+    count = sum(map(len, subject.sets))
+    style = Style(cells=count <= _MAX_CELLS)
+    scene = compose(subject, style)._replace(page=None)
+    sheet = lay_out(scene, style)
+    width, height = (f"{_PIXELS * side / max(sheet.view):.0f}" for side in sheet.view[2:])
+    sheet = sheet._replace(width=width, height=height)
+    if count > _MAX_CIRCLES:
+        return _raster(scene, sheet)
+    stream = io.BytesIO()
+    write_svg(scene, sheet, stream)
+    return stream.getvalue().decode()
+
+
+def _raster(scene: Scene, sheet: Sheet) -> str:
+    """An SVG that holds a JPEG, fine enough for a dense screen."""
+    from otsampling.render.paint import sheet_image
+
+    stream = io.BytesIO()
+    sheet_image(scene, sheet, 2 * _PIXELS).save(stream, "JPEG")
+    size = f'width="{sheet.width}" height="{sheet.height}"'
+    data = base64.b64encode(stream.getvalue()).decode()
+    image = f'<image {size} href="data:image/jpeg;base64,{data}"/>'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>{image}</svg>\n'

@@ -1,0 +1,84 @@
+"""SVG out: one named group for each layer, one element for each site or cell."""
+
+import html
+import math
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import numpy as np
+
+from otsampling._threads import spans
+from otsampling._types import Array
+from otsampling.formats.write.digits import ROWS_AT_ONCE, runs, texts
+from otsampling.render.scene import Dots, Scene, Shapes
+from otsampling.render.sheet import Sheet
+
+
+def write_svg(scene: Scene, sheet: Sheet, stream: BinaryIO) -> None:
+    """Write a scene as an SVG document."""
+    stream.write(
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{html.escape(sheet.width)}" '
+        f'height="{html.escape(sheet.height)}" {_view(sheet)}>\n'.encode()
+    )
+    decimals = _decimals(scene, sheet)
+    for layer in scene.layers:
+        if isinstance(layer, Dots):
+            stream.writelines(_dots(layer, sheet, decimals))
+        else:
+            stream.writelines(_shapes(layer, sheet, decimals))
+        stream.write(b"</g>\n")
+    stream.write(b"</svg>\n")
+
+
+def _view(sheet: Sheet) -> str:
+    """An overlay repeats its source's attributes, so that the two agree in a frame of any shape."""
+    view, aspect = sheet.view, ""
+    if sheet.page:
+        left, top, right, bottom = sheet.page.bounds
+        view = (left, top, right - left, bottom - top)
+        if sheet.page.aspect:
+            aspect = f' preserveAspectRatio="{html.escape(sheet.page.aspect)}"'
+    return f'viewBox="{" ".join(f"{value:.15g}" for value in view)}"{aspect}'
+
+
+def _decimals(scene: Scene, sheet: Sheet) -> int:
+    """Enough to resolve 10⁻⁵ of the sheet, and a hundredth of a dot."""
+    step = min(max(sheet.view[2:]) / 1e5, scene.dot_size * sheet.scale / 100)
+    return math.ceil(-math.log10(step))
+
+
+def _dots(layer: Dots, sheet: Sheet, decimals: int) -> Iterator[bytes]:
+    yield f'<g id="{layer.name}" fill="{layer.color}">\n'.encode()
+    circle = f'<circle cx="%b" cy="%b" r="{layer.radius * sheet.scale:.4g}"/>\n'.encode()
+    for start, stop in spans(len(layer.centers), ROWS_AT_ONCE):
+        centers = sheet.place(layer.centers[start:stop]).round(decimals)
+        yield circle * (stop - start) % tuple(texts(centers.ravel()))
+
+
+def _shapes(layer: Shapes, sheet: Sheet, decimals: int) -> Iterator[bytes]:
+    yield (
+        f'<g id="{layer.name}" fill="{layer.palette[0]}" stroke="{layer.stroke}" '
+        f'stroke-width="{layer.width * sheet.scale:.4g}" stroke-linejoin="round" '
+        'stroke-linecap="round">\n'
+    ).encode()
+    paths = layer.paths
+    first_vertex, first_run = paths.starts()
+    fills = [""] if layer.shades is None else [f' fill="{color}"' for color in layer.palette]
+    joints = np.array([f'"{fill}/>\n<path d="'.encode() for fill in fills], object)
+    for start, stop in spans(len(paths.shape_sizes), ROWS_AT_ONCE):
+        low, high = first_run[start], first_run[stop]
+        vertices = sheet.place(paths.vertices[first_vertex[low] : first_vertex[high]])
+        pieces = np.array(_subpaths(vertices.round(decimals), paths.run_sizes[low:high]), object)
+        shades = 0 if layer.shades is None else layer.shades[start:stop]
+        pieces = np.insert(pieces, first_run[start + 1 : stop + 1] - low, joints[shades])
+        yield b'<path d="' + b"".join(pieces.tolist()).removesuffix(b'<path d="')
+
+
+def _subpaths(vertices: Array, sizes: Array) -> list[bytes]:
+    """Path data for each run. Rings are closed by Z in place of their last vertex."""
+    last = np.cumsum(sizes) - 1
+    if (sizes > 2).all() and np.array_equal(vertices[last], vertices[last - sizes + 1]):
+        return runs(
+            np.delete(vertices.ravel(), [2 * last, 2 * last + 1]), 2 * sizes - 2, b"M", b"Z"
+        )
+    return runs(vertices.ravel(), 2 * sizes, b"M", b"")

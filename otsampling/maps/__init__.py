@@ -1,0 +1,1 @@
+"""Coordinate systems, equal-area planes, and sampling feature by feature."""

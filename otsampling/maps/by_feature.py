@@ -1,0 +1,200 @@
+"""Sampling each feature of a map on its own, as for a dot map."""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import shapely
+
+from otsampling import _checks
+from otsampling._types import Array, Function, Seed
+from otsampling.formats.atomic import PathLike
+from otsampling.maps.equal_area import EqualArea, projection_for
+from otsampling.maps.features import Features
+from otsampling.maps.projection import OwnPlane
+from otsampling.formats.read.features import read_map
+from otsampling.formats.write.notebook import notebook_svg
+from otsampling.geometry.outlines import polygons_in
+from otsampling.formats.read.source import quoted, reading
+from otsampling.geometry.order import spatial_order
+from otsampling.samplers.sample import sample
+from otsampling.solvers.result import Transport
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FeatureSamples:
+    """Points in the features of a map. `otsampling.save` writes them with their attributes.
+
+    Attributes
+    ----------
+    results : tuple of Transport
+        One for each feature that got any points, in the file's order.
+    attributes : tuple of dict
+        The attributes of those features.
+    points : ndarray
+        (n, 2) the points of all results, in the map's coordinates.
+    feature : ndarray
+        (n,) the position in ``results`` and ``attributes`` of each point's feature.
+    outlines : ndarray
+        The polygons of all selected features, with or without points.
+    """
+
+    results: tuple[Transport, ...]
+    attributes: tuple[dict[str, Any], ...]
+    points: Array
+    feature: Array
+    outlines: Array
+    projection: OwnPlane | EqualArea
+    """One that suits all features, to draw them together. Each was sampled in its own."""
+    uncounted: int = 0
+    """How many features have a null count, and so no points."""
+
+    @property
+    def note(self) -> str:
+        """The coordinate system that was assumed, and the features that had no count."""
+        note = f"{self.projection.system.description}; each feature sampled by true area"
+        features = "1 feature" if self.uncounted == 1 else f"{self.uncounted:,} features"
+        return f"{note}; no points in {features} whose count is null" if self.uncounted else note
+
+    def __repr__(self) -> str:
+        return f"<FeatureSamples: {len(self.points):,} points in {len(self.results):,} features>"
+
+    def _repr_svg_(self) -> str:
+        return notebook_svg(self)
+
+
+def sample_features(
+    path: PathLike,
+    counts: str | int,
+    *,
+    per_point: float = 1,
+    density: Function | None = None,
+    crs: Any = None,
+    where: Mapping[str, Any] | None = None,
+    layer: str | None = None,
+    antimeridian: str | None = None,
+    rng: Seed = None,
+    **options: Any,
+) -> FeatureSamples:
+    """Sample the features of a map one by one, keeping their attributes.
+
+    Parameters
+    ----------
+    path : str or path
+        GeoJSON, a shapefile, a GeoPackage or a zip file.
+    counts : str or int
+        The attribute that holds each feature's number of points, or one number for all. A feature
+        whose count is null gets none.
+    per_point : float
+        How much of that attribute one point stands for. Remainders are carried among neighbouring
+        features, so that the total is right.
+    density : function, optional
+        A density within each feature, of the map's coordinates.
+    crs, where, layer, antimeridian : optional
+        As for `read_target`.
+    rng : int or Generator, optional
+    **options
+        Passed to `sample`.
+    """
+    if not (isinstance(per_point, Real) and 0 < float(per_point) < math.inf):
+        raise ValueError(f"per_point must be a positive number; got {per_point!r}")
+    if not (density is None or callable(density)):
+        raise ValueError("density must be a function here: an image has no place on each feature")
+    generator = _checks.generator(rng)
+    with reading(path) as file:
+        features = read_map(file, crs, where, layer, antimeridian)
+        outlines = _outlines(features)
+        amounts = _amounts(features, counts, outlines)
+        sizes = _apportion(np.nan_to_num(amounts), per_point, outlines)
+        everything = shapely.multipolygons(polygons_in(outlines))
+        projection = projection_for(everything, features.system)
+
+    chosen = np.flatnonzero(sizes)
+    results = tuple(
+        sample(int(sizes[i]), features.target(outlines[i], density), rng=generator, **options)
+        for i in chosen
+    )
+    return FeatureSamples(
+        results,
+        tuple(features.attributes[i] for i in chosen),
+        _checks.frozen(np.concatenate([result.points for result in results])),
+        _checks.frozen(np.repeat(np.arange(len(chosen)), sizes[chosen])),
+        _checks.frozen(outlines),
+        projection,
+        int(np.isnan(amounts).sum()),
+    )
+
+
+def _outlines(features: Features) -> Array:
+    """The valid polygons of each feature, which may be empty."""
+    outlines = np.full(len(features.geometries), shapely.Polygon())
+    whole = float(np.nansum(shapely.area(features.geometries)))
+    for index in np.flatnonzero(shapely.get_dimensions(features.geometries) == 2).tolist():
+        try:
+            if not features.geometries[index].is_empty:
+                outlines[index] = features.outline([index], whole)
+        except ValueError as error:
+            raise ValueError(f"{_name(features, index)}: {error}") from None
+    return outlines
+
+
+def _amounts(features: Features, counts: str | int, outlines: Array) -> Array:
+    """Each feature's count, or NaN where it is null."""
+    has_area = shapely.area(outlines) > 0
+    if not has_area.any() and not isinstance(counts, str):
+        raise ValueError("no polygon here has an area to sample")
+    if not isinstance(counts, str):
+        return has_area * float(_checks.integer("counts", counts, 1, _checks.MAX_POINTS))
+    values = features.column(counts)
+    amounts = np.array([_amount(value, counts, features, i) for i, value in enumerate(values)])
+    for index in np.flatnonzero((amounts > 0) & ~has_area)[:1].tolist():
+        raise ValueError(
+            f"{_name(features, index)} has {counts} = {values[index]!r}, but no area to hold "
+            "points; give it a polygon, clear its count, or leave it out with where"
+        )
+    if not (amounts > 0).any():
+        raise ValueError(f"no feature gets a point: {counts} is null or 0 in all of them")
+    return amounts
+
+
+def _amount(value: Any, column: str, features: Features, index: int) -> float:
+    if value is None or (isinstance(value, str) and not value.strip()):
+        return math.nan
+    with suppress(TypeError, ValueError, OverflowError):
+        if not (float(value) < 0 or math.isinf(float(value))):
+            return float(value)
+    raise ValueError(
+        f"{_name(features, index)} has {column} = {value!r}, which is no count; give it a number, "
+        "0 or more, make it null, or leave it out with where"
+    )
+
+
+def _apportion(amounts: Array, per_point: float, outlines: Array) -> Array:
+    """Whole numbers of points. The running sum of the remainders along a Hilbert curve is rounded,
+    so each feature, and each run of neighbours, is within one point of its share."""
+    with np.errstate(over="ignore"):
+        shares = amounts / per_point
+    if shares.sum() > _checks.MAX_POINTS:
+        raise ValueError(
+            f"the counts add up to {shares.sum():,.0f} points, past the limit of "
+            f"{_checks.MAX_POINTS:,}; let one point stand for more with per_point"
+        )
+    sizes, remainders = np.divmod(shares, 1)
+    if len(partial := np.flatnonzero(remainders)):
+        places = shapely.get_coordinates(shapely.point_on_surface(outlines[partial]))
+        partial = partial[spatial_order(places)]
+        sizes[partial] += np.diff(np.floor(remainders[partial].cumsum() + 0.5), prepend=0)
+    if not sizes.any():
+        raise ValueError("no feature gets a point; let one point stand for less with per_point")
+    return sizes.astype(np.int64)
+
+
+def _name(features: Features, index: int) -> str:
+    """A feature by its position among those selected, and by its name if it has one."""
+    record = features.attributes[index]
+    names = [value for key, value in record.items() if key.casefold() == "name"]
+    return f"feature {index}" + (f" ({quoted(str(names[0]))})" if names else "")

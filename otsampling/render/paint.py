@@ -1,0 +1,131 @@
+"""Paint a scene with Matplotlib: on a user's axes, or as a whole PNG or PDF sheet."""
+
+import pathlib
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import EllipseCollection, PathCollection
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.path import Path
+from PIL import Image
+
+from otsampling._threads import spans
+from otsampling.render.scene import Box, Dots, Scene, Shapes
+from otsampling.render.sheet import Sheet
+from otsampling.render.units import MILLIMETRES
+from otsampling.plot.figures import COMPRESSION, default_settings, write_figure
+from otsampling.render.dots import stamp
+
+_SHAPES_A_PATH = 500  # Matplotlib is slow on many small paths, and Agg overflows on a huge one
+_PIXELS = (1200, 4000)  # the range of a PNG's longer side
+_DOT_PIXELS = 3  # the diameter under which a dot turns into a smudge
+_SPECK = 1e-3  # of a dot's radius: a stroke this short is a disc
+
+
+def paint(scene: Scene, ax: Axes, view: Box) -> None:
+    """Add a scene's layers to axes, and show the part within a box."""
+    for depth, layer in enumerate(scene.layers):
+        artist = _dots(layer, ax) if isinstance(layer, Dots) else _shapes(layer, ax)
+        artist.set(gid=layer.name, zorder=1 + depth / 100)
+        ax.add_collection(artist, autolim=False)
+    ax.update_datalim([view[:2], view[2:]])
+    ax.set(xlim=view[::2], ylim=view[1::2], aspect="equal")
+
+
+@default_settings()
+def sheet_image(scene: Scene, sheet: Sheet, pixels: float) -> Image.Image:
+    """The sheet, with about this many pixels along its longer side. Dots lie over the rest."""
+    shapes = [layer for layer in scene.layers if isinstance(layer, Shapes)]
+    figure = _sheet_figure(scene._replace(layers=shapes), sheet, pixels)
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    values, to_pixels = np.asarray(canvas.buffer_rgba()), figure.axes[0].transData
+    for layer in scene.layers:
+        if isinstance(layer, Dots):
+            centers = to_pixels.transform(layer.centers) * (1, -1) + (0, len(values))
+            radius = layer.radius * to_pixels.get_affine().get_matrix()[0, 0]
+            stamp(values, np.ascontiguousarray(centers), radius, to_rgb(layer.color))
+    image = Image.fromarray(values).convert("RGB")
+    image.info["dpi"] = figure.dpi, figure.dpi
+    return image
+
+
+def write_png(scene: Scene, sheet: Sheet, path: pathlib.Path) -> None:
+    """Write a scene with as many pixels as its dots need."""
+    wanted = _DOT_PIXELS * max(sheet.view[2:]) / (scene.dot_size * sheet.scale)
+    image = sheet_image(scene, sheet, np.clip(wanted, *_PIXELS))
+    image.save(path, "PNG", dpi=image.info["dpi"], compress_level=COMPRESSION)
+
+
+@default_settings()
+def write_pdf(scene: Scene, sheet: Sheet, path: pathlib.Path) -> None:
+    """Write a scene as one page."""
+    # Matplotlib writes one long path far faster than many discs.
+    layers = [each.as_strokes(_SPECK) if isinstance(each, Dots) else each for each in scene.layers]
+    write_figure(_sheet_figure(scene._replace(layers=layers), sheet, _PIXELS[1]), path)
+
+
+def _sheet_figure(scene: Scene, sheet: Sheet, pixels: float) -> Figure:
+    """A figure of the sheet's real size."""
+    inches = np.array(sheet.view[2:]) * sheet.stretch * sheet.millimetres / MILLIMETRES["in"]
+    dpi = (round(pixels) + 1e-6) / inches.max()  # Matplotlib rounds the size down
+    figure = Figure(tuple(np.maximum(inches, 1.001 / dpi)), dpi)
+    ax = figure.add_axes((0, 0, 1, 1))
+    ax.set_axis_off()
+    paint(scene, ax, sheet.visible)
+    ax.set_aspect(sheet.stretch[1] / sheet.stretch[0])
+    return figure
+
+
+class _Outlines(PathCollection):
+    """Paths whose line width is in the units of the data, as in SVG."""
+
+    width = 0.0
+
+    def draw(self, renderer: Any) -> None:
+        pixels = abs(self.get_transform().get_affine().get_matrix()[0, 0]) * self.width
+        self.set_linewidth(pixels / renderer.points_to_pixels(1.0))
+        super().draw(renderer)
+
+
+def _shapes(layer: Shapes, ax: Axes) -> _Outlines:
+    """Shapes of one colour, which do not overlap, are joined into a few long paths."""
+    vertices, _, shape_sizes = layer.paths
+    first_vertex, first_run = layer.paths.starts()
+    codes = np.full(len(vertices), Path.LINETO)
+    codes[first_vertex[:-1]] = Path.MOVETO
+    shades = np.zeros(len(shape_sizes), int) if layer.shades is None else layer.shades
+    sizes = np.diff(first_vertex[first_run])
+    order = np.argsort(np.repeat(shades.astype(np.uint16), sizes), kind="stable")
+    vertices, codes = vertices[order], codes[order]
+    paths, colors, done = [], [], 0
+    for shade in np.unique(shades):
+        alike = sizes[shades == shade]
+        for start, stop in spans(len(alike), _SHAPES_A_PATH):
+            end = done + alike[start:stop].sum()
+            paths.append(Path(vertices[done:end], codes[done:end]))
+            paths[-1].should_simplify = False
+            colors.append(layer.palette[shade])
+            done = end
+    artist = _Outlines(paths, facecolors=colors, edgecolors=layer.stroke, transform=ax.transData)
+    artist.set(capstyle="round", joinstyle="bevel", snap=False)
+    artist.width = layer.width
+    return artist
+
+
+def _dots(layer: Dots, ax: Axes) -> EllipseCollection:
+    # Given a single size, Matplotlib would stamp the dots at whole pixels, which shows as moiré.
+    diameters = np.full(2, 2 * layer.radius)
+    return EllipseCollection(
+        diameters,
+        diameters,
+        np.zeros(2),
+        units="xy",
+        offsets=layer.centers,
+        offset_transform=ax.transData,
+        facecolors=layer.color,
+        linewidths=0,
+    )

@@ -1,0 +1,70 @@
+"""What is saved or drawn, in one shape whether it came as results or as bare points."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from otsampling import _checks
+from otsampling._types import Array
+from otsampling.targets.base import Target, TargetLike, as_target
+
+if TYPE_CHECKING:
+    from otsampling.maps.by_feature import FeatureSamples
+    from otsampling.power.diagram import PowerDiagram
+
+SubjectLike: TypeAlias = "PowerDiagram | FeatureSamples | ArrayLike"
+
+_MAX_COORDINATES = 1_000_000_000  # of all sets together: 8 GB
+
+
+class Subject(NamedTuple):
+    """Sets of points, and what else is known of them."""
+
+    source: Any
+    """The result or the features as given, or the points as a checked array."""
+    sets: Sequence[Array]
+    """One (n, d) array for each result, or for each set of a stack."""
+    results: Sequence["PowerDiagram"]
+    """None for bare points."""
+    targets: Sequence[Target]
+    """One a result; for bare points, the one that all sets share, if it is known."""
+    attributes: Sequence[Mapping[str, Any]] = ()
+    """One record a result, if these are the features of a map."""
+
+    @property
+    def dimension(self) -> int:
+        return self.sets[0].shape[1]
+
+    @property
+    def on_surface(self) -> bool:
+        """Whether this is one set of points on a known surface in space."""
+        return not self.stacked and any(t.dimension == 3 and t.has_cells for t in self.targets)
+
+    @property
+    def stacked(self) -> bool:
+        """Whether this is a (count, n, d) stack of independent sets."""
+        return not self.results and self.source.ndim == 3
+
+
+def as_subject(given: Any, target: TargetLike = None) -> Subject:
+    """Check a result, the results for a map's features, (n, d) points or a stack of sets."""
+    results = [given] if hasattr(given, "power_weights") else getattr(given, "results", None)
+    if not results:
+        return _bare_points(given, target)
+    if target is not None:
+        raise ValueError("target is only for bare points: a result carries its own")
+    sets, targets = [each.points for each in results], [each.target for each in results]
+    return Subject(given, sets, results, targets, getattr(given, "attributes", ()))
+
+
+def _bare_points(given: ArrayLike, target: TargetLike) -> Subject:
+    array = _checks.numbers("points", given, _MAX_COORDINATES)
+    if array.ndim not in (1, 2, 3) or not array.size:
+        raise ValueError(f"points must have shape (n, d) or (count, n, d); got {array.shape}")
+    stack = array if array.ndim == 3 else np.reshape(array, (1, len(array), -1))
+    targets = [] if target is None else [as_target(target)]
+    if targets and targets[0].dimension != stack.shape[2]:
+        raise ValueError(f"points must have the target's {targets[0].dimension} coordinates")
+    return Subject(array, list(stack), [], targets)

@@ -1,0 +1,41 @@
+"""Light and shade, as nested regions of ever darker colour."""
+
+from typing import Any
+
+import contourpy
+import numpy as np
+import shapely
+
+from otsampling._types import Array
+from otsampling.render.scene import Paths, Shapes
+from otsampling.render.surface.screen import Screen
+
+_LIGHT = np.array([-0.36, 0.48, 0.8])  # from over the viewer's left shoulder
+_ENDS = ((244, 249, 255), (96, 136, 190))  # RGB of the lightest and the darkest shade
+_SHADES = 32  # more steps than the eye tells apart behind the dots
+_TOLERANCE = 0.8  # in pixels: enough to straighten a staircase
+
+
+def shading(screen: Screen, normals: Array) -> Shapes:
+    """Shape k is all that has shade k or darker. Both sides of a triangle are lit alike."""
+    facing = np.copysign(1, normals[:, 2]) * (normals @ _LIGHT) / np.linalg.norm(normals, axis=1)
+    shade = np.rint((_SHADES - 1) * np.clip(0.8 * (1 - facing), 0, 1))
+    field = np.append(shade, -1).take(screen.fronts())  # the last entry is for NOTHING
+    contours = contourpy.contour_generator(z=field, line_type="ChunkCombinedOffset")
+    shades = np.flatnonzero(np.bincount(field.astype(int).ravel() + 1)[1:])
+    rings = [_rings(contours, level - 0.5) for level in shades]
+    every = np.concatenate([np.empty(0, object), *rings])
+    vertices = screen.origin[:2] + screen.pixel * (shapely.get_coordinates(every) + 0.5)
+    paths = Paths(vertices, shapely.get_num_coordinates(every), np.fromiter(map(len, rings), int))
+    ramp = np.linspace(*_ENDS, _SHADES).round().astype(np.uint8)
+    palette = [f"#{color.tobytes().hex()}" for color in ramp]
+    return Shapes("domain", paths, palette=palette, shades=shades)
+
+
+def _rings(contours: contourpy.ContourGenerator, level: float) -> Array:
+    """Closed lines that have what lies above the level on their left."""
+    chunks: Any = contours.lines(level)  # its form depends on the generator's line type
+    (points,), (offsets,) = chunks
+    lines = shapely.from_ragged_array(shapely.GeometryType.LINESTRING, points, (offsets,))
+    lines = shapely.simplify(lines, _TOLERANCE, preserve_topology=False)
+    return lines[shapely.get_num_coordinates(lines) > 3]
