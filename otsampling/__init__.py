@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from otsampling import analysis as analysis
     from otsampling import plot as plot
-    from otsampling.maps.by_feature import FeatureSamples as FeatureSamples
-    from otsampling.maps.by_feature import sample_features as sample_features
+    from otsampling.formats.read.features import sample_features as sample_features
     from otsampling.formats.read.points import read_points as read_points
     from otsampling.formats.read.target import read_target as read_target
     from otsampling.formats.write.save import save as save
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
     from otsampling.integration.estimate import Estimate as Estimate
     from otsampling.integration.estimate import expectation as expectation
     from otsampling.integration.estimate import integrate as integrate
+    from otsampling.maps.by_feature import FeatureSamples as FeatureSamples
     from otsampling.power.diagram import PowerDiagram as PowerDiagram
     from otsampling.power.diagram import power_diagram as power_diagram
     from otsampling.samplers.engine import OTEngine as OTEngine
@@ -53,7 +53,7 @@ _HOMES = {
     "read_points": "formats.read.points",
     "read_target": "formats.read.target",
     "sample": "samplers.sample",
-    "sample_features": "maps.by_feature",
+    "sample_features": "formats.read.features",
     "sample_many": "samplers.many",
     "sample_sliced": "samplers.sliced",
     "save": "formats.write.save",

@@ -12,9 +12,9 @@ from otsampling.cli.options import DOMAIN, Domain, Table, refuse
 from otsampling.cli.terminal import progress, say
 
 if TYPE_CHECKING:
-    from otsampling._types import Array
+    from otsampling._types import Floats
 
-Box = tuple[float, float, float, float]
+Bounds = tuple[float, float, float, float]
 
 _FILLED = 0.5  # points that span this much of each side of the unit square are taken to lie on it
 _MISFIT = 2.0  # an energy that even random points on a square seldom reach
@@ -27,7 +27,7 @@ def analyze(
     *,
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
     workers: int | None = None,
-    box: Annotated[Box | None, Parameter(group=DOMAIN, metavar="X0 Y0 X1 Y1")] = None,
+    box: Annotated[Bounds | None, Parameter(group=DOMAIN, metavar="X0 Y0 X1 Y1")] = None,
     domain: Domain = Domain(),
     table: Table = Table(),
 ) -> None:
@@ -81,7 +81,7 @@ def analyze(
 
 
 def _domain(
-    domain: Domain, path: Path | None, box: Box | None, points: "Array"
+    domain: Domain, path: Path | None, box: Bounds | None, points: "Floats"
 ) -> tuple["ots.Target", str]:
     """The target that the points lie on, and its name."""
     if path:
@@ -98,7 +98,7 @@ def _domain(
     return domain.box(box[:2], box[2:]), name
 
 
-def _bounding_box(points: "Array") -> Box | None:
+def _bounding_box(points: "Floats") -> Bounds | None:
     """The box around the points, or None if they look drawn from the unit square."""
     lower, upper = points.min(axis=0), points.max(axis=0)
     on_unit_square = lower.min() >= 0 and upper.max() <= 1 and (upper - lower).min() >= _FILLED

@@ -49,7 +49,8 @@ def convergence(
     """
     from otsampling.formats.write.csv import write_csv
     from otsampling.integration.integrands import named_integrand
-    from otsampling.plot.figures import check_figure, default_settings, new_figure, save_figure
+    from otsampling.plot.figures import check_figure, new_figure, save_figure
+    from otsampling.render.paint import default_settings
 
     domain, seed = domain or Domain(), chosen_seed(seed)
     for path in output:

@@ -1,4 +1,4 @@
-"""The course of a command that makes points: check the outputs, watch the work, deliver."""
+"""What a command that makes points reports: its progress, its output files and a summary."""
 
 import math
 import sys
@@ -7,22 +7,26 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
+
 import otsampling as ots
 from otsampling.cli.options import Files
 from otsampling.cli.terminal import Bar, progress, say
-from otsampling.formats import tables
 from otsampling.formats.atomic import check_outputs, extension, replacing
+from otsampling.formats.write.csv import point_columns, write_csv
 from otsampling.formats.write.save import check_format
+from otsampling.maps.projection import crs_note
+from otsampling.render.samples import Samples, as_samples
 from otsampling.render.style import style_of
-from otsampling.render.samples import Subject, as_subject
 
-Gauge = Callable[["ots.Iteration"], float | None]
+ShareDone = Callable[["ots.Iteration"], float | None]
 """Tells from an iteration how much of the work is done, if that can be known."""
 
 _RECORD_FORMATS = {"log": ("csv", "txt", "log"), "plot": ("png", "pdf", "svg"), "animate": ("gif",)}
+_LOGGED = ("wasserstein", "mass_error", "l1_error", "seconds")
 
 
-class Job:
+class Reporter:
     """Made before any input is read, so that a bad output or option costs no time."""
 
     def __init__(self, files: Files, picture: dict[str, Any], inputs: Iterable[Any]) -> None:
@@ -43,7 +47,11 @@ class Job:
             check_format(path, dimension, stacked=stacked)
 
     def iterate(
-        self, title: str, work: Callable[..., "ots.Transport"], target: "ots.Target", gauge: Gauge
+        self,
+        title: str,
+        work: Callable[..., "ots.Transport"],
+        target: "ots.Target",
+        share_done: ShareDone,
     ) -> "ots.Transport":
         """Run ``work(callback=...)``. The log and plot of a failure are written, to show why."""
         self.expect(target.dimension)
@@ -51,14 +59,14 @@ class Job:
             self._animation = ots.plot.Animation(target)
         with progress(title) as bar:
             try:
-                return work(callback=self._callback(bar, gauge))
+                return work(callback=self._callback(bar, share_done))
             except ots.ConvergenceError as error:
                 self._write_records(error.result)
                 raise
 
-    def deliver(self, result: Any, *notes: str | None) -> None:
-        """Write the result, the records of its run and the summary. The slow film comes last."""
-        subject = as_subject(result)
+    def write(self, result: Any, *notes: str | None) -> None:
+        """Write the result, the records of its run and the summary. The slow GIF comes last."""
+        samples = as_samples(result)
         with progress("Writing") as bar:
             for path in self.files.output:
                 bar.show(None, path.name)
@@ -68,18 +76,20 @@ class Job:
                 bar.show(None, self.files.animate.name)
                 self._animation.save(self.files.animate, **self.picture)
         if not self.files.output:
-            columns = tables.point_columns(subject, barycenters="barycenters" in self.picture)
-            tables.write_csv(columns, sys.stdout.buffer)
+            columns = point_columns(samples, barycenters="barycenters" in self.picture)
+            write_csv(columns, sys.stdout.buffer)
             sys.stdout.flush()
         written = ", ".join(map(str, [*self.files.output, *self.files.records().values()]))
         seconds = time.perf_counter() - self._started
-        parts = [*_describe(subject), *notes, written and f"wrote {written}", f"{seconds:.2f} s"]
+        parts = [*_describe(samples), *notes, written and f"wrote {written}", f"{seconds:.2f} s"]
         say("; ".join(filter(None, parts)))
 
-    def _callback(self, bar: Bar, gauge: Gauge) -> Callable[["ots.Iteration"], None] | None:
+    def _callback(
+        self, bar: Bar, share_done: ShareDone
+    ) -> Callable[["ots.Iteration"], None] | None:
         def watch(step: "ots.Iteration") -> None:
             text = f"{step.number}: W2 {step.wasserstein:.6g}, mass error {step.mass_error:.1e}"
-            bar.show(gauge(step), f"iteration {text}")
+            bar.show(share_done(step), f"iteration {text}")
             if self._animation:
                 self._animation(step)
 
@@ -87,40 +97,38 @@ class Job:
 
     def _write_records(self, result: "ots.Transport") -> None:
         if self.files.log:
+            columns: dict[str, Any] = {"iteration": np.arange(len(result.history.seconds))}
+            columns |= {name: getattr(result.history, name) for name in _LOGGED}
             with replacing(self.files.log) as draft, draft.open("wb") as stream:
-                tables.write_csv(tables.log_columns(result.history), stream)
+                write_csv(columns, stream)
         if self.files.plot:
             _write_plot(result, self.files.plot)
 
 
-def by_moves(total: int | None) -> Gauge:
+def by_moves(total: int | None) -> ShareDone:
     """The share of the moves made, if their number is fixed."""
     return lambda step: step.number / total if total else None
 
 
-def by_digits(tol: float) -> Gauge:
+def by_digits(tol: float) -> ShareDone:
     """The share of the wanted digits that the masses have."""
     return lambda step: math.log(min(max(step.mass_error, tol), 1)) / math.log(tol)
 
 
-def _describe(subject: Subject) -> Sequence[str | None]:
-    sets, results = subject.sets, cast("Sequence[ots.Transport]", subject.results)
+def _describe(samples: Samples) -> Sequence[str | None]:
+    sets, results = samples.sets, cast("Sequence[ots.Transport]", samples.results)
     count = _counted(sum(map(len, sets)), "point")
     if not results:
         stack = f"{_counted(len(sets), 'set')} of {_counted(len(sets[0]), 'point')}"
-        return [stack if subject.stacked else count]
+        return [stack if samples.stacked else count]
     error = f"mass error {max(abs(each.history.mass_error[-1]) for each in results):.1e}"
-    if subject.attributes:
+    if samples.attributes:
         return [f"{count} in {_counted(len(sets), 'feature')}", error]
     (result,) = results
     steps = len(result.history.wasserstein) - 1
     distance = f"Wasserstein distance {result.wasserstein:.6g}"
     parts = [f"{count}, {_counted(steps, 'iteration')}", f"{distance}, {error}"]
-    if result.target.frame.projection:
-        from otsampling.maps.projection import crs_note
-
-        return [*parts, crs_note(result.target)]
-    return parts
+    return [*parts, crs_note(result.target)]
 
 
 def _counted(count: int, noun: str) -> str:
@@ -128,7 +136,8 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _write_plot(result: "ots.Transport", path: Path) -> None:
-    from otsampling.plot.figures import default_settings, new_figure, save_figure
+    from otsampling.plot.figures import new_figure, save_figure
+    from otsampling.render.paint import default_settings
 
     with default_settings():
         figure = new_figure(9, 3.6)

@@ -27,7 +27,7 @@ from otsampling.cli.options import (
 from otsampling.cli.terminal import progress
 
 if TYPE_CHECKING:
-    from otsampling.cli.reporter import Job
+    from otsampling.cli.reporter import Reporter
 
 
 @Parameter(name="*", group=METHOD)
@@ -97,9 +97,9 @@ def sample(
     per_point
         How much of that column one point stands for.
     """
-    from otsampling.cli.reporter import Job
+    from otsampling.cli.reporter import Reporter
 
-    job = Job(files, picture.options(), [target, domain.density, relax.init_file])
+    reporter = Reporter(files, picture.options(), [target, domain.density, relax.init_file])
     seed = chosen_seed(seed)
     if target is not None:
         refuse("cannot go with a TARGET file", shape=shape, dimension=dimension)
@@ -108,7 +108,7 @@ def sample(
     if counts is not None:
         refuse("cannot go with --counts", number=n, sets=sets, init=relax.init, **files.records())
         result = _by_feature(target, counts, per_point, domain, relax, seed)
-        job.deliver(result, result.note, f"seed {seed}")
+        reporter.write(result, result.note, f"seed {seed}")
         return
     refuse("needs --counts", per_point=per_point)
     if n is None and relax.init_file is None:
@@ -121,11 +121,11 @@ def sample(
         if target is not None:
             raise ValueError("--method sliced samples a unit cube or ball, and takes no TARGET")
         refuse("cannot go with sliced sampling", **asdict(domain), **files.records())
-        result = _sliced(job, n, dimension or 2, shape or "cube", sets, relax, seed)
+        result = _sliced(reporter, n, dimension or 2, shape or "cube", sets, relax, seed)
     else:
         region = _region(target, shape, dimension, domain)
-        result = _relaxed(job, n, region, sets, relax, table, seed)
-    job.deliver(result, f"seed {seed}")
+        result = _relaxed(reporter, n, region, sets, relax, table, seed)
+    reporter.write(result, f"seed {seed}")
 
 
 def _region(
@@ -138,7 +138,7 @@ def _region(
 
 
 def _relaxed(
-    job: "Job",
+    reporter: "Reporter",
     n: Any,
     region: "ots.Target",
     sets: int | None,
@@ -152,9 +152,9 @@ def _relaxed(
     options = relax.options()
     if sets is not None:
         init = None if relax.init == "random" else relax.init
-        refuse("cannot go with --sets", init=init, **job.files.records())
-        job.expect(region.dimension, stacked=True)
-        job.picture["target"] = region
+        refuse("cannot go with --sets", init=init, **reporter.files.records())
+        reporter.expect(region.dimension, stacked=True)
+        reporter.picture["target"] = region
         with progress(f"Sampling {sets:,} sets"):
             return ots.sample_many(sets, n, region, rng=seed, **options)
     if relax.init == "box":
@@ -164,7 +164,7 @@ def _relaxed(
         options |= given(init=start.single(), masses=start.masses)
         n = n or len(options["init"])
     work = partial(ots.sample, n, region, rng=seed, **options)
-    return job.iterate("Sampling", work, region, by_moves(relax.iterations))
+    return reporter.iterate("Sampling", work, region, by_moves(relax.iterations))
 
 
 def _in_bounding_box(n: int, region: "ots.Target", seed: int) -> Any:
@@ -176,7 +176,13 @@ def _in_bounding_box(n: int, region: "ots.Target", seed: int) -> Any:
 
 
 def _sliced(
-    job: "Job", n: Any, dimension: int, shape: str, sets: int | None, relax: Relax, seed: int
+    reporter: "Reporter",
+    n: Any,
+    dimension: int,
+    shape: str,
+    sets: int | None,
+    relax: Relax,
+    seed: int,
 ) -> Any:
     import numpy as np
 
@@ -185,7 +191,7 @@ def _sliced(
     method = None if relax.method == "sliced" else relax.method
     unused = asdict(relax) | {"method": method, "workers": None}
     refuse("cannot go with sliced sampling", **unused)
-    job.expect(dimension, stacked=sets is not None)
+    reporter.expect(dimension, stacked=sets is not None)
     if sets is not None:
         check_sets(sets, n, dimension)
     work = partial(ots.sample_sliced, n, dimension, shape=shape, workers=relax.workers)

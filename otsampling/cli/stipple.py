@@ -51,22 +51,22 @@ def stipple(
         Threads; by default one a core.
     """
     from otsampling._checks import MAX_POINTS
-    from otsampling.cli.reporter import Job, by_moves
-    from otsampling.formats.read.image.density import image_target, read_density
+    from otsampling.cli.reporter import Reporter, by_moves
     from otsampling.formats.read.geotiff.detection import check_is_picture
+    from otsampling.formats.read.image.density import image_target, read_density
 
     if n is None and paper.pen is None:
         raise ValueError("give the number of dots with -n, or the width of the pen with --pen")
-    job = Job(files, {"marks": "circles"} | paper.options(), [image])
+    reporter = Reporter(files, {"marks": "circles"} | paper.options(), [image])
     check_is_picture(image)
     darkness = read_density(image, **tone.tone())
     target, ink = image_target(darkness), float(darkness.sum())  # a pixel has area 1
 
     note = None
     if n is not None and paper.pen is None:
-        job.picture["radius"] = math.sqrt(ink / (n * math.pi))
+        reporter.picture["radius"] = math.sqrt(ink / (n * math.pi))
     else:
-        dots = ink / (math.pi * _pen_radius(target, job.picture) ** 2)
+        dots = ink / (math.pi * _pen_radius(target, reporter.picture) ** 2)
         true_count = max(1, round(dots))
         if n is None and true_count > MAX_POINTS:
             raise ValueError(
@@ -80,14 +80,16 @@ def stipple(
 
     seed = chosen_seed(seed)
     work = partial(ots.sample, n, target, rng=seed, **given(iterations=iterations, workers=workers))
-    job.deliver(job.iterate("Stippling", work, target, by_moves(iterations)), note, f"seed {seed}")
+    reporter.write(
+        reporter.iterate("Stippling", work, target, by_moves(iterations)), note, f"seed {seed}"
+    )
 
 
 def _pen_radius(target: Any, picture: dict[str, Any]) -> float:
     """Half the pen's width, in pixels of the image."""
-    from otsampling.render.stipple import dot_radius
     from otsampling.render.scene import Scene
     from otsampling.render.sheet import lay_out
+    from otsampling.render.stipple import dot_radius
     from otsampling.render.style import style_of
 
     style = style_of(**picture)

@@ -33,14 +33,14 @@ def transport(
     max_iterations
         Give up after this many iterations.
     """
-    from otsampling.cli.reporter import Job, by_digits
+    from otsampling.cli.reporter import Reporter, by_digits
     from otsampling.cli.sites import read_sites
 
-    job = Job(files, picture.options(), [points, target, domain.density])
+    reporter = Reporter(files, picture.options(), [points, target, domain.density])
     region = domain.target(target)
     sites, converted = read_sites(table, points, region)
     options = solve.options() | given(masses=sites.masses, max_iterations=max_iterations)
     work = partial(ots.transport, sites.single(), region, **options)
     note = "z column left out, as the target is planar" if sites.columns.has_height else None
-    result = job.iterate("Solving", work, region, by_digits(solve.tol or 1e-6))
-    job.deliver(result, note, converted)
+    result = reporter.iterate("Solving", work, region, by_digits(solve.tol or 1e-6))
+    reporter.write(result, note, converted)

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from otsampling import _checks
-from otsampling._types import Array
+from otsampling._types import Floats, Geometries
 
 _BLEMISH = 1e-4
 """The share of a map's area that repairs may change. More than that would be a guess."""
@@ -14,7 +14,7 @@ _EDGES_AT_ONCE = 256  # so that counting stops soon after the limit
 _MAX_COORDINATE = 1e100  # products of three coordinates, as GEOS forms them, must not overflow
 
 
-def polygons_in(geometry: shapely.Geometry | Array) -> Array:
+def polygons_in(geometry: shapely.Geometry | Geometries) -> Geometries:
     """The single polygons within geometries, without heights. Points and lines are dropped."""
     parts = shapely.get_parts(geometry)
     while (shapely.get_type_id(parts) > shapely.GeometryType.POLYGON).any():
@@ -23,14 +23,14 @@ def polygons_in(geometry: shapely.Geometry | Array) -> Array:
     return shapely.force_2d(parts[is_polygon & ~shapely.is_empty(parts)])
 
 
-def check_coordinates(coordinates: Array) -> None:
+def check_coordinates(coordinates: Floats) -> None:
     """Refuse too many vertices, and numbers that no geometry can be computed with."""
     _checks.within_limit("the number of vertices", len(coordinates), _checks.MAX_VERTICES)
     if not (np.abs(coordinates) <= _MAX_COORDINATE).all():
         raise ValueError(f"a coordinate is NaN, infinite or beyond {_MAX_COORDINATE:g}")
 
 
-def check_crossings(rings: Array) -> None:
+def check_crossings(rings: Geometries) -> None:
     """Refuse rings that cross so often that cutting them into faces would not end."""
     points, ring_of = shapely.get_coordinates(rings, return_index=True)
     if len(points) ** 2 <= 2 * MAX_CROSSINGS or shapely.multilinestrings(rings).is_simple:
@@ -47,7 +47,7 @@ def check_crossings(rings: Array) -> None:
             )
 
 
-def union(polygons: Array, whole: float = 0) -> shapely.Geometry:
+def union(polygons: Geometries, whole: float = 0) -> shapely.Geometry:
     """The area that the polygons cover. Repairs must be small beside it, or beside the area of
     the ``whole`` map that they belong to; a large self-crossing is an error."""
     if not len(polygons):
@@ -78,7 +78,7 @@ def nested(polygon: shapely.Polygon) -> list[shapely.Polygon]:
     return [shapely.Polygon(rings[shell], list(rings[holes])) for shell, holes in groups.items()]
 
 
-def shells_with_holes(faces: Array) -> dict[int, list[int]]:
+def shells_with_holes(faces: Geometries) -> dict[int, list[int]]:
     """Sort rings, given as what they enclose: one within a shell is a hole, and any other a shell.
 
     A ring that partly overlaps a larger one counts as within it, so that the crossing is seen.
@@ -102,7 +102,7 @@ def shells_with_holes(faces: Array) -> dict[int, list[int]]:
     return groups
 
 
-def merge(shapes: Array | list[shapely.Geometry]) -> shapely.Geometry:
+def merge(shapes: Geometries | list[shapely.Geometry]) -> shapely.Geometry:
     """The union of valid shapes, as a polygon or multipolygon, which may be empty."""
     polygons = polygons_in(np.asarray(shapes, dtype=object))
     if len(polygons) > 1:
@@ -110,12 +110,12 @@ def merge(shapes: Array | list[shapely.Geometry]) -> shapely.Geometry:
     return polygons[0] if len(polygons) == 1 else shapely.MultiPolygon(list(polygons))
 
 
-def mend(polygons: shapely.Geometry | Array) -> shapely.Geometry | Array:
+def mend(polygons: shapely.Geometry | Geometries) -> shapely.Geometry | Geometries:
     """Valid polygons for ones that touch or cross themselves."""
     return shapely.make_valid(polygons, method="structure", keep_collapsed=False)
 
 
-def mended(shapes: Array) -> Array:
+def mended(shapes: Geometries) -> Geometries:
     """Shapes of which only the few that rounding has made invalid are rebuilt."""
     shapes = shapes.copy()
     invalid = ~shapely.is_valid(shapes)

@@ -1,26 +1,21 @@
 """Sampling each feature of a map on its own, as for a dot map."""
 
 import math
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import shapely
 
 from otsampling import _checks
-from otsampling._types import Array, Function, Seed
-from otsampling.formats.atomic import PathLike
+from otsampling._quoting import quoted
+from otsampling._types import Floats, Function, Geometries, Indices
+from otsampling.geometry.order import spatial_order
+from otsampling.geometry.outlines import polygons_in
 from otsampling.maps.equal_area import EqualArea, projection_for
 from otsampling.maps.features import Features
 from otsampling.maps.projection import OwnPlane
-from otsampling.formats.read.features import read_map
-from otsampling.formats.write.notebook import notebook_svg
-from otsampling.geometry.outlines import polygons_in
-from otsampling.formats.read.source import quoted, reading
-from otsampling.geometry.order import spatial_order
 from otsampling.samplers.sample import sample
 from otsampling.solvers.result import Transport
 
@@ -45,9 +40,9 @@ class FeatureSamples:
 
     results: tuple[Transport, ...]
     attributes: tuple[dict[str, Any], ...]
-    points: Array
-    feature: Array
-    outlines: Array
+    points: Floats
+    feature: Indices
+    outlines: Geometries
     projection: OwnPlane | EqualArea
     """One that suits all features, to draw them together. Each was sampled in its own."""
     uncounted: int = 0
@@ -64,72 +59,40 @@ class FeatureSamples:
         return f"<FeatureSamples: {len(self.points):,} points in {len(self.results):,} features>"
 
     def _repr_svg_(self) -> str:
+        from otsampling.formats.write.notebook import notebook_svg  # an upward import
+
         return notebook_svg(self)
 
 
-def sample_features(
-    path: PathLike,
-    counts: str | int,
-    *,
-    per_point: float = 1,
-    density: Function | None = None,
-    crs: Any = None,
-    where: Mapping[str, Any] | None = None,
-    layer: str | None = None,
-    antimeridian: str | None = None,
-    rng: Seed = None,
-    **options: Any,
-) -> FeatureSamples:
-    """Sample the features of a map one by one, keeping their attributes.
+class Allocation:
+    """How many points each feature gets."""
 
-    Parameters
-    ----------
-    path : str or path
-        GeoJSON, a shapefile, a GeoPackage or a zip file.
-    counts : str or int
-        The attribute that holds each feature's number of points, or one number for all. A feature
-        whose count is null gets none.
-    per_point : float
-        How much of that attribute one point stands for. Remainders are carried among neighbouring
-        features, so that the total is right.
-    density : function, optional
-        A density within each feature, of the map's coordinates.
-    crs, where, layer, antimeridian : optional
-        As for `read_target`.
-    rng : int or Generator, optional
-    **options
-        Passed to `sample`.
-    """
-    if not (isinstance(per_point, Real) and 0 < float(per_point) < math.inf):
-        raise ValueError(f"per_point must be a positive number; got {per_point!r}")
-    if not (density is None or callable(density)):
-        raise ValueError("density must be a function here: an image has no place on each feature")
-    generator = _checks.generator(rng)
-    with reading(path) as file:
-        features = read_map(file, crs, where, layer, antimeridian)
-        outlines = _outlines(features)
-        amounts = _amounts(features, counts, outlines)
-        sizes = _apportion(np.nan_to_num(amounts), per_point, outlines)
-        everything = shapely.multipolygons(polygons_in(outlines))
-        projection = projection_for(everything, features.system)
+    def __init__(self, features: Features, counts: str | int, per_point: float) -> None:
+        self.features, self.outlines = features, _outlines(features)
+        self.amounts = _amounts(features, counts, self.outlines)
+        self.sizes = _apportion(np.nan_to_num(self.amounts), per_point, self.outlines)
+        everything = shapely.multipolygons(polygons_in(self.outlines))
+        self.projection = projection_for(everything, features.system)
 
-    chosen = np.flatnonzero(sizes)
-    results = tuple(
-        sample(int(sizes[i]), features.target(outlines[i], density), rng=generator, **options)
-        for i in chosen
-    )
-    return FeatureSamples(
-        results,
-        tuple(features.attributes[i] for i in chosen),
-        _checks.frozen(np.concatenate([result.points for result in results])),
-        _checks.frozen(np.repeat(np.arange(len(chosen)), sizes[chosen])),
-        _checks.frozen(outlines),
-        projection,
-        int(np.isnan(amounts).sum()),
-    )
+    def sample(self, density: Function | None, **options: Any) -> FeatureSamples:
+        """Sample each feature that gets any points. The options are those of `sample`."""
+        features, chosen = self.features, np.flatnonzero(self.sizes)
+        results = tuple(
+            sample(int(self.sizes[i]), features.target(self.outlines[i], density), **options)
+            for i in chosen
+        )
+        return FeatureSamples(
+            results,
+            tuple(features.attributes[i] for i in chosen),
+            _checks.frozen(np.concatenate([result.points for result in results])),
+            _checks.frozen(np.repeat(np.arange(len(chosen)), self.sizes[chosen])),
+            _checks.frozen(self.outlines),
+            self.projection,
+            int(np.isnan(self.amounts).sum()),
+        )
 
 
-def _outlines(features: Features) -> Array:
+def _outlines(features: Features) -> Geometries:
     """The valid polygons of each feature, which may be empty."""
     outlines = np.full(len(features.geometries), shapely.Polygon())
     whole = float(np.nansum(shapely.area(features.geometries)))
@@ -142,7 +105,7 @@ def _outlines(features: Features) -> Array:
     return outlines
 
 
-def _amounts(features: Features, counts: str | int, outlines: Array) -> Array:
+def _amounts(features: Features, counts: str | int, outlines: Geometries) -> Floats:
     """Each feature's count, or NaN where it is null."""
     has_area = shapely.area(outlines) > 0
     if not has_area.any() and not isinstance(counts, str):
@@ -173,7 +136,7 @@ def _amount(value: Any, column: str, features: Features, index: int) -> float:
     )
 
 
-def _apportion(amounts: Array, per_point: float, outlines: Array) -> Array:
+def _apportion(amounts: Floats, per_point: float, outlines: Geometries) -> Indices:
     """Whole numbers of points. The running sum of the remainders along a Hilbert curve is rounded,
     so each feature, and each run of neighbours, is within one point of its share."""
     with np.errstate(over="ignore"):

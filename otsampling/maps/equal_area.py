@@ -11,11 +11,11 @@ import numpy as np
 import pyproj
 import shapely
 
-from otsampling._types import Array
+from otsampling._types import Floats, Geometries
+from otsampling.geometry.outlines import mend, mended, merge, polygons_in
 from otsampling.maps.longitudes import TURN, into_turn, middle_longitude, unwrap
 from otsampling.maps.projection import OwnPlane
 from otsampling.maps.system import OVERSHOOT, System
-from otsampling.geometry.outlines import mend, mended, merge, polygons_in
 
 _AZIMUTHAL_REACH = 80.0
 """Degrees from the centre. There Lambert's projection stretches shapes by 1.7 to 1."""
@@ -71,11 +71,11 @@ class EqualArea:
         name = "a Lambert equal-area" if self._is_azimuthal else "the Equal Earth"
         self.note = f"{system.description}; sampled in {name} projection"
 
-    def forward(self, points: Array) -> Array:
+    def forward(self, points: Floats) -> Floats:
         """Map coordinates to metres."""
         return self._project(self._degrees(points))
 
-    def inverse(self, points: Array) -> Array:
+    def inverse(self, points: Floats) -> Floats:
         """Metres to map coordinates."""
         mapped = self._to_map(points)
         if self.system.in_degrees:
@@ -96,7 +96,7 @@ class EqualArea:
             shape = shape.buffer(gap, join_style="mitre").buffer(-gap, join_style="mitre")
         return shape
 
-    def inverse_shapes(self, geometries: Array) -> Array:
+    def inverse_shapes(self, geometries: Geometries) -> Geometries:
         """Valid polygons in map coordinates, cut at the antimeridian."""
         shapes = geometries.copy()
         parts, owner = shapely.get_parts(geometries, return_index=True)
@@ -124,7 +124,7 @@ class EqualArea:
             shapes[cell] = merge(mended(pieces))
         return shapes
 
-    def _bend(self, polygons: Array, *, to_plane: bool) -> Array:
+    def _bend(self, polygons: Geometries, *, to_plane: bool) -> Geometries:
         """Polygons taken to or from the plane, with edges halved until none sags."""
         convert = self.forward if to_plane else self._to_map
         rings, polygon_of = shapely.get_rings(polygons, return_index=True)
@@ -147,14 +147,14 @@ class EqualArea:
             edges = ((edges + np.arange(len(edges)))[:, None] + np.arange(2)).ravel()
         return shapely.polygons(shapely.linearrings(image, indices=ring_of), indices=polygon_of)
 
-    def _halfway(self, first: Array, second: Array) -> Array:
+    def _halfway(self, first: Floats, second: Floats) -> Floats:
         """The middles of edges on the map, the short way round."""
         middles = (first + second) / 2
         if self.system.in_degrees and self._is_azimuthal:
             middles[np.abs(first[:, 0] - second[:, 0]) > TURN / 2, 0] += TURN / 2
         return middles
 
-    def _degrees(self, points: Array) -> Array:
+    def _degrees(self, points: Floats) -> Floats:
         degrees = self.system.to_degrees(points)
         known = np.isfinite(degrees[:, 0]) & (np.abs(degrees[:, 1]) <= 90 + OVERSHOOT)
         if not known.all():
@@ -165,12 +165,12 @@ class EqualArea:
             )
         return degrees
 
-    def _project(self, degrees: Array) -> Array:
+    def _project(self, degrees: Floats) -> Floats:
         east = degrees[:, 0] - self._longitude
         east = np.where(np.abs(east) > 180 + _ROUNDING, (east + 180) % TURN - 180, east)
         return np.column_stack(self._proj.transform(east, degrees[:, 1].clip(-90, 90)))
 
-    def _to_map(self, points: Array) -> Array:
+    def _to_map(self, points: Floats) -> Floats:
         """Metres to map coordinates, with longitudes within 180° of the centre's.
 
         PROJ's inverse is a series that misses by millimetres, so it is aimed a second time.
@@ -192,7 +192,7 @@ def _western_edge(west: float, east: float) -> float:
     return math.floor((west + east - TURN) / 2) if east - west < TURN - 2 else west
 
 
-def _probes(outline: shapely.Geometry) -> Array:
+def _probes(outline: shapely.Geometry) -> Floats:
     """Points spread over the inside of an outline, with one in each part."""
     west, south, east, north = outline.bounds
     steps = (np.arange(_FIRST_CUTS) + 0.5) / _FIRST_CUTS
@@ -202,7 +202,7 @@ def _probes(outline: shapely.Geometry) -> Array:
     return np.vstack([np.column_stack([x[inside], y[inside]]), in_parts])
 
 
-def _cap(degrees: Array) -> tuple[tuple[float, float], float]:
+def _cap(degrees: Floats) -> tuple[tuple[float, float], float]:
     """The centre and the angular radius of a small cap of the globe that holds the points."""
     longitude, latitude = np.radians(degrees).T
     across = np.cos(latitude)
@@ -224,7 +224,7 @@ def _is_split(outline: shapely.Geometry, center: tuple[float, float], system: Sy
     return not np.isfinite(middle).all() or _cap(np.vstack([middle, center]))[1] > 45
 
 
-def _area_scales(outline: shapely.Geometry, projection: EqualArea) -> Array:
+def _area_scales(outline: shapely.Geometry, projection: EqualArea) -> Floats:
     """True area over the area in the map's own plane, across an outline."""
     points, step = _probes(outline), _PROBE_METRES / projection.system.unit
     origin, across, up = (

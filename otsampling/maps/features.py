@@ -4,31 +4,39 @@ import difflib
 import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import shapely
 
 from otsampling import _checks
-from otsampling._types import Array, Density
+from otsampling._quoting import quoted
+from otsampling._types import Density, Floats, Geometries
+from otsampling.geometry.outlines import check_coordinates, polygons_in, union
 from otsampling.maps.equal_area import EqualArea, projection_for
-from otsampling.maps.layer import Layer
 from otsampling.maps.longitudes import untangle
+from otsampling.maps.projection import OwnPlane
 from otsampling.maps.redraw import redrawn
 from otsampling.maps.system import System, choose_system
-from otsampling.geometry.outlines import check_coordinates, polygons_in, union
-from otsampling.formats.read.source import quoted
 from otsampling.targets.base import Target
 from otsampling.targets.region import Region
 
 _LISTED = 12  # names in a message, at most
 
 
+class Layer(NamedTuple):
+    """A map as its file gives it."""
+
+    geometries: Sequence[shapely.Geometry | None]
+    attributes: Sequence[dict[str, Any]]
+    crs: Any
+    """What the file names, in any form that pyproj takes, or None."""
+
+
 class Features(NamedTuple):
     """A layer whose coordinate system is settled."""
 
-    geometries: Array
+    geometries: Geometries
     attributes: Sequence[dict[str, Any]]
     system: System
     antimeridian: str | None
@@ -81,26 +89,21 @@ class Features(NamedTuple):
             polygons = untangle(polygons, self.antimeridian)
         return union(polygons, whole)
 
-    def merged(self, density: Density | Path) -> Target:
-        """One target for all features."""
-        return self.target(self.outline(), density)
-
-    def target(self, outline: shapely.Geometry, density: Density | Path) -> Target:
-        """An outline in this system as a target, in a projection of its own. A path is that of a
-        georeferenced raster."""
+    def projection(self, outline: shapely.Geometry) -> OwnPlane | EqualArea:
+        """The plane in which to sample an outline in this system."""
         if not outline.area > 0:
             raise ValueError("the polygons have no area")
-        projection = projection_for(outline, self.system)
-        if isinstance(density, Path):
-            from otsampling.formats.read.geotiff.raster import under_raster
+        return projection_for(outline, self.system)
 
-            return under_raster(outline, projection, density)
+    def target(self, outline: shapely.Geometry, density: Density) -> Target:
+        """An outline in this system as a target, in a projection of its own."""
+        projection = self.projection(outline)
         if isinstance(projection, EqualArea) and not (density is None or callable(density)):
             density = _warped(_checks.density(density), outline, projection)
         return Region(outline, density, projection=projection)
 
 
-def _warped(raster: Array, outline: shapely.Geometry, projection: EqualArea) -> Array:
+def _warped(raster: Floats, outline: shapely.Geometry, projection: EqualArea) -> Floats:
     """A raster over an outline's bounding box, redrawn over its bounding box in the plane."""
     if raster.ndim != 2:
         raise ValueError(f"density must be a function or a 2-D array; got shape {raster.shape}")

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import shapely
 
-from otsampling._types import Array
+from otsampling._types import Geometries
 from otsampling.geometry.outlines import mend, merge, polygons_in, shells_with_holes, union
 
 TURN = 360.0
@@ -13,7 +13,7 @@ _WIDEST_CROSSING = 90.0  # degrees: an edge whose short way round is longer than
 _WORLD_HEIGHT, _WORLD_GAP = 90.0, 30.0  # a ring this tall, this near to a full turn, is the world
 
 
-def untangle(polygons: Array, antimeridian: str | None) -> Array:
+def untangle(polygons: Geometries, antimeridian: str | None) -> Geometries:
     """Cut at the antimeridian those polygons of a file that jump across it, as from 179 to −179."""
     polygons = polygons.copy()
     west, _, east, _ = shapely.bounds(polygons).T
@@ -50,7 +50,7 @@ def _jumps(ring: shapely.LinearRing, antimeridian: str | None) -> bool:
     )
 
 
-def _across(rings: Array, jumps: list[bool]) -> shapely.Geometry:
+def _across(rings: Geometries, jumps: list[bool]) -> shapely.Geometry:
     """The polygon of some rings, with longitudes within ±180."""
     faces = [
         _unwrapped(ring) if jump else shapely.Polygon(ring)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import shapely
 
-from otsampling._types import Array
+from otsampling._types import Floats, Geometries
 from otsampling.geometry.outlines import mended
 from otsampling.targets.base import Target
 
@@ -23,11 +23,11 @@ class OwnPlane:
         self.system = system
         self.note = system.description + ("; sampled in its own plane" if system.crs else "")
 
-    def forward(self, points: Array) -> Array:
+    def forward(self, points: Floats) -> Floats:
         """Map coordinates to metres."""
         return points * self.system.unit
 
-    def inverse(self, points: Array) -> Array:
+    def inverse(self, points: Floats) -> Floats:
         """Metres to map coordinates."""
         return points / self.system.unit
 
@@ -35,7 +35,7 @@ class OwnPlane:
         """A valid polygon in metres."""
         return mended(shapely.transform(np.array([geometry]), self.forward))[0]
 
-    def inverse_shapes(self, geometries: Array) -> Array:
+    def inverse_shapes(self, geometries: Geometries) -> Geometries:
         """Valid polygons in map coordinates."""
         return mended(shapely.transform(geometries, self.inverse))
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import shapely
 
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 from otsampling.targets.frame import Projection
 
 _SIDES = (768, 3072)  # pixels: sharp edges for a coarse raster, and seconds for a fine one
@@ -15,13 +15,13 @@ _BEND = 0.02  # second difference over first, at which interpolation errs by thi
 
 
 def redrawn(
-    values: Array,
-    to_pixels: Callable[[Array], Array],
+    values: Floats,
+    to_pixels: Callable[[Floats], Floats],
     outline: shapely.Geometry,
     projection: Projection,
     *,
     extend: bool,
-) -> Array:
+) -> Floats:
     """The mean of the values over each new pixel, so that even a lone pixel keeps its mass.
 
     ``to_pixels`` gives the fractional column and row of the map's points. Beyond the raster is
@@ -33,7 +33,7 @@ def redrawn(
     blocks = -(-size // side)
     coarse = _block_means(values, blocks.ravel()[::-1])
 
-    def source(column: Array, row: Array) -> Array:
+    def source(column: Floats, row: Floats) -> Floats:
         x, y = np.broadcast_arrays(
             left + (column + 0.5) * (right - left) / side, top - (row + 0.5) * (top - bottom) / side
         )
@@ -50,7 +50,7 @@ def redrawn(
     return result
 
 
-def _block_means(values: Array, blocks: Array) -> Array:
+def _block_means(values: Floats, blocks: Indices) -> Floats:
     """A raster made coarser by a whole factor along each axis."""
     for axis in np.flatnonzero(blocks > 1).tolist():
         starts = np.arange(0, values.shape[axis], blocks[axis])
@@ -59,7 +59,7 @@ def _block_means(values: Array, blocks: Array) -> Array:
     return values
 
 
-def _along_rows(source: Callable[[Array, Array], Array], rows: Array, side: int) -> Array:
+def _along_rows(source: Callable[[Floats, Floats], Floats], rows: Floats, side: int) -> Floats:
     """(2, rows, side) values of a map that is interpolated except near a seam or a pole."""
     nodes = source(np.arange(-_STRIDE, side + 2 * _STRIDE, _STRIDE), rows[:, None])
     steps = np.diff(nodes)
@@ -73,7 +73,7 @@ def _along_rows(source: Callable[[Array, Array], Array], rows: Array, side: int)
     return between.reshape(2, len(rows), side)
 
 
-def _box_means(values: Array, pixels: Array) -> Array:
+def _box_means(values: Floats, pixels: Floats) -> Floats:
     """Means over boxes as wide as the steps between their centres, up to one pixel."""
     down, across = np.gradient(pixels, axis=(1, 2))
     widths = np.fmin(np.sqrt(down**2 + across**2), 1)

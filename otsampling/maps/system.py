@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyproj
 
-from otsampling._types import Array
-from otsampling.formats.read.source import quoted
+from otsampling._quoting import quoted
+from otsampling._types import Floats
 
 PLANAR = "planar"
 _WGS84 = "OGC:CRS84"
@@ -56,14 +56,14 @@ class System:
                 return float(np.degrees(parameter.value * parameter.unit_conversion_factor))
         return 0.0
 
-    def to_degrees(self, points: Array) -> Array:
+    def to_degrees(self, points: Floats) -> Floats:
         """Longitudes and latitudes on the system's own datum."""
         if self.in_degrees:
             return points
         transformer, degrees = self._transformer
         return np.column_stack(transformer.transform(*points.T)) * degrees
 
-    def from_degrees(self, points: Array) -> Array:
+    def from_degrees(self, points: Floats) -> Floats:
         """The inverse of `to_degrees`."""
         if self.in_degrees:
             return points
@@ -82,7 +82,7 @@ class System:
         return transformer, float(np.degrees(geodetic.axis_info[0].unit_conversion_factor))
 
 
-def choose_system(given: Any, named: Any, coordinates: Array) -> System:
+def choose_system(given: Any, named: Any, coordinates: Floats) -> System:
     """The system that the user gave, or the one that the file names, or a guess."""
     longitude, latitude = np.abs(coordinates).max(axis=0, initial=0)
     if isinstance(given, str) and given.lower() == PLANAR:
@@ -106,7 +106,7 @@ def choose_system(given: Any, named: Any, coordinates: Array) -> System:
     return system
 
 
-def _look_like_degrees(coordinates: Array) -> bool:
+def _look_like_degrees(coordinates: Floats) -> bool:
     """Maps pass ±180 to keep the Pacific whole, or count from 0 to 360. A drawing that passes 180
     is told from these by its corner at the origin."""
     longitude, latitude = np.abs(coordinates).max(axis=0, initial=0)

@@ -9,12 +9,11 @@ from PIL import Image
 
 from otsampling.formats.atomic import PathLike, extension, replacing
 from otsampling.render.compose import INK, compose
-from otsampling.render.stipple import in_ink
+from otsampling.render.paint import default_settings, sheet_image
+from otsampling.render.samples import Samples, as_samples
 from otsampling.render.sheet import lay_out
+from otsampling.render.stipple import as_stipple
 from otsampling.render.style import Style, style_of
-from otsampling.render.samples import Subject, as_subject
-from otsampling.plot.figures import default_settings
-from otsampling.render.paint import sheet_image
 from otsampling.targets.base import TargetLike, as_target
 
 if TYPE_CHECKING:
@@ -77,18 +76,18 @@ class Animation:
         style = style_of(**options)
         frames, sheet = [], None
         for step in self._steps:
-            scene = compose(self._subject(step, style), style)
+            scene = compose(self._samples(step, style), style)
             sheet = sheet or lay_out(scene, style)  # the camera stands still
-            image = sheet_image(in_ink(scene, sheet, style, for_pen=False), sheet, _PIXELS)
+            image = sheet_image(as_stipple(scene, sheet, style, for_pen=False), sheet, _PIXELS)
             frames.append(_captioned(image, step))
         return frames
 
-    def _subject(self, step: "Iteration", style: Style) -> Subject:
+    def _samples(self, step: "Iteration", style: Style) -> Samples:
         from otsampling.power.diagram import power_diagram
 
         if style.cells or style.barycenters or style.arrows:
-            return as_subject(power_diagram(step.points, step.power_weights, self._target))
-        return as_subject(step.points, self._target)
+            return as_samples(power_diagram(step.points, step.power_weights, self._target))
+        return as_samples(step.points, self._target)
 
 
 @default_settings()

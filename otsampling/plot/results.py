@@ -8,11 +8,11 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from otsampling import _checks
-from otsampling.render.compose import ACCENT, INK, compose
-from otsampling.render.style import Style, style_of
-from otsampling.render.samples import Subject, SubjectLike, as_subject
 from otsampling.plot.figures import axes
+from otsampling.render.compose import ACCENT, INK, compose
 from otsampling.render.paint import paint
+from otsampling.render.samples import Samples, SamplesLike, as_samples
+from otsampling.render.style import Style, style_of
 from otsampling.targets.base import TargetLike
 
 if TYPE_CHECKING:
@@ -54,16 +54,16 @@ def cells(
     -------
     Axes
     """
-    subject = as_subject(result)
-    if not subject.results:
+    samples = as_samples(result)
+    if not samples.results:
         raise ValueError("result must be a PowerDiagram; bare points are drawn by plot.points")
     return _draw(
-        subject, style_of(barycenters=barycenters, arrows=arrows, radius=radius, view=view), ax
+        samples, style_of(barycenters=barycenters, arrows=arrows, radius=radius, view=view), ax
     )
 
 
 def points(
-    result: SubjectLike,
+    result: SamplesLike,
     ax: Axes | None = None,
     *,
     target: TargetLike = None,
@@ -88,7 +88,7 @@ def points(
     -------
     Axes
     """
-    return _draw(as_subject(result, target), style_of(cells=False, radius=radius, view=view), ax)
+    return _draw(as_samples(result, target), style_of(cells=False, radius=radius, view=view), ax)
 
 
 def history(
@@ -130,15 +130,15 @@ def history(
     return ax
 
 
-def _draw(subject: Subject, style: Style, ax: Axes | None) -> Axes:
-    scene = compose(subject, style, project=False)
+def _draw(samples: Samples, style: Style, ax: Axes | None) -> Axes:
+    scene = compose(samples, style, project=False)
     left, bottom, right, top = scene.bounds
     room = max(right - left, top - bottom) / 40
     ax = axes(ax)
     paint(scene, ax, (left - room, bottom - room, right + room, top + room))
-    if subject.dimension == 1:
+    if samples.dimension == 1:
         ax.set_yticks([])
-    if subject.on_surface:
+    if samples.on_surface:
         ax.set_axis_off()  # the picture's axes are the camera's
     return ax
 

@@ -8,10 +8,11 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from otsampling import _checks
-from otsampling._types import Array
-from otsampling.render.compose import ACCENT, INK
+from otsampling._types import Floats
 from otsampling.plot import results
-from otsampling.plot.figures import axes, default_settings, new_figure
+from otsampling.plot.figures import axes, new_figure
+from otsampling.render.compose import ACCENT, INK
+from otsampling.render.paint import default_settings
 from otsampling.targets.base import TargetLike
 
 if TYPE_CHECKING:
@@ -118,7 +119,7 @@ def _anisotropy(ax: Axes, rings: "RadialSpectrum", **line: str | None) -> None:
     _curve(ax, rings.frequency, rings.anisotropy, _FREQUENCY, "anisotropy (dB)", **line)
 
 
-def _curve(ax: Axes, x: Array, y: Array, across: str, up: str, **line: str | None) -> None:
+def _curve(ax: Axes, x: Floats, y: Floats, across: str, up: str, **line: str | None) -> None:
     ax.plot(x, y, linewidth=1.2, color=line.get("color"), label=line.get("label"))
     ax.set(xlabel=across, ylabel=up)
     ax.grid(alpha=0.25)

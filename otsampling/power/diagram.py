@@ -160,7 +160,9 @@ class PowerDiagram:
         return f"<{type(self).__name__} of {len(self.points):,} points on {self.target}>"
 
     def _repr_svg_(self) -> str:
-        from otsampling.formats.write.notebook import notebook_svg  # the one import that runs upward
+        from otsampling.formats.write.notebook import (
+            notebook_svg,  # the one import that runs upward
+        )
 
         return notebook_svg(self)
 

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from otsampling._types import Array
-from otsampling.render.scene import Box, Dots, Paths, Scene, Shapes
-from otsampling.render.style import Style
-from otsampling.render.samples import Subject
+from otsampling._types import Floats, Geometries
 from otsampling.geometry.torus import shortest
+from otsampling.render.samples import Samples
+from otsampling.render.scene import Bounds, Dots, Paths, Scene, Shapes
+from otsampling.render.sheet import Sheet, lay_out
+from otsampling.render.stipple import as_stipple
+from otsampling.render.style import Style
 from otsampling.targets.base import Target
 
 INK = "#14284b"
@@ -30,47 +32,54 @@ _GRAPH_STEPS = 1024  # about one for each pixel
 _TILE_PITCH = 1.08  # from one set of a stack to the next, in their own size
 
 
-class _Ground(NamedTuple):
+class _Placement(NamedTuple):
     """How the targets lie in the plane of the picture."""
 
-    place: Callable[[Array], Array]
+    place: Callable[[Floats], Floats]
     """Takes (n, d) points to the plane."""
-    outlines: Array
+    outlines: Geometries
     """A Shapely polygon for each target."""
     cells: Callable[[], Paths]
 
 
-def compose(subject: Subject, style: Style, *, project: bool = True) -> Scene:
-    """The picture of a subject. With ``project``, a map lies in its equal-area plane."""
-    if subject.on_surface:
+def picture(samples: Samples, style: Style, *, for_pen: bool = True) -> tuple[Scene, Sheet]:
+    """The scene that a file shows, and its sheet."""
+    scene = compose(samples, style)
+    sheet = lay_out(scene, style)
+    return as_stipple(scene, sheet, style, for_pen=for_pen), sheet
+
+
+def compose(samples: Samples, style: Style, *, project: bool = True) -> Scene:
+    """The picture of the samples. With ``project``, a map lies in its equal-area plane."""
+    if samples.on_surface:
         from otsampling.render.surface.picture import compose_surface
 
-        return compose_surface(subject, style)
-    ground = _graph(subject) if subject.dimension == 1 else _plane(subject, project)
-    sites = ground.place(np.concatenate(subject.sets))
-    bounds = view_box(sites, ground.outlines)
+        return compose_surface(samples, style)
+    placement = _graph(samples) if samples.dimension == 1 else _plane(samples, project)
+    sites = placement.place(np.concatenate(samples.sets))
+    bounds = view_box(sites, placement.outlines)
     extent = max(bounds[2] - bounds[0], bounds[3] - bounds[1])
-    radius = site_radius(_spacing(subject, ground.outlines, extent), extent)
-    outline = Paths.of_polygons(ground.outlines)
-    if subject.stacked:
-        sites, outline, bounds = _tiled(sites, outline, bounds, len(subject.sets))
+    radius = site_radius(_spacing(samples, placement.outlines, extent), extent)
+    outline = Paths.of_polygons(placement.outlines)
+    if samples.stacked:
+        sites, outline, bounds = _tiled(sites, outline, bounds, len(samples.sets))
 
     layers: list[Shapes | Dots] = []
-    if style.outline and subject.targets and not style.marks:
+    if style.outline and samples.targets and not style.marks:
         layers.append(Shapes("domain", outline, palette=(_PAPER,)))
-    if style.cells and subject.results:
-        layers.append(_cell_layer(subject, ground.cells(), radius, style))
-    if style.outline and subject.targets:
+    if style.cells and samples.results:
+        layers.append(_cell_layer(samples, placement.cells(), radius, style))
+    if style.outline and samples.targets:
         layers.append(Shapes("outline", outline, INK, min(extent / 650, radius * 1.2)))
-    if subject.results and style.arrows:
-        layers.append(_arrow_layer(subject, ground, sites, radius))
+    if samples.results and style.arrows:
+        layers.append(_arrow_layer(samples, placement, sites, radius))
     layers.append(Dots("sites", sites, style.radius or radius, INK))
-    if subject.results and style.barycenters:
-        centers = np.concatenate([result.barycenters for result in subject.results])
-        centers = ground.place(centers[np.isfinite(centers[:, 0])])
+    if samples.results and style.barycenters:
+        centers = np.concatenate([result.barycenters for result in samples.results])
+        centers = placement.place(centers[np.isfinite(centers[:, 0])])
         layers.append(Dots("barycenters", centers, 0.65 * radius, ACCENT))
-    alone = subject.targets and (subject.results or len(subject.sets) == 1)
-    return Scene(bounds, layers, subject.targets[0].page if alone else None)
+    alone = samples.targets and (samples.results or len(samples.sets) == 1)
+    return Scene(bounds, layers, samples.targets[0].page if alone else None)
 
 
 def site_radius(spacing: float, extent: float) -> float:
@@ -78,25 +87,25 @@ def site_radius(spacing: float, extent: float) -> float:
     return 1 / (4 / spacing + 130 / extent)
 
 
-def _plane(subject: Subject, project: bool) -> _Ground:
+def _plane(samples: Samples, project: bool) -> _Placement:
     """Planar targets as they are. Bare points in more dimensions show their first two."""
-    if subject.attributes:  # features share one projection, and those with no points still show
-        projection, outlines = subject.source.projection, subject.source.outlines
+    if samples.attributes:  # features share one projection, and those with no points still show
+        projection, outlines = samples.source.projection, samples.source.outlines
     else:
-        projection = subject.targets[0].frame.projection if subject.targets else None
-        outlines = [_footprint(target) for target in subject.targets]
+        projection = samples.targets[0].frame.projection if samples.targets else None
+        outlines = [_footprint(target) for target in samples.targets]
     projection = projection if project else None
     if projection:
         outlines = [projection.forward_shape(outline) for outline in outlines]
 
-    def place(points: Array) -> Array:
+    def place(points: Floats) -> Floats:
         return projection.forward(points) if projection else points[:, :2]
 
     def cells() -> Paths:
-        paths = Paths.of_polygons(np.concatenate([result.cells for result in subject.results]))
+        paths = Paths.of_polygons(np.concatenate([result.cells for result in samples.results]))
         return paths._replace(vertices=place(paths.vertices))
 
-    return _Ground(place, np.array(outlines, object), cells)
+    return _Placement(place, np.array(outlines, object), cells)
 
 
 def _footprint(target: Any) -> shapely.Geometry:
@@ -105,13 +114,13 @@ def _footprint(target: Any) -> shapely.Geometry:
     return shapely.box(*np.reshape(target.bounds, (2, -1))[:, :2].flat)
 
 
-def _graph(subject: Subject) -> _Ground:
+def _graph(samples: Samples) -> _Placement:
     """An interval is the floor of its density's graph, which the cells cut into slices."""
 
-    def place(points: Array) -> Array:
+    def place(points: Floats) -> Floats:
         return np.column_stack([points[:, 0], np.zeros(len(points))])
 
-    def slices(target: Target, starts: Array, stops: Array) -> Array:
+    def slices(target: Target, starts: Floats, stops: Floats) -> Floats:
         lower, upper = target.bounds
         grid = np.linspace(lower, upper, _GRAPH_STEPS)
         density = target.pdf(np.clip(grid, np.nextafter(lower, upper), np.nextafter(upper, lower)))
@@ -124,7 +133,7 @@ def _graph(subject: Subject) -> _Ground:
 
     def cells() -> Paths:
         found = []
-        for result in subject.results:
+        for result in samples.results:
             parts, owner = shapely.get_parts(result.cells, return_index=True)
             filled = ~shapely.is_empty(parts)
             starts, _, stops, _ = shapely.bounds(parts[filled]).T
@@ -132,11 +141,11 @@ def _graph(subject: Subject) -> _Ground:
             found.append((*paths[:2], np.bincount(owner[filled], minlength=len(result.points))))
         return Paths(*map(np.concatenate, zip(*found, strict=True)))
 
-    graphs = [slices(each, *np.reshape(each.bounds, (2, 1)))[0] for each in subject.targets]
-    return _Ground(place, np.array([shapely.Polygon(graph) for graph in graphs], object), cells)
+    graphs = [slices(each, *np.reshape(each.bounds, (2, 1)))[0] for each in samples.targets]
+    return _Placement(place, np.array([shapely.Polygon(graph) for graph in graphs], object), cells)
 
 
-def view_box(sites: Array, outlines: Array) -> Box:
+def view_box(sites: Floats, outlines: Geometries) -> Bounds:
     """The box round the domain and the sites, but for those so far that it would vanish."""
     if len(outlines):
         corners = shapely.total_bounds(outlines).reshape(2, 2)
@@ -150,25 +159,27 @@ def view_box(sites: Array, outlines: Array) -> Box:
     return left - across, bottom - up, right + across, top + up
 
 
-def _spacing(subject: Subject, outlines: Array, extent: float) -> float:
+def _spacing(samples: Samples, outlines: Geometries, extent: float) -> float:
     """The distance between neighbours where sites are crowded."""
-    count = sum(map(len, subject.sets)) if subject.results else len(subject.sets[0])
-    share = 1 / (count * crowding(subject))
-    if subject.dimension == 1:
+    count = sum(map(len, samples.sets)) if samples.results else len(samples.sets[0])
+    share = 1 / (count * crowding(samples))
+    if samples.dimension == 1:
         return 1.5 * extent * share
     area = shapely.area(outlines).sum() if len(outlines) else extent**2
     return max(math.sqrt(area * share), extent * share)  # in single file, on a thin domain
 
 
-def crowding(subject: Subject) -> float:
+def crowding(samples: Samples) -> float:
     """How many times denser than on average the sites are where they crowd."""
-    if not subject.targets or subject.targets[0].uniform:
+    if not samples.targets or samples.targets[0].uniform:
         return 1.0
-    target, some = subject.targets[0], subject.sets[0][:1000]
+    target, some = samples.targets[0], samples.sets[0][:1000]
     return max(1.0, float(np.quantile(target.pdf(some), 0.8)) * target.area)
 
 
-def _tiled(sites: Array, outline: Paths, bounds: Box, count: int) -> tuple[Array, Paths, Box]:
+def _tiled(
+    sites: Floats, outline: Paths, bounds: Bounds, count: int
+) -> tuple[Floats, Paths, Bounds]:
     """The sets of a stack side by side, in reading order."""
     row, column = np.divmod(np.arange(count), math.ceil(math.sqrt(count)))
     left, bottom, right, top = bounds
@@ -181,17 +192,17 @@ def _tiled(sites: Array, outline: Paths, bounds: Box, count: int) -> tuple[Array
     )
 
 
-def _cell_layer(subject: Subject, paths: Paths, radius: float, style: Style) -> Shapes:
+def _cell_layer(samples: Samples, paths: Paths, radius: float, style: Style) -> Shapes:
     """Cells in soft tints or, under a density, the darker the denser."""
     count = len(paths.shape_sizes)
     if style.marks:
         return Shapes("cells", paths, INK, radius / 3)
-    if subject.dimension == 1 or all(target.uniform for target in subject.targets):
+    if samples.dimension == 1 or all(target.uniform for target in samples.targets):
         if count > _MAX_TINTED:
             return Shapes("cells", paths, _FINE_BORDER, radius / 4)
         return Shapes("cells", paths, _BORDER, radius / 3, _TINTS, np.arange(count) % len(_TINTS))
-    areas = np.concatenate([shapely.area(result.cells) for result in subject.results])
-    masses = np.concatenate([result.masses * len(result.masses) for result in subject.results])
+    areas = np.concatenate([shapely.area(result.cells) for result in samples.results])
+    masses = np.concatenate([result.masses * len(result.masses) for result in samples.results])
     density = np.divide(masses, areas, out=np.zeros(count), where=areas > 0)
     level = np.minimum(density / np.quantile(density[density > 0], 0.98), 1)
     ramp = np.linspace(*_SHADE_ENDS, _SHADE_COUNT).round().astype(np.uint8)
@@ -200,19 +211,19 @@ def _cell_layer(subject: Subject, paths: Paths, radius: float, style: Style) -> 
     return Shapes("cells", paths, _SHADED_BORDER, radius / 5, palette, shades)
 
 
-def _arrow_layer(subject: Subject, ground: _Ground, sites: Array, radius: float) -> Shapes:
+def _arrow_layer(samples: Samples, placement: _Placement, sites: Floats, radius: float) -> Shapes:
     """An arrow from each site to its barycenter: on a torus, by the short way."""
     goals = []
-    for result in subject.results:
+    for result in samples.results:
         move = np.nan_to_num(result.barycenters - result.points)
         if result.target.periodic:
             period = np.ptp(np.reshape(result.target.bounds, (2, -1)), axis=0)
             move = shortest(move, period)
         goals.append(result.points + move)
-    return arrows(sites, ground.place(np.concatenate(goals)), radius)
+    return arrows(sites, placement.place(np.concatenate(goals)), radius)
 
 
-def arrows(tails: Array, tips: Array, radius: float) -> Shapes:
+def arrows(tails: Floats, tips: Floats, radius: float) -> Shapes:
     """Arrows between points of the picture, for sites of this radius."""
     tail, tip = tails @ (1, 1j), tips @ (1, 1j)  # as complex numbers, a turn is a product
     tail, tip = tail[tail != tip], tip[tail != tip]

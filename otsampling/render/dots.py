@@ -10,7 +10,7 @@ import numpy as np
 
 from otsampling._jit import inline, kernel
 from otsampling._threads import spans
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 from otsampling.render.tone import linear, srgb
 
 _SAMPLES = 32  # in each pixel, one for each bit of its mask
@@ -21,7 +21,7 @@ _HALF_DIAGONAL = math.sqrt(0.5)  # of a pixel
 _PIXELS_A_CALL = 1 << 24  # leaves Ctrl-C a chance
 
 
-def stamp(pixels: Array, centers: Array, radius: float, color: tuple[float, ...]) -> None:
+def draw_dots(pixels: Indices, centers: Floats, radius: float, color: tuple[float, ...]) -> None:
     """Draw discs of one colour on (rows, columns, 4) bytes. Lengths are in pixels, with y down."""
     masks = np.zeros(pixels.shape[:2], np.uint32)
     each = min(2 * radius + 2, max(masks.shape)) ** 2
@@ -34,7 +34,7 @@ def stamp(pixels: Array, centers: Array, radius: float, color: tuple[float, ...]
 
 
 @kernel
-def _cover(centers: Array, radius: float, offsets: Array, masks: Array) -> None:
+def _cover(centers: Floats, radius: float, offsets: Floats, masks: Indices) -> None:
     """Set the bit of each sample that lies in a disc."""
     rows, columns = masks.shape
     inner, outer = max(radius - _HALF_DIAGONAL, 0.0) ** 2, (radius + _HALF_DIAGONAL) ** 2
@@ -55,7 +55,7 @@ def _index(position: float, count: int) -> int:
 
 
 @inline
-def _samples_within(left: float, top: float, radius: float, offsets: Array) -> np.uint32:
+def _samples_within(left: float, top: float, radius: float, offsets: Floats) -> np.uint32:
     """The mask of a pixel whose corner lies here, relative to the centre of a disc."""
     x, y, limit, mask = np.float32(left), np.float32(top), np.float32(radius**2), np.uint32(0)
     for k in range(_SAMPLES):
@@ -65,7 +65,7 @@ def _samples_within(left: float, top: float, radius: float, offsets: Array) -> n
 
 
 @kernel
-def _blend(counts: Array, table: Array, pixels: Array) -> None:
+def _blend(counts: Indices, table: Indices, pixels: Indices) -> None:
     """Look each value up by its pixel's number of covered samples, itself and its channel."""
     for row in range(counts.shape[0]):
         for column in range(counts.shape[1]):

@@ -1,8 +1,11 @@
-"""Paint a scene with Matplotlib: on a user's axes, or as a whole PNG or PDF sheet."""
+"""Paint a scene with Matplotlib: on a user's axes, or as a whole sheet."""
 
-import pathlib
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -13,19 +16,29 @@ from matplotlib.path import Path
 from PIL import Image
 
 from otsampling._threads import spans
-from otsampling.render.scene import Box, Dots, Scene, Shapes
+from otsampling.render.dots import draw_dots
+from otsampling.render.scene import Bounds, Dots, Scene, Shapes
 from otsampling.render.sheet import Sheet
 from otsampling.render.units import MILLIMETRES
-from otsampling.plot.figures import COMPRESSION, default_settings, write_figure
-from otsampling.render.dots import stamp
 
 _SHAPES_A_PATH = 500  # Matplotlib is slow on many small paths, and Agg overflows on a huge one
-_PIXELS = (1200, 4000)  # the range of a PNG's longer side
-_DOT_PIXELS = 3  # the diameter under which a dot turns into a smudge
-_SPECK = 1e-3  # of a dot's radius: a stroke this short is a disc
+
+COMPRESSION = 2  # on a picture of dots, zlib's usual level takes four times as long
+_SETTINGS_LOCK = threading.RLock()  # Matplotlib has one set of settings for all threads
 
 
-def paint(scene: Scene, ax: Axes, view: Box) -> None:
+@contextmanager
+def default_settings() -> Iterator[None]:
+    """Around making and saving a figure of ours, so that the user's rcParams do not reach it."""
+    wanted: Any = dict(matplotlib.rcParamsDefault) | {"svg.hashsalt": "otsampling"}
+    del wanted["backend"]
+    with _SETTINGS_LOCK:
+        current = matplotlib.rcParams
+        with matplotlib.rc_context({k: v for k, v in wanted.items() if current[k] != v}):
+            yield
+
+
+def paint(scene: Scene, ax: Axes, view: Bounds) -> None:
     """Add a scene's layers to axes, and show the part within a box."""
     for depth, layer in enumerate(scene.layers):
         artist = _dots(layer, ax) if isinstance(layer, Dots) else _shapes(layer, ax)
@@ -39,7 +52,7 @@ def paint(scene: Scene, ax: Axes, view: Box) -> None:
 def sheet_image(scene: Scene, sheet: Sheet, pixels: float) -> Image.Image:
     """The sheet, with about this many pixels along its longer side. Dots lie over the rest."""
     shapes = [layer for layer in scene.layers if isinstance(layer, Shapes)]
-    figure = _sheet_figure(scene._replace(layers=shapes), sheet, pixels)
+    figure = sheet_figure(scene._replace(layers=shapes), sheet, pixels)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     values, to_pixels = np.asarray(canvas.buffer_rgba()), figure.axes[0].transData
@@ -47,28 +60,13 @@ def sheet_image(scene: Scene, sheet: Sheet, pixels: float) -> Image.Image:
         if isinstance(layer, Dots):
             centers = to_pixels.transform(layer.centers) * (1, -1) + (0, len(values))
             radius = layer.radius * to_pixels.get_affine().get_matrix()[0, 0]
-            stamp(values, np.ascontiguousarray(centers), radius, to_rgb(layer.color))
+            draw_dots(values, np.ascontiguousarray(centers), radius, to_rgb(layer.color))
     image = Image.fromarray(values).convert("RGB")
     image.info["dpi"] = figure.dpi, figure.dpi
     return image
 
 
-def write_png(scene: Scene, sheet: Sheet, path: pathlib.Path) -> None:
-    """Write a scene with as many pixels as its dots need."""
-    wanted = _DOT_PIXELS * max(sheet.view[2:]) / (scene.dot_size * sheet.scale)
-    image = sheet_image(scene, sheet, np.clip(wanted, *_PIXELS))
-    image.save(path, "PNG", dpi=image.info["dpi"], compress_level=COMPRESSION)
-
-
-@default_settings()
-def write_pdf(scene: Scene, sheet: Sheet, path: pathlib.Path) -> None:
-    """Write a scene as one page."""
-    # Matplotlib writes one long path far faster than many discs.
-    layers = [each.as_strokes(_SPECK) if isinstance(each, Dots) else each for each in scene.layers]
-    write_figure(_sheet_figure(scene._replace(layers=layers), sheet, _PIXELS[1]), path)
-
-
-def _sheet_figure(scene: Scene, sheet: Sheet, pixels: float) -> Figure:
+def sheet_figure(scene: Scene, sheet: Sheet, pixels: float) -> Figure:
     """A figure of the sheet's real size."""
     inches = np.array(sheet.view[2:]) * sheet.stretch * sheet.millimetres / MILLIMETRES["in"]
     dpi = (round(pixels) + 1e-6) / inches.max()  # Matplotlib rounds the size down

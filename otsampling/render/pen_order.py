@@ -4,7 +4,7 @@ import math
 
 from otsampling._jit import inline, kernel
 from otsampling._threads import spans
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 from otsampling.geometry.order import spatial_order
 
 _WINDOW = 48  # stops that one move may reverse: twice as many gain under 1%
@@ -12,18 +12,18 @@ _PASSES = 3  # a fourth gains under 0.1%
 _CHUNK = 200_000  # stops in one call of the kernel, between which Ctrl-C is heard
 
 
-def pen_order(points: Array) -> Array:
+def pen_order(points: Floats) -> Indices:
     """The rows of (n, 2) points, in the order to draw them."""
     order = spatial_order(points)
     x, y = points[order, 0], points[order, 1]
     for _ in range(_PASSES):
         for start, stop in spans(len(order), _CHUNK):
-            _untangle(x, y, order, start, stop)
+            _two_opt(x, y, order, start, stop)
     return order
 
 
 @kernel
-def _untangle(x: Array, y: Array, order: Array, start: int, stop: int) -> None:
+def _two_opt(x: Floats, y: Floats, order: Indices, start: int, stop: int) -> None:
     """After each stop, reverse the stretch of the tour whose reversal saves most.
 
     before  first ... last  after    becomes    before  last ... first  after
@@ -45,6 +45,6 @@ def _untangle(x: Array, y: Array, order: Array, start: int, stop: int) -> None:
 
 
 @inline
-def _distance(x: Array, y: Array, one: int, other: int) -> float:
+def _distance(x: Floats, y: Floats, one: int, other: int) -> float:
     across, up = x[one] - x[other], y[one] - y[other]
     return math.sqrt(across * across + up * up)

@@ -1,4 +1,4 @@
-"""What is saved or drawn, in one shape whether it came as results or as bare points."""
+"""The point sets to save or draw, whether they came as results or as bare points."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -7,24 +7,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from otsampling import _checks
-from otsampling._types import Array
+from otsampling._types import Floats
 from otsampling.targets.base import Target, TargetLike, as_target
 
 if TYPE_CHECKING:
     from otsampling.maps.by_feature import FeatureSamples
     from otsampling.power.diagram import PowerDiagram
 
-SubjectLike: TypeAlias = "PowerDiagram | FeatureSamples | ArrayLike"
+SamplesLike: TypeAlias = "PowerDiagram | FeatureSamples | ArrayLike"
 
 _MAX_COORDINATES = 1_000_000_000  # of all sets together: 8 GB
 
 
-class Subject(NamedTuple):
+class Samples(NamedTuple):
     """Sets of points, and what else is known of them."""
 
     source: Any
     """The result or the features as given, or the points as a checked array."""
-    sets: Sequence[Array]
+    sets: Sequence[Floats]
     """One (n, d) array for each result, or for each set of a stack."""
     results: Sequence["PowerDiagram"]
     """None for bare points."""
@@ -40,7 +40,7 @@ class Subject(NamedTuple):
     @property
     def on_surface(self) -> bool:
         """Whether this is one set of points on a known surface in space."""
-        return not self.stacked and any(t.dimension == 3 and t.has_cells for t in self.targets)
+        return not self.stacked and any(t.intrinsic_dimension < t.dimension for t in self.targets)
 
     @property
     def stacked(self) -> bool:
@@ -48,7 +48,7 @@ class Subject(NamedTuple):
         return not self.results and self.source.ndim == 3
 
 
-def as_subject(given: Any, target: TargetLike = None) -> Subject:
+def as_samples(given: Any, target: TargetLike = None) -> Samples:
     """Check a result, the results for a map's features, (n, d) points or a stack of sets."""
     results = [given] if hasattr(given, "power_weights") else getattr(given, "results", None)
     if not results:
@@ -56,10 +56,10 @@ def as_subject(given: Any, target: TargetLike = None) -> Subject:
     if target is not None:
         raise ValueError("target is only for bare points: a result carries its own")
     sets, targets = [each.points for each in results], [each.target for each in results]
-    return Subject(given, sets, results, targets, getattr(given, "attributes", ()))
+    return Samples(given, sets, results, targets, getattr(given, "attributes", ()))
 
 
-def _bare_points(given: ArrayLike, target: TargetLike) -> Subject:
+def _bare_points(given: ArrayLike, target: TargetLike) -> Samples:
     array = _checks.numbers("points", given, _MAX_COORDINATES)
     if array.ndim not in (1, 2, 3) or not array.size:
         raise ValueError(f"points must have shape (n, d) or (count, n, d); got {array.shape}")
@@ -67,4 +67,4 @@ def _bare_points(given: ArrayLike, target: TargetLike) -> Subject:
     targets = [] if target is None else [as_target(target)]
     if targets and targets[0].dimension != stack.shape[2]:
         raise ValueError(f"points must have the target's {targets[0].dimension} coordinates")
-    return Subject(array, list(stack), [], targets)
+    return Samples(array, list(stack), [], targets)

@@ -9,30 +9,30 @@ from typing import NamedTuple, Self
 import numpy as np
 import shapely
 
-from otsampling._types import Array
+from otsampling._types import Floats, Geometries, Indices
 from otsampling.targets.base import Page
 
-Box = tuple[float, float, float, float]
+Bounds = tuple[float, float, float, float]
 
 
 class Paths(NamedTuple):
     """Shapes made of runs of vertices. A ring is a run that ends where it starts."""
 
-    vertices: Array
+    vertices: Floats
     """(m, 2)."""
-    run_sizes: Array
+    run_sizes: Indices
     """The number of vertices in each run."""
-    shape_sizes: Array
+    shape_sizes: Indices
     """The number of runs in each shape: none if it is empty, several with holes or islands."""
 
     @classmethod
-    def of_runs(cls, runs: Array) -> Self:
+    def of_runs(cls, runs: Floats) -> Self:
         """One shape for each row of an (s, k, 2) array."""
         count, size, _ = runs.shape
         return cls(runs.reshape(-1, 2), np.full(count, size), np.ones(count, int))
 
     @classmethod
-    def of_polygons(cls, polygons: Array) -> Self:
+    def of_polygons(cls, polygons: Geometries) -> Self:
         """One shape for each Shapely polygon or multipolygon. Holes wind against shells."""
         sizes = shapely.get_num_coordinates(polygons)
         # Taking a polygon apart is slow, and nearly all cells are a single ring.
@@ -48,7 +48,7 @@ class Paths(NamedTuple):
         run_sizes[np.repeat(~single, shape_sizes)] = shapely.get_num_coordinates(rings)
         return cls(shapely.get_coordinates(polygons), run_sizes, shape_sizes)
 
-    def starts(self) -> tuple[Array, Array]:
+    def starts(self) -> tuple[Indices, Indices]:
         """The first vertex of each run and the first run of each shape, then their totals."""
         return np.r_[0, np.cumsum(self.run_sizes)], np.r_[0, np.cumsum(self.shape_sizes)]
 
@@ -62,7 +62,7 @@ class Shapes(NamedTuple):
     width: float = 0.0
     palette: Sequence[str] = ("none",)
     """The colours that fill the shapes."""
-    shades: Array | None = None
+    shades: Indices | None = None
     """Each shape's place in the palette; by default the first."""
 
 
@@ -70,7 +70,7 @@ class Dots(NamedTuple):
     """A layer of equal discs."""
 
     name: str
-    centers: Array
+    centers: Floats
     radius: float
     color: str
 
@@ -84,7 +84,7 @@ class Dots(NamedTuple):
 class Scene(NamedTuple):
     """Layers, and the box that they fill."""
 
-    bounds: Box
+    bounds: Bounds
     layers: Sequence[Shapes | Dots]
     page: Page | None = None
     """The canvas to overlay, if the target came from an image or a drawing."""

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from otsampling._types import Array
+from otsampling._types import Floats
 from otsampling.render import units
-from otsampling.render.scene import Box, Scene
+from otsampling.render.scene import Bounds, Scene
 from otsampling.render.style import PEN_PAGE, Style
 from otsampling.targets.base import Page
 
@@ -21,7 +21,7 @@ class Sheet(NamedTuple):
     kept only where the picture must overlay the file that they came from.
     """
 
-    view: Box
+    view: Bounds
     """The left, top, width and height, as in an SVG viewBox."""
     width: str
     """As an SVG length."""
@@ -37,7 +37,7 @@ class Sheet(NamedTuple):
     stretch: tuple[float, float] = (1.0, 1.0)
     """Factors on ``millimetres`` across and down, where that source does not keep its shape."""
 
-    def place(self, points: Array) -> Array:
+    def place(self, points: Floats) -> Floats:
         """Points of the scene, on the sheet."""
         left, top, width, height = self.view
         x = (points[:, 0] - self.center[0]) * self.scale + (left + width / 2)
@@ -45,7 +45,7 @@ class Sheet(NamedTuple):
         return np.column_stack([x, y])
 
     @property
-    def visible(self) -> Box:
+    def visible(self) -> Bounds:
         """The part of the scene that the sheet shows."""
         across, up = self.view[2] / self.scale / 2, self.view[3] / self.scale / 2
         x, y = self.center
@@ -67,7 +67,7 @@ def lay_out(scene: Scene, style: Style) -> Sheet:
     return Sheet((0, 0, width, height), f"{width}", f"{height}", pixel, center, scale)
 
 
-def _paper(bounds: Box, style: Style, page: tuple[float, float] | None) -> Sheet:
+def _paper(bounds: Bounds, style: Style, page: tuple[float, float] | None) -> Sheet:
     """The drawing centred within the margins, with the millimetre as the unit."""
     center, across, up = _measure(bounds)
     border = 2 * style.paper_margin(page)
@@ -102,6 +102,6 @@ def _real_size(page: Page) -> tuple[float, float] | None:
         return None
 
 
-def _measure(bounds: Box) -> tuple[tuple[float, float], float, float]:
+def _measure(bounds: Bounds) -> tuple[tuple[float, float], float, float]:
     left, bottom, right, top = bounds
     return ((left + right) / 2, (bottom + top) / 2), right - left, top - bottom

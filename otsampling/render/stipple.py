@@ -13,7 +13,7 @@ def dot_radius(pen: float, sheet: Sheet) -> float:
     return pen / 2 / sheet.millimetres / sheet.scale
 
 
-def in_ink(scene: Scene, sheet: Sheet, style: Style, *, for_pen: bool = True) -> Scene:
+def as_stipple(scene: Scene, sheet: Sheet, style: Style, *, for_pen: bool = True) -> Scene:
     """The scene with its sites as a stipple, if the style asks for one.
 
     Pixels are not ``for_pen``: they need no order, and show a stroke as the dot that it makes.

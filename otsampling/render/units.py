@@ -2,8 +2,8 @@
 
 import re
 
-MILLIMETRES = {"mm": 1.0, "cm": 10.0, "m": 1e3, "in": 25.4, "pt": 25.4 / 72, "pc": 25.4 / 6}
-MILLIMETRES["px"] = 25.4 / 96
+PER_INCH = {"mm": 25.4, "cm": 2.54, "m": 0.0254, "in": 1, "pt": 72, "pc": 6, "px": 96}
+MILLIMETRES = {unit: PER_INCH["mm"] / count for unit, count in PER_INCH.items()}
 PAPERS = {
     "a0": (841.0, 1189.0),
     "a1": (594.0, 841.0),

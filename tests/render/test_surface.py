@@ -9,8 +9,8 @@ from PIL import Image
 
 import otsampling as ots
 from otsampling.render.compose import compose
+from otsampling.render.samples import as_samples
 from otsampling.render.style import style_of
-from otsampling.render.samples import as_subject
 from tests.solids import cuboid, globe, joined
 
 
@@ -20,7 +20,7 @@ def cube():
 
 
 def layers(result, **options):
-    return {each.name: each for each in compose(as_subject(result), style_of(**options)).layers}
+    return {each.name: each for each in compose(as_samples(result), style_of(**options)).layers}
 
 
 def circles(path):

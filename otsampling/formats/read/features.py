@@ -1,16 +1,76 @@
 """The features of a map file that the user asked for."""
 
+import math
 import shutil
 import tempfile
 import zipfile
 from collections.abc import Mapping
+from numbers import Real
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from otsampling import _checks
+from otsampling._types import Density, Function, Seed
+from otsampling.formats.atomic import PathLike
 from otsampling.formats.read import gdal, geojson
-from otsampling.maps.features import Features
-from otsampling.maps.layer import Layer
-from otsampling.formats.read.source import check_size, decoding
+from otsampling.formats.read.source import check_size, decoding, reading
+from otsampling.maps.by_feature import Allocation, FeatureSamples
+from otsampling.maps.features import Features, Layer
+from otsampling.targets.base import Target
+
+
+def sample_features(
+    path: PathLike,
+    counts: str | int,
+    *,
+    per_point: float = 1,
+    density: Function | None = None,
+    crs: Any = None,
+    where: Mapping[str, Any] | None = None,
+    layer: str | None = None,
+    antimeridian: str | None = None,
+    rng: Seed = None,
+    **options: Any,
+) -> FeatureSamples:
+    """Sample the features of a map one by one, keeping their attributes.
+
+    Parameters
+    ----------
+    path : str or path
+        GeoJSON, a shapefile, a GeoPackage or a zip file.
+    counts : str or int
+        The attribute that holds each feature's number of points, or one number for all. A feature
+        whose count is null gets none.
+    per_point : float
+        How much of that attribute one point stands for. Remainders are carried among neighbouring
+        features, so that the total is right.
+    density : function, optional
+        A density within each feature, of the map's coordinates.
+    crs, where, layer, antimeridian : optional
+        As for `read_target`.
+    rng : int or Generator, optional
+    **options
+        Passed to `sample`.
+    """
+    if not (isinstance(per_point, Real) and 0 < float(per_point) < math.inf):
+        raise ValueError(f"per_point must be a positive number; got {per_point!r}")
+    if not (density is None or callable(density)):
+        raise ValueError("density must be a function here: an image has no place on each feature")
+    generator = _checks.generator(rng)
+    with reading(path) as file:
+        features = read_map(file, crs, where, layer, antimeridian)
+        allocation = Allocation(features, counts, per_point)
+    return allocation.sample(density, rng=generator, **options)
+
+
+def merged(features: Features, density: Density | Path) -> Target:
+    """One target for all features. A path is that of a GeoTIFF."""
+    outline = features.outline()
+    if not isinstance(density, Path):
+        return features.target(outline, density)
+    from otsampling.formats.read.geotiff.raster import under_raster
+
+    return under_raster(outline, features.projection(outline), density)
 
 
 def read_map(

@@ -17,10 +17,9 @@ from typing import Any
 import numpy as np
 import shapely
 
-from otsampling._types import Array
-from otsampling.maps.layer import Layer
-from otsampling.maps.projection import UNDEFINED_CARTESIAN
 from otsampling.formats.read.source import decoding, extra
+from otsampling.maps.features import Layer
+from otsampling.maps.projection import UNDEFINED_CARTESIAN
 
 SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
 GEOPACKAGE_START = b"SQLite format 3\0"
@@ -128,7 +127,7 @@ def _read(path: Path, key: str | None, **options: Any) -> Layer:
     return Layer(geometries, attributes, None if is_unnamed else about["crs"])
 
 
-def _values(field: Array, dtype: str) -> list[Any]:
+def _values(field: np.ndarray, dtype: str) -> list[Any]:
     """Python's own values. Whole numbers and truth values come as floats where any is null."""
     if field.dtype.kind != "f":
         return field.tolist()

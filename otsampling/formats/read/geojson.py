@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import shapely
 
-from otsampling.maps.layer import Layer
+from otsampling._quoting import quoted
 from otsampling.geometry.outlines import check_coordinates
-from otsampling.formats.read.source import quoted
+from otsampling.maps.features import Layer
 
 _WITH_AREA = ("Polygon", "MultiPolygon", "GeometryCollection")
 _WITHOUT_AREA = ("Point", "MultiPoint", "LineString", "MultiLineString")

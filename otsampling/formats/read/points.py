@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from otsampling import _checks
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 from otsampling.formats.atomic import PathLike
 from otsampling.formats.read.source import decoding, reading, text_of
 from otsampling.formats.read.table.columns import Column, Columns, choose_columns
@@ -19,12 +19,12 @@ class PointTable(NamedTuple):
     """The rows of a file of points, each with the number of its set, from 0."""
 
     path: PathLike
-    points: Array
-    masses: Array | None
-    set_of: Array
+    points: Floats
+    masses: Floats | None
+    set_of: Indices
     columns: Columns
 
-    def single(self) -> Array:
+    def single(self) -> Floats:
         """The points of a file that holds one set."""
         if count := int(self.set_of.max()):
             raise ValueError(
@@ -33,7 +33,7 @@ class PointTable(NamedTuple):
             )
         return self.points
 
-    def by_set(self, rows: Array) -> Array:
+    def by_set(self, rows: Floats) -> Floats:
         """Values of the rows, with a first axis for the sets."""
         sizes = np.bincount(self.set_of)
         if sizes.min() != sizes.max():
@@ -54,7 +54,7 @@ def read_points(
     delimiter: str | None = None,
     encoding: str | None = None,
     header: bool | None = None,
-) -> Array | tuple[Array, Array]:
+) -> Floats | tuple[Floats, Floats]:
     """Read points from a table of text or an NPY file.
 
     Titles, comments and empty rows are skipped, and a bad row is named by its line number.
@@ -119,7 +119,7 @@ def read_table(path: PathLike, dimension: int | None = None, **options: Any) -> 
     return PointTable(path, points, masses, set_of, chosen)
 
 
-def _array(file: Path) -> tuple[Array, Array]:
+def _array(file: Path) -> tuple[Floats, Indices]:
     """The rows of an NPY file, and the set of each."""
     with decoding("an NPY file of numbers"):
         stored = np.lib.format.open_memmap(file, mode="r")  # so that sizes are checked first

@@ -10,13 +10,13 @@ from typing import NamedTuple, TypeVar
 
 import webencodings
 
+from otsampling._quoting import QUOTED_LENGTH, quoted
 from otsampling.formats.atomic import PathLike
 
 Parsed = TypeVar("Parsed")
 
 MAX_FILE_BYTES = 2_000_000_000
 """Room for the largest point set or mesh that we take, written as text."""
-_QUOTED_LENGTH = 60  # enough to recognise a line, and short enough for a one-line message
 
 
 class UnreadableFileError(OSError, ValueError):
@@ -59,7 +59,7 @@ def decoding(kind: str) -> Iterator[None]:
     except PermissionError:
         raise
     except Exception as error:
-        words = " ".join(str(error)[: 2 * _QUOTED_LENGTH].split())
+        words = " ".join(str(error)[: 2 * QUOTED_LENGTH].split())
         reason = f" ({''.join(filter(str.isprintable, words))})" if words else ""
         raise ValueError(f"this is not {kind}, or it is damaged or cut short{reason}") from error
 
@@ -102,12 +102,6 @@ def text_of(file: Path, encoding: str | None) -> Iterator[str]:
             raise
         hint = f"the file is not {encoding or 'UTF-8'} text: set encoding, such as 'cp1252'"
         raise ValueError(f"{error}; {hint}") from error
-
-
-def quoted(text: str) -> str:
-    """The start of a user's text, for a message."""
-    text = text.strip()
-    return repr(text if len(text) <= _QUOTED_LENGTH else text[:_QUOTED_LENGTH] + "…")
 
 
 class Lines(NamedTuple):

@@ -126,9 +126,9 @@ def read_target(
             from otsampling.formats.read.geotiff.raster import read_raster
 
             return read_raster(file, crs, layer)
-        from otsampling.formats.read.features import read_map
+        from otsampling.formats.read.features import merged, read_map
 
-        return read_map(file, crs, where, layer, antimeridian).merged(raster or density)
+        return merged(read_map(file, crs, where, layer, antimeridian), raster or density)
 
 
 def kind_of(path: PathLike) -> str:

@@ -8,8 +8,8 @@ import numpy as np
 import shapely
 
 from otsampling._types import Density
-from otsampling.geometry.outlines import polygons_in, union
 from otsampling.formats.read.source import decode, decoding
+from otsampling.geometry.outlines import polygons_in, union
 from otsampling.targets.base import Target
 
 _SRID = re.compile(r"SRID=(\d+);", re.IGNORECASE)
@@ -37,8 +37,8 @@ def read_wkt(file: Path, density: Density | Path, crs: Any, antimeridian: str | 
             return Target.polygon(union(polygons_in(geometry)), density=density)
         crs = "planar"
 
-    from otsampling.maps.features import Features
-    from otsampling.maps.layer import Layer
+    from otsampling.formats.read.features import merged
+    from otsampling.maps.features import Features, Layer
 
     layer = Layer([geometry], [{}], min(systems, default=None))
-    return Features.of(layer, crs, antimeridian).merged(density)
+    return merged(Features.of(layer, crs, antimeridian), density)

@@ -3,18 +3,18 @@
 import numpy as np
 import orjson
 
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 
 ROWS_AT_ONCE = 20_000
 """Rows formatted in one go: enough to hide Python's overhead, few enough to stay in cache."""
 
 
-def texts(values: Array) -> list[bytes]:
+def texts(values: np.ndarray) -> list[bytes]:
     """One text for each number of a 1-D array."""
     return _joined(values).replace(b"null", b"nan").split(b",") if len(values) else []
 
 
-def runs(values: Array, sizes: Array, before: bytes, after: bytes) -> list[bytes]:
+def runs(values: Floats, sizes: Indices, before: bytes, after: bytes) -> list[bytes]:
     """One text for each run of finite numbers, which spaces separate. No run may be empty."""
     if not len(sizes):
         return []
@@ -22,6 +22,6 @@ def runs(values: Array, sizes: Array, before: bytes, after: bytes) -> list[bytes
     return (before + marked.replace(b" null ", after + b"|" + before) + after).split(b"|")
 
 
-def _joined(values: Array) -> bytes:
+def _joined(values: np.ndarray) -> bytes:
     """The numbers between commas, with "null" for NaN."""
     return orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]

@@ -1,8 +1,6 @@
-"""GeoJSON and GeoPackage out: points and valid cells, in the coordinate system of the input."""
+"""GeoJSON out: points and valid cells, in the coordinate system of the input."""
 
-import shutil
-import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,32 +9,31 @@ import numpy as np
 import orjson
 import shapely
 
-from otsampling._types import Array
+from otsampling._types import Geometries, Indices
+from otsampling.formats.write.csv import unused_name
 from otsampling.formats.write.digits import ROWS_AT_ONCE, texts
-from otsampling.maps import gdal, geopackage
-from otsampling.maps.projection import UNDEFINED_CARTESIAN
 from otsampling.geometry.outlines import mended
-from otsampling.render.samples import Subject
-
-_GEOPACKAGE_VERSION = "1.2"  # GDAL before 3.7, as in many a QGIS, warns about later ones
+from otsampling.maps.projection import UNDEFINED_CARTESIAN
+from otsampling.render.samples import Samples
+from otsampling.render.style import Style
 
 
 class Rows(NamedTuple):
     """One row for each site."""
 
-    layers: dict[str, Array]
+    layers: dict[str, Geometries]
     """The geometries of each kind: "point", and perhaps "cell"."""
-    columns: dict[str, Array]
-    feature: Array
+    columns: dict[str, np.ndarray]
+    feature: Indices
     """Which of the attributes belong to each row."""
     attributes: Sequence[Mapping[str, Any]]
     crs: Any
     """A pyproj CRS, `UNDEFINED_CARTESIAN`, or None for bare points, whose system is unknown."""
 
 
-def write_geojson(subject: Subject, path: Path, *, cells: bool) -> None:
+def write(samples: Samples, path: Path, style: Style) -> None:
     """One collection, in which the property ``kind`` tells the cells from the points."""
-    rows = _rows(subject, cells)
+    rows = map_rows(samples, style.cells)
     head: dict[str, Any] = {"type": "FeatureCollection"}
     if name := _crs_name(rows.crs):
         head["crs"] = {"type": "name", "properties": {"name": name}}
@@ -47,101 +44,46 @@ def write_geojson(subject: Subject, path: Path, *, cells: bool) -> None:
         stream.write(b"\n]}\n")
 
 
-def write_geopackage(subject: Subject, path: Path, *, cells: bool) -> None:
-    """The layers ``points`` and ``cells``, beside any others that the file holds."""
-    rows = _rows(subject, cells)
-    fields = {name: np.ma.asarray(column) for name, column in rows.columns.items()}
-    for name in dict.fromkeys(name for record in rows.attributes for name in record):
-        values = _field([record.get(name) for record in rows.attributes])
-        fields[_unused(name, fields)] = values[rows.feature]
-    with gdal.plain_path(path) as plain:
-        with geopackage.keeping_other_layers(plain):
-            for kind in rows.layers:
-                _write_layer(plain, kind, rows, fields)
-        if plain != path.absolute():
-            shutil.copyfile(plain, path)
-
-
-def _write_layer(path: Path, kind: str, rows: Rows, fields: dict[str, np.ma.MaskedArray]) -> None:
-    pyogrio = gdal.library()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "'crs' was not provided")
-        try:
-            pyogrio.raw.write(
-                str(path),
-                shapely.to_wkb(rows.layers[kind]),
-                [field.data for field in fields.values()],
-                list(fields),
-                field_mask=[np.ma.getmaskarray(field) for field in fields.values()],
-                layer=f"{kind}s",
-                driver="GPKG",
-                geometry_type="Point" if kind == "point" else "MultiPolygon",
-                promote_to_multi=kind == "cell",
-                crs=_crs_definition(rows.crs),
-                dataset_options={"VERSION": _GEOPACKAGE_VERSION},
-                layer_options={
-                    "FID": _unused("fid", fields),
-                    "GEOMETRY_NAME": _unused("geom", fields),
-                },
-            )
-        except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
-            raise OSError(str(error)) from error
-
-
-def _rows(subject: Subject, cells: bool) -> Rows:
-    points = np.concatenate(subject.sets)
+def map_rows(samples: Samples, cells: bool) -> Rows:
+    points = np.concatenate(samples.sets)
     layers, columns = {"point": shapely.points(points)}, {"site": np.arange(len(points))}
-    if subject.results:
-        columns["mass"] = np.concatenate([result.masses for result in subject.results])
+    if samples.results:
+        columns["mass"] = np.concatenate([result.masses for result in samples.results])
         if cells:
-            shapes = mended(np.concatenate([result.cells for result in subject.results]))
+            shapes = mended(np.concatenate([result.cells for result in samples.results]))
             layers = {"cell": shapely.orient_polygons(shapes)} | layers  # drawn under the points
-    theirs = {name for record in subject.attributes for name in record}
-    projection = subject.targets[0].frame.projection if subject.targets else None
+    theirs = {name for record in samples.attributes for name in record}
+    projection = samples.targets[0].frame.projection if samples.targets else None
     crs = getattr(getattr(projection, "system", None), "crs", None)
     return Rows(
         layers,
-        {_unused(name, theirs): column for name, column in columns.items()},
-        np.repeat(np.arange(len(subject.sets)), [len(points) for points in subject.sets]),
-        subject.attributes or [{}],
-        crs or (UNDEFINED_CARTESIAN if subject.targets else None),
+        {unused_name(name, theirs): column for name, column in columns.items()},
+        np.repeat(np.arange(len(samples.sets)), [len(points) for points in samples.sets]),
+        samples.attributes or [{}],
+        crs or (UNDEFINED_CARTESIAN if samples.targets else None),
     )
 
 
-def _unused(name: str, taken: Iterable[str]) -> str:
-    """A name that differs from those taken by more than case, as SQLite needs."""
-    folded = {other.casefold() for other in taken}
-    while name.casefold() in folded:
-        name += "_"
-    return name
-
-
-def _is_wgs84(crs: Any) -> bool:
+def is_wgs84(crs: Any) -> bool:
     return bool(crs.equals("OGC:CRS84", ignore_axis_order=True))
-
-
-def _crs_definition(crs: Any) -> str | None:
-    """How GDAL is told a system."""
-    if crs is None or isinstance(crs, str):
-        return crs
-    return "EPSG:4326" if _is_wgs84(crs) else str(crs.to_wkt())
 
 
 def _crs_name(crs: Any) -> str | None:
     """How GeoJSON names a system that is not its default one."""
     if crs is None or isinstance(crs, str):
         return crs
-    if _is_wgs84(crs):
+    if is_wgs84(crs):
         return None
     authority = crs.to_authority(min_confidence=90)
     return "urn:ogc:def:crs:{}::{}".format(*authority) if authority else str(crs.to_wkt())
 
 
 def _feature_batches(rows: Rows) -> Iterator[list[bytes]]:
-    kind_name = _unused("kind", {name for record in rows.attributes for name in record})
+    kind_name = unused_name("kind", {name for record in rows.attributes for name in record})
     numbers = "".join(f',"{name}":%b' for name in rows.columns)
     records = [
-        b"," + orjson.dumps(_plain(record))[1:] if record else b"}" for record in rows.attributes
+        b"," + orjson.dumps(plain_value(record))[1:] if record else b"}"
+        for record in rows.attributes
     ]
     for kind, geometries in rows.layers.items():
         template = (
@@ -155,7 +97,7 @@ def _feature_batches(rows: Rows) -> Iterator[list[bytes]]:
             yield [template % row for row in zip(*values, theirs, shapes, strict=True)]
 
 
-def _geometry_texts(geometries: Array) -> list[bytes]:
+def _geometry_texts(geometries: Geometries) -> list[bytes]:
     """Several times as fast as `shapely.to_geojson`, to which the rare shapes are left."""
     coordinates = shapely.get_coordinates(geometries)
     sizes = shapely.get_num_coordinates(geometries)
@@ -172,26 +114,14 @@ def _geometry_texts(geometries: Array) -> list[bytes]:
     return result
 
 
-def _plain(value: Any) -> Any:
+def plain_value(value: Any) -> Any:
     """A value that JSON can hold. What it cannot, such as bytes or a huge number, becomes text."""
     if isinstance(value, Mapping):
-        return {_plain(key): _plain(item) for key, item in value.items()}
+        return {plain_value(key): plain_value(item) for key, item in value.items()}
     if isinstance(value, list | np.ndarray):
-        return [_plain(item) for item in list(value)]
+        return [plain_value(item) for item in list(value)]
     if isinstance(value, np.generic):
-        return _plain(value.item())
+        return plain_value(value.item())
     if value is None or isinstance(value, float) or (isinstance(value, int) and abs(value) < 2**63):
         return value
     return value.hex() if isinstance(value, bytes) else str(value).encode(errors="replace").decode()
-
-
-def _field(values: list[Any]) -> np.ma.MaskedArray:
-    """A column of the narrowest type that holds all values; nulls are masked."""
-    values = _plain(values)
-    kinds = {type(value) for value in values if value is not None}
-    missing = [value is None for value in values]
-    if kinds in ({bool}, {int}, {float}, {int, float}):
-        dtype = float if float in kinds else kinds.pop()
-        return np.ma.array([value or 0 for value in values], dtype=dtype, mask=missing)
-    words = [value if isinstance(value, str) else orjson.dumps(value).decode() for value in values]
-    return np.ma.array(words, dtype=object, mask=missing)

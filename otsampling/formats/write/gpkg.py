@@ -1,14 +1,86 @@
-"""Making room for our layers in a GeoPackage, which is an SQLite database that users share."""
+"""GeoPackage out: the rows of GeoJSON, in an SQLite database that may hold other layers too."""
 
+import shutil
 import sqlite3
+import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+import shapely
 
 from otsampling.formats.atomic import PathLike
-from otsampling.maps import gdal
+from otsampling.formats.read import gdal
+from otsampling.formats.write.csv import unused_name
+from otsampling.formats.write.geojson import Rows, is_wgs84, map_rows, plain_value
+from otsampling.render.samples import Samples
+from otsampling.render.style import Style
 
 _LAYERS = ("cells", "points")
+_GEOPACKAGE_VERSION = "1.2"  # GDAL before 3.7, as in many a QGIS, warns about later ones
+
+
+def write(samples: Samples, path: Path, style: Style) -> None:
+    """The layers ``points`` and ``cells``, beside any others that the file holds."""
+    rows = map_rows(samples, style.cells)
+    fields = {name: np.ma.asarray(column) for name, column in rows.columns.items()}
+    for name in dict.fromkeys(name for record in rows.attributes for name in record):
+        values = _field([record.get(name) for record in rows.attributes])
+        fields[unused_name(name, fields)] = values[rows.feature]
+    with gdal.plain_path(path) as plain:
+        with _keeping_other_layers(plain):
+            for kind in rows.layers:
+                _write_layer(plain, kind, rows, fields)
+        if plain != path.absolute():
+            shutil.copyfile(plain, path)
+
+
+def _write_layer(path: Path, kind: str, rows: Rows, fields: dict[str, np.ma.MaskedArray]) -> None:
+    pyogrio = gdal.library()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "'crs' was not provided")
+        try:
+            pyogrio.raw.write(
+                str(path),
+                shapely.to_wkb(rows.layers[kind]),
+                [field.data for field in fields.values()],
+                list(fields),
+                field_mask=[np.ma.getmaskarray(field) for field in fields.values()],
+                layer=f"{kind}s",
+                driver="GPKG",
+                geometry_type="Point" if kind == "point" else "MultiPolygon",
+                promote_to_multi=kind == "cell",
+                crs=_crs_definition(rows.crs),
+                dataset_options={"VERSION": _GEOPACKAGE_VERSION},
+                layer_options={
+                    "FID": unused_name("fid", fields),
+                    "GEOMETRY_NAME": unused_name("geom", fields),
+                },
+            )
+        except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+            raise OSError(str(error)) from error
+
+
+def _crs_definition(crs: Any) -> str | None:
+    """How GDAL is told a system."""
+    if crs is None or isinstance(crs, str):
+        return crs
+    return "EPSG:4326" if is_wgs84(crs) else str(crs.to_wkt())
+
+
+def _field(values: list[Any]) -> np.ma.MaskedArray:
+    """A column of the narrowest type that holds all values; nulls are masked."""
+    values = plain_value(values)
+    kinds = {type(value) for value in values if value is not None}
+    missing = [value is None for value in values]
+    if kinds in ({bool}, {int}, {float}, {int, float}):
+        dtype = float if float in kinds else kinds.pop()
+        return np.ma.array([value or 0 for value in values], dtype=dtype, mask=missing)
+    words = [value if isinstance(value, str) else orjson.dumps(value).decode() for value in values]
+    return np.ma.array(words, dtype=object, mask=missing)
 
 
 def check_destination(path: PathLike) -> None:
@@ -31,7 +103,7 @@ def check_destination(path: PathLike) -> None:
 
 
 @contextmanager
-def keeping_other_layers(draft: Path) -> Iterator[None]:
+def _keeping_other_layers(draft: Path) -> Iterator[None]:
     """Drop our former layers from a draft, and see that the block loses no other table."""
     try:
         others = _drop_our_layers(draft) if _is_database(draft) else set()

@@ -4,12 +4,12 @@ import base64
 import io
 from typing import TYPE_CHECKING
 
+from otsampling.formats.write.svg import write_svg
 from otsampling.render.compose import compose
+from otsampling.render.samples import as_samples
 from otsampling.render.scene import Scene
 from otsampling.render.sheet import Sheet, lay_out
 from otsampling.render.style import Style
-from otsampling.render.samples import as_subject
-from otsampling.formats.write.svg import write_svg
 
 if TYPE_CHECKING:
     from otsampling.maps.by_feature import FeatureSamples
@@ -22,10 +22,10 @@ _MAX_CIRCLES = 20_000  # any more make a browser scroll in jerks, and outweigh a
 
 def notebook_svg(result: "PowerDiagram | FeatureSamples") -> str:
     """A small picture, whose size stops growing with the number of points."""
-    subject = as_subject(result)
-    count = sum(map(len, subject.sets))
+    samples = as_samples(result)
+    count = sum(map(len, samples.sets))
     style = Style(cells=count <= _MAX_CELLS)
-    scene = compose(subject, style)._replace(page=None)
+    scene = compose(samples, style)._replace(page=None)
     sheet = lay_out(scene, style)
     width, height = (f"{_PIXELS * side / max(sheet.view):.0f}" for side in sheet.view[2:])
     sheet = sheet._replace(width=width, height=height)

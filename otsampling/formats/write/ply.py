@@ -1,17 +1,19 @@
 """PLY out: a binary point cloud, with the same fields as a CSV file."""
 
 from collections.abc import Mapping
-from typing import BinaryIO
+from pathlib import Path
 
 import numpy as np
 
-from otsampling._types import Array
+from otsampling.formats.write.csv import point_columns
+from otsampling.render.samples import Samples
+from otsampling.render.style import Style
 from otsampling.targets.embedding import Embedding
 
 _TYPES = {"f": ("double", "<f8"), "i": ("int", "<i4")}
 
 
-def in_space(columns: Mapping[str, Array], embedding: Embedding) -> dict[str, Array]:
+def _in_space(columns: Mapping[str, np.ndarray], embedding: Embedding) -> dict[str, np.ndarray]:
     """The columns of points on a flat mesh, with its axis put back, and with its normals."""
     normals = embedding.normals(np.column_stack([columns["x"], columns["y"]]))
     placed = dict(columns) | dict(zip(("nx", "ny", "nz"), normals.T, strict=True))
@@ -23,14 +25,18 @@ def in_space(columns: Mapping[str, Array], embedding: Embedding) -> dict[str, Ar
     return placed
 
 
-def write_ply(columns: Mapping[str, Array], stream: BinaryIO) -> None:
+def write(samples: Samples, path: Path, style: Style) -> None:
     """Write one vertex a row. Viewers need all of x, y and z, so those missing are 0."""
+    columns = point_columns(samples, barycenters=style.barycenters)
+    if samples.targets and (embedding := samples.targets[0].embedding):
+        columns = _in_space(columns, embedding)
     count = len(columns["x"])
     fields = dict.fromkeys("xyz", np.zeros(count)) | {
         name: column for name, column in columns.items() if column.dtype.kind in _TYPES
     }
     header = ["ply", "format binary_little_endian 1.0", f"element vertex {count}"]
     header += [f"property {_TYPES[each.dtype.kind][0]} {name}" for name, each in fields.items()]
-    stream.write("\n".join([*header, "end_header\n"]).encode())
     layout = [(name, _TYPES[each.dtype.kind][1]) for name, each in fields.items()]
-    stream.write(np.rec.fromarrays(list(fields.values()), dtype=layout).tobytes())
+    with path.open("wb") as stream:
+        stream.write("\n".join([*header, "end_header\n"]).encode())
+        stream.write(np.rec.fromarrays(list(fields.values()), dtype=layout).tobytes())

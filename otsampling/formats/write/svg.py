@@ -3,15 +3,24 @@
 import html
 import math
 from collections.abc import Iterator
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
 from otsampling._threads import spans
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 from otsampling.formats.write.digits import ROWS_AT_ONCE, runs, texts
+from otsampling.render.compose import picture
+from otsampling.render.samples import Samples
 from otsampling.render.scene import Dots, Scene, Shapes
 from otsampling.render.sheet import Sheet
+from otsampling.render.style import Style
+
+
+def write(samples: Samples, path: Path, style: Style) -> None:
+    with path.open("wb") as stream:
+        write_svg(*picture(samples, style), stream)
 
 
 def write_svg(scene: Scene, sheet: Sheet, stream: BinaryIO) -> None:
@@ -74,7 +83,7 @@ def _shapes(layer: Shapes, sheet: Sheet, decimals: int) -> Iterator[bytes]:
         yield b'<path d="' + b"".join(pieces.tolist()).removesuffix(b'<path d="')
 
 
-def _subpaths(vertices: Array, sizes: Array) -> list[bytes]:
+def _subpaths(vertices: Floats, sizes: Indices) -> list[bytes]:
     """Path data for each run. Rings are closed by Z in place of their last vertex."""
     last = np.cumsum(sizes) - 1
     if (sizes > 2).all() and np.array_equal(vertices[last], vertices[last - sizes + 1]):

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from otsampling._types import Array
+from otsampling._types import Floats
 
 _THREE_QUARTER = np.array([[0.6, 0.5, 1], [-1, 0.5, 0.6], [-0.6, 0.5, -1], [0.3, 1, 0.5]])
 """Views to try in turn, with y up. No plane is edge-on to them all."""
 _ENOUGH = 0.5  # of the area that the best of those views shows
 
 
-def camera_axes(normals: Array, view: tuple[float, ...] | None, up: str) -> Array:
+def camera_axes(normals: Floats, view: tuple[float, ...] | None, up: str) -> Floats:
     """The rows right, up and toward the viewer, for triangles with these area-weighted normals."""
     upward = np.eye(3)["xyz".index(up)]
     if view is None:
@@ -23,5 +23,5 @@ def camera_axes(normals: Array, view: tuple[float, ...] | None, up: str) -> Arra
     return np.array([right, np.cross(toward, right), toward])
 
 
-def _unit(vectors: Array) -> Array:
+def _unit(vectors: Floats) -> Floats:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)

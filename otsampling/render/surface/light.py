@@ -6,7 +6,7 @@ import contourpy
 import numpy as np
 import shapely
 
-from otsampling._types import Array
+from otsampling._types import Floats, Geometries
 from otsampling.render.scene import Paths, Shapes
 from otsampling.render.surface.screen import Screen
 
@@ -16,7 +16,7 @@ _SHADES = 32  # more steps than the eye tells apart behind the dots
 _TOLERANCE = 0.8  # in pixels: enough to straighten a staircase
 
 
-def shading(screen: Screen, normals: Array) -> Shapes:
+def shading(screen: Screen, normals: Floats) -> Shapes:
     """Shape k is all that has shade k or darker. Both sides of a triangle are lit alike."""
     facing = np.copysign(1, normals[:, 2]) * (normals @ _LIGHT) / np.linalg.norm(normals, axis=1)
     shade = np.rint((_SHADES - 1) * np.clip(0.8 * (1 - facing), 0, 1))
@@ -32,7 +32,7 @@ def shading(screen: Screen, normals: Array) -> Shapes:
     return Shapes("domain", paths, palette=palette, shades=shades)
 
 
-def _rings(contours: contourpy.ContourGenerator, level: float) -> Array:
+def _rings(contours: contourpy.ContourGenerator, level: float) -> Geometries:
     """Closed lines that have what lies above the level on their left."""
     chunks: Any = contours.lines(level)  # its form depends on the generator's line type
     (points,), (offsets,) = chunks

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 from otsampling.targets.parts import shared_sides
 
 _CREASE = np.cos(np.radians(60))  # a coarse mesh of something round bends by less
 
 
-def outline(triangles: Array, normals: Array, keys: Array) -> Array:
+def outline(triangles: Floats, normals: Floats, keys: Indices) -> Floats:
     """(l, 2, 3) such sides of triangles in the camera's axes, with their corners' welding keys."""
     one, other = shared_sides(keys).T
     a, b = normals.take(one // 3, axis=0), normals.take(other // 3, axis=0)

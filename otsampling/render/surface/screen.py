@@ -10,7 +10,7 @@ import numpy as np
 
 from otsampling._jit import inline, kernel
 from otsampling._threads import spans
-from otsampling._types import Array
+from otsampling._types import Floats, Indices, Mask
 from otsampling.geometry.order import corners as box_corners
 from otsampling.geometry.polygon import CORNER, UNLABELLED, Rectangle, crop, extent, put
 from otsampling.targets.surface import THICKNESS
@@ -28,18 +28,18 @@ _TRIANGLES_PER_CALL = 1 << 14  # leaves Ctrl-C a chance
 class _Probes(NamedTuple):
     """Points sorted by pixel, and the nearest triangle so far at each."""
 
-    places: Array
-    first: Array
+    places: Floats
+    first: Indices
     """Pixel k, counted along rows, has the points from ``first[k]`` to ``first[k + 1]``."""
     columns: int
-    depth: Array
-    front: Array
+    depth: Floats
+    front: Indices
 
 
 class Screen:
     """A grid of pixels over (m, 3, 3) triangles."""
 
-    def __init__(self, triangles: Array) -> None:
+    def __init__(self, triangles: Floats) -> None:
         lower, upper = box_corners(triangles.reshape(-1, 3))
         self.bounds = (*lower[:2], *upper[:2])
         self.pixel = float((upper - lower)[:2].max()) / _PIXELS
@@ -47,7 +47,7 @@ class Screen:
         self.columns, self.rows = ((upper - self.origin)[:2] / self.pixel).astype(int) + 1 + _RIM
         self._triangles = (triangles - self.origin) / self.pixel
 
-    def fronts(self) -> Array:
+    def fronts(self) -> Indices:
         """(rows, columns) the triangle that shows in the middle of each pixel."""
         places = np.empty((self.rows, self.columns, 2))
         places[..., 0], places[..., 1] = np.arange(self.columns), np.arange(self.rows)[:, None]
@@ -55,7 +55,7 @@ class Screen:
         first = np.arange(self.rows * self.columns + 1)
         return self._probe(places.reshape(-1, 2), first).front.reshape(self.rows, self.columns)
 
-    def shows(self, points: Array) -> Array:
+    def shows(self, points: Floats) -> Mask:
         """Which (n, 3) points have no triangle in front of them."""
         places = (points - self.origin) / self.pixel
         column, row = np.clip(places[:, :2], 0, (self.columns - 1, self.rows - 1)).astype(int).T
@@ -66,14 +66,14 @@ class Screen:
         depth[order] = self._probe(places[:, :2].take(order, axis=0), first).depth
         return depth <= places[:, 2] + THICKNESS / self.pixel
 
-    def stretches(self, lines: Array) -> Array:
+    def stretches(self, lines: Floats) -> Floats:
         """(s, 2, 2) the parts of (l, 2, 3) lines that show."""
         start, span = lines[:, 0], lines[:, 1] - lines[:, 0]
         steps = np.ceil(np.hypot(span[:, 0], span[:, 1]) / (_STEP * self.pixel)).astype(int)
         line = np.arange(len(lines)).repeat(steps)
         rank = np.arange(len(line)) - (np.cumsum(steps) - steps).take(line)
 
-        def along(rows: Array | slice, shift: float) -> Array:
+        def along(rows: Indices | slice, shift: float) -> Floats:
             own = line[rows]
             share = (rank[rows] + shift) / steps.take(own)
             return start.take(own, axis=0) + share[:, None] * span.take(own, axis=0)
@@ -83,7 +83,7 @@ class Screen:
         ends = along(shown & ~continues, 0), along(shown & ~np.roll(continues, -1), 1)
         return np.stack(ends, axis=1)[..., :2]
 
-    def _probe(self, places: Array, first: Array) -> _Probes:
+    def _probe(self, places: Floats, first: Indices) -> _Probes:
         depth, front = np.full(len(places), -np.inf), np.full(len(places), NOTHING, np.int32)
         probes = _Probes(places, first, int(self.columns), depth, front)
         for start, stop in spans(len(self._triangles), _TRIANGLES_PER_CALL):
@@ -92,7 +92,7 @@ class Screen:
 
 
 @kernel
-def _cover(triangles: Array, start: int, stop: int, polygons: Array, probes: _Probes) -> None:
+def _cover(triangles: Floats, start: int, stop: int, polygons: Floats, probes: _Probes) -> None:
     """Hold each triangle against the points in the pixels that it touches, row by row."""
     for index in range(start, stop):
         corners, strip = triangles[index], polygons[0]
@@ -110,13 +110,13 @@ def _cover(triangles: Array, start: int, stop: int, polygons: Array, probes: _Pr
 
 
 @inline
-def _lay(corners: Array, polygon: Array) -> None:
+def _lay(corners: Floats, polygon: Floats) -> None:
     for k in range(3):
         put(polygon, k, corners[k, 0], corners[k, 1], UNLABELLED)
 
 
 @inline
-def _cover_run(corners: Array, index: int, start: int, stop: int, probes: _Probes) -> None:
+def _cover_run(corners: Floats, index: int, start: int, stop: int, probes: _Probes) -> None:
     a, b, c = corners[0], corners[1], corners[2]
     ux, uy, vx, vy = b[0] - a[0], b[1] - a[1], c[0] - a[0], c[1] - a[1]
     area = ux * vy - uy * vx

@@ -11,9 +11,9 @@ import numpy as np
 import pyproj
 
 from otsampling import _checks
-from otsampling._types import Array
-from otsampling.maps.longitudes import TURN
+from otsampling._types import Floats
 from otsampling.formats.read.source import decoding, extra
+from otsampling.maps.longitudes import TURN
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,11 @@ class Grid:
     crs: pyproj.CRS | None
     from_map: pyproj.Transformer | None = None
 
-    def places(self, pixels: Array) -> Array:
+    def places(self, pixels: Floats) -> Floats:
         """The raster's coordinates of (n, 2) columns and rows."""
         return _apply(self.transform, pixels)
 
-    def pixels(self, points: Array) -> Array:
+    def pixels(self, points: Floats) -> Floats:
         """The fractional column and row of points of the map."""
         x, y = self.from_map.transform(*points.T) if self.from_map else points.T
         with np.errstate(invalid="ignore"):
@@ -65,7 +65,7 @@ def named_crs(dataset: Any) -> str | None:
     return dataset.crs.to_wkt(version="WKT2_2019") if dataset.crs else None
 
 
-def read_values(dataset: Any, layer: str | None, window: Any = None) -> Array:
+def read_values(dataset: Any, layer: str | None, window: Any = None) -> Floats:
     """A band, or a window of it, as a density: 0 where there is no data, and at most 1."""
     band = _band(dataset, layer)
     pixels = window.width * window.height if window else dataset.width * dataset.height
@@ -111,6 +111,6 @@ def _band(dataset: Any, layer: str | None) -> int:
     return chosen[0]
 
 
-def _apply(transform: Any, points: Array) -> Array:
+def _apply(transform: Any, points: Floats) -> Floats:
     matrix = np.reshape(transform[:6], (2, 3))
     return points[:, :1] * matrix[:, 0] + points[:, 1:] * matrix[:, 1] + matrix[:, 2]

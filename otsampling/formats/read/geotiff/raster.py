@@ -8,14 +8,14 @@ import numpy as np
 import pyproj
 import shapely
 
-from otsampling._types import Array
-from otsampling.maps import geotiff
-from otsampling.maps.equal_area import EqualArea, projection_for
+from otsampling._types import Floats, Mask
+from otsampling.formats.read.geotiff import band
 from otsampling.formats.read.geotiff.band import Grid
+from otsampling.formats.read.source import reading
+from otsampling.maps.equal_area import EqualArea, projection_for
 from otsampling.maps.projection import OwnPlane
 from otsampling.maps.redraw import redrawn
 from otsampling.maps.system import System, choose_system, horizontal
-from otsampling.formats.read.source import reading
 from otsampling.targets.base import Target
 from otsampling.targets.frame import Projection
 from otsampling.targets.region import Region
@@ -33,7 +33,7 @@ class RasterRegion(Region):
         outline: shapely.Geometry,
         projection: Projection,
         grid: Grid,
-        values: Array,
+        values: Floats,
         *,
         extend: bool,
     ) -> None:
@@ -41,7 +41,7 @@ class RasterRegion(Region):
         super().__init__(outline, density, projection=projection)
         self._grid, self._positive = grid, values > 0
 
-    def contains(self, points: Array) -> Array:
+    def contains(self, points: Floats) -> Mask:
         pixels = np.floor(self._grid.pixels(points))
         inside = super().contains(points) & ((pixels >= 0) & (pixels < self._grid.shape[::-1])).all(
             1
@@ -53,11 +53,11 @@ class RasterRegion(Region):
 
 def read_raster(file: Path, crs: Any, layer: str | None) -> Target:
     """The extent of a GeoTIFF, in its own coordinates, with its values as the density."""
-    with geotiff.opened(file) as dataset:
+    with band.opened(file) as dataset:
         grid = Grid(dataset.transform, dataset.shape, None)
         corner_pixels = 0.5 + _UNIT_SQUARE * np.subtract(grid.shape[::-1], 1)
-        system = choose_system(crs, geotiff.named_crs(dataset), grid.places(corner_pixels))
-        values = geotiff.read_values(dataset, layer)
+        system = choose_system(crs, band.named_crs(dataset), grid.places(corner_pixels))
+        values = band.read_values(dataset, layer)
     grid = replace(grid, crs=system.crs if system.is_on_earth else None)
     outline = _extent(grid, values, system)
     projection = projection_for(outline, system)
@@ -72,15 +72,15 @@ def under_raster(outline: shapely.Geometry, projection: OwnPlane | EqualArea, fi
     """A map with the density of the GeoTIFF under it. If either has no place on the Earth, they
     are taken to have the same coordinates."""
     system = projection.system
-    with reading(file), geotiff.opened(file) as dataset:
+    with reading(file), band.opened(file) as dataset:
         grid = Grid(dataset.transform, dataset.shape, system.crs if system.is_on_earth else None)
-        named = geotiff.named_crs(dataset)
+        named = band.named_crs(dataset)
         own = System(horizontal(named) if named else None, "")
         if system.is_on_earth and own.is_on_earth:
             from_map = pyproj.Transformer.from_crs(system.crs, own.crs, always_xy=True)
             grid = replace(grid, crs=own.crs, from_map=from_map)
         window = _window(grid, outline)
-        values = geotiff.read_values(dataset, None, window)
+        values = band.read_values(dataset, None, window)
         grid = replace(grid, transform=dataset.window_transform(window), shape=values.shape)
     return RasterRegion(outline, projection, grid, values, extend=False)
 
@@ -89,7 +89,7 @@ def _footprint(grid: Grid) -> shapely.Polygon:
     return shapely.Polygon(grid.places(_UNIT_SQUARE * grid.shape[::-1]))
 
 
-def _extent(grid: Grid, values: Array, system: System) -> shapely.Geometry:
+def _extent(grid: Grid, values: Floats, system: System) -> shapely.Geometry:
     """The raster's footprint. Where that leaves the Earth, as the corners of a world map do, the
     convex hull of its data."""
     footprint = _footprint(grid)
@@ -120,5 +120,5 @@ def _window(grid: Grid, outline: shapely.Geometry) -> Any:
         limits = np.array([pixels.min(axis=0) - margin, pixels.max(axis=0) + margin + 1])
         start, stop = limits.clip(0, grid.shape[::-1]).astype(int)
         if (start < stop).all():
-            return geotiff.library().windows.Window(*start.tolist(), *(stop - start).tolist())
+            return band.library().windows.Window(*start.tolist(), *(stop - start).tolist())
     raise ValueError("it does not overlap the map; check the coordinate systems of both")

@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from otsampling import _checks
-from otsampling._types import Array
-from otsampling.formats.read.image import pixels
+from otsampling._types import Floats
 from otsampling.formats.atomic import PathLike
+from otsampling.formats.read.image import pixels
 from otsampling.formats.read.source import decoding, reading
 from otsampling.render.tone import LUMINANCE, check_white, linear
 from otsampling.targets.base import Page, Target
@@ -26,7 +26,7 @@ _NARROW = 64  # 16-bit values whose high bytes are all below this have 14 bits a
 
 def read_density(
     path: PathLike, *, invert: bool = False, gamma: float = 1.0, white: float | None = None
-) -> Array:
+) -> Floats:
     """Darkness times opacity, from 0 to 1, of the upright image, with row 0 at the top.
 
     Darkness is 1 less the luminance in linear light, because that is how dots of ink on paper
@@ -53,7 +53,7 @@ def read_density(
     return ink
 
 
-def image_target(ink: Array) -> Target:
+def image_target(ink: Floats) -> Target:
     """The box of an image, in pixels, with its density."""
     height, width = ink.shape
     target = Target.box((0, 0), (width, height), density=ink)
@@ -91,11 +91,11 @@ def _open(stream: BinaryIO) -> Any:
     return image
 
 
-def _ink(light: Array, invert: bool) -> Array:
+def _ink(light: Floats, invert: bool) -> Floats:
     return (light if invert else 1 - light).astype(np.float32)
 
 
-def _eight_bit(image: Image.Image, invert: bool) -> tuple[Array, Array | None]:
+def _eight_bit(image: Image.Image, invert: bool) -> tuple[Floats, Floats | None]:
     """Ink and opacity. Tables of ink, not of light, keep bare paper at exactly 0."""
     table = _ink(pixels.light_curve(image)(np.arange(256) / 255), invert)
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
@@ -110,7 +110,7 @@ def _eight_bit(image: Image.Image, invert: bool) -> tuple[Array, Array | None]:
     return np.minimum(ink, 1, out=ink), opacity
 
 
-def _deep_gray(image: Image.Image, invert: bool) -> tuple[Array, Array | None]:
+def _deep_gray(image: Image.Image, invert: bool) -> tuple[Floats, Floats | None]:
     """Ink and opacity of 16-bit, 32-bit and floating-point images. NaN is transparent."""
     values = pixels.deep_values(image)
     opaque = np.isfinite(values) & (values != image.info.get("transparency", np.nan))

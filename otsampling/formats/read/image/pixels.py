@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from otsampling._types import Array
+from otsampling._types import Floats
 from otsampling.render.tone import linear
 
 _BITS, _SAMPLE_FORMAT, _UNSIGNED = 258, 339, 1  # two TIFF tags, and the default of the second
@@ -25,14 +25,14 @@ def tag(image: Image.Image, number: int) -> Any:
     return getattr(image, "tag_v2", {}).get(number)
 
 
-def deep_values(image: Image.Image) -> Array:
+def deep_values(image: Image.Image) -> np.ndarray:
     """The numbers of a grey image of more than 8 bits. Pillow takes all 32-bit ones as signed."""
     values = np.asarray(image)
     is_unsigned = tag(image, _BITS) == (32,) and tag(image, _SAMPLE_FORMAT) in (None, (_UNSIGNED,))
     return values.view(np.uint32) if is_unsigned else values
 
 
-def white_level(image: Image.Image, values: Array) -> float:
+def white_level(image: Image.Image, values: np.ndarray) -> float:
     """The value of white, which files of more than 8 bits seldom state.
 
     Cameras and programs store narrower values as they are, so it is the top of the first usual
@@ -75,7 +75,7 @@ def narrowed(high: Image.Image, low: Image.Image) -> Image.Image:
     return image
 
 
-def light_curve(image: Image.Image) -> Callable[[Array], Array]:
+def light_curve(image: Image.Image) -> Callable[[Floats], Floats]:
     """From values between 0 and 1 to light, by a grey image's profile, or a PNG's gAMA, or sRGB."""
     if image.info.get("icc_profile"):
         is_gray = Image.getmodebase(image.mode) == "L"

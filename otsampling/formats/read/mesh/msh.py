@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 from otsampling.formats.read.mesh import records
 from otsampling.formats.read.source import decode, decoding, extra
 
@@ -83,7 +83,7 @@ def _section(data: bytes, name: bytes) -> bytes:
     return data[start.start() : stop + len(b"$End" + name)]
 
 
-def _is_curved(sides: Array) -> Array:
+def _is_curved(sides: Floats) -> Floats:
     """For (elements, sides, nodes, 3) positions: whether a side leaves its chord."""
     start = sides[:, :, :1]
     chord = np.roll(start, -1, axis=1) - start
@@ -92,7 +92,7 @@ def _is_curved(sides: Array) -> Array:
         return bulge > _STRAIGHT * (chord**2).sum(axis=(2, 3))
 
 
-def _sides(kind: str, nodes: Array, node_count: int) -> Array:
+def _sides(kind: str, nodes: Indices, node_count: int) -> Indices:
     """For each side of each element, its first corner and the nodes along it.
 
     Gmsh lists the corners, then the nodes of each side in turn, then those inside.

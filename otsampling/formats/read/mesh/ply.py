@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from otsampling._types import Array
+from otsampling._types import Indices
 from otsampling.formats.read.mesh import records
 from otsampling.formats.read.source import Lines, decode
 
@@ -160,7 +160,7 @@ def _binary_table(
 
 def _repeated_layout(
     data: bytes, offset: int, element: Element, order: str
-) -> tuple[Array, Array, int] | None:
+) -> tuple[np.ndarray, Indices, int] | None:
     """What `_walk` would find, if every record is laid out like the first."""
     starts, sizes, first_end = _walk(data, offset, element._replace(length=1), order)
     stride = first_end - offset
@@ -175,7 +175,7 @@ def _repeated_layout(
     return starts, np.broadcast_to(sizes, starts.shape), end
 
 
-def _walk(data: bytes, offset: int, element: Element, order: str) -> tuple[Array, Array, int]:
+def _walk(data: bytes, offset: int, element: Element, order: str) -> tuple[Indices, Indices, int]:
     """The offset and number of values of each property of each record, and where they end."""
     fields = [
         (field.length_type and struct.Struct(order + field.length_type), _width(field.type))
@@ -201,6 +201,6 @@ def _width(code: str) -> int:
     return struct.calcsize("<" + code)
 
 
-def _at_every_byte(data: bytes, code: str) -> Array:
+def _at_every_byte(data: bytes, code: str) -> np.ndarray:
     """A view whose entry i is the number that starts at byte i."""
     return np.ndarray((len(data) - struct.calcsize(code) + 1,), code, data, strides=(1,))

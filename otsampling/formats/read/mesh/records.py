@@ -9,21 +9,21 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from otsampling import _checks
-from otsampling._types import Array
+from otsampling._types import Floats, Indices
 from otsampling.formats.read.source import Lines
 
-Faces: TypeAlias = Array | list[list[int]]
-Mesh: TypeAlias = tuple[Array, Faces]
+Faces: TypeAlias = Indices | list[list[int]]
+Mesh: TypeAlias = tuple[Floats, Faces]
 
 
 class Ragged(NamedTuple):
     """Rows of any length, laid end to end."""
 
-    values: Array
-    sizes: Array
+    values: np.ndarray
+    sizes: Indices
 
     @property
-    def starts(self) -> Array:
+    def starts(self) -> Indices:
         """Where each row begins."""
         return np.cumsum(self.sizes) - self.sizes
 
@@ -32,7 +32,7 @@ class Ragged(NamedTuple):
         return int(np.searchsorted(np.cumsum(self.sizes), position, side="right"))
 
 
-def gather(values: Array, starts: Array, sizes: Array, step: int = 1) -> Ragged:
+def gather(values: np.ndarray, starts: Indices, sizes: Indices, step: int = 1) -> Ragged:
     """Rows picked from anywhere in a flat array."""
     within = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return Ragged(values[np.repeat(starts, sizes) + step * within], sizes)
@@ -76,7 +76,7 @@ def check_count(name: str, count: int) -> None:
     _checks.within_limit(f"the number of {name}", count, _checks.MAX_VERTICES)
 
 
-def coordinates(lines: Lines, columns: Sequence[int]) -> Array:
+def coordinates(lines: Lines, columns: Sequence[int]) -> Floats:
     """The numbers in some columns of every line."""
     check_count("vertices", len(lines.texts))
     load = partial(np.loadtxt, usecols=columns, ndmin=2, comments=None)
@@ -90,7 +90,7 @@ def coordinates(lines: Lines, columns: Sequence[int]) -> Array:
 def rows(texts: Sequence[str], dtype: type) -> Ragged:
     """All the numbers of lines that are not blank."""
     try:
-        table: Array = np.loadtxt(texts, dtype=dtype, ndmin=2, comments=None)
+        table: np.ndarray = np.loadtxt(texts, dtype=dtype, ndmin=2, comments=None)
     except ValueError:
         sizes = np.array([len(text.split()) for text in texts])
         return Ragged(np.array(" ".join(texts).split(), dtype=dtype), sizes)

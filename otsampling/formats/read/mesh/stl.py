@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from otsampling._types import Array
+from otsampling._types import Floats
 from otsampling.formats.read.mesh import records
 from otsampling.formats.read.source import decode
 
@@ -32,7 +32,7 @@ def read(file: Path) -> records.Mesh:
     return corners[used], faces.reshape(-1, 3)
 
 
-def _text_corners(text: str) -> Array:
+def _text_corners(text: str) -> Floats:
     lines = records.filled_lines(text)
     chosen = [i for i, line in enumerate(lines.texts) if line.startswith("vertex")]
     ended = any(line.startswith(("endsolid", "end solid")) for line in lines.texts[-2:])

@@ -6,7 +6,7 @@ import numpy as np
 import tinycss2
 import tinycss2.color4
 
-from otsampling.formats.read.source import quoted
+from otsampling._quoting import quoted
 from otsampling.render.tone import LUMINANCE
 
 _LIGHTNESS_SPACES = ("lab", "lch", "oklab", "oklch", "xyz", "xyz-d50", "xyz-d65")

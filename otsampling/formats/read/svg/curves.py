@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import svgelements
 
-from otsampling._types import Array
+from otsampling._quoting import quoted
+from otsampling._types import Complex, Floats, Mask
 from otsampling.formats.read.svg.lengths import numbers
 from otsampling.formats.read.svg.space import Space
 from otsampling.formats.read.svg.styles import Style
 from otsampling.geometry.outlines import check_coordinates
-from otsampling.formats.read.source import quoted
 
 SHAPES = ("path", "rect", "circle", "ellipse", "line", "polygon", "polyline")
 
@@ -28,15 +28,15 @@ _QUARTER_TURNS = np.array([1, 1j, -1, -1j])
 class Subpath(NamedTuple):
     """A chain of chords. If it is closed, its last point repeats its first."""
 
-    points: Array
+    points: Complex
     """As complex numbers."""
-    corners: Array
+    corners: Mask
     """Whether each point is a vertex of the path, and not within a curve."""
     closed: bool = False
     heading: complex = 1
     """The direction of a subpath that has no length."""
 
-    def distinct(self) -> tuple[Array, Array]:
+    def distinct(self) -> tuple[Complex, Mask]:
         """The points and corners, without the chords that are too short to have a direction."""
         steps = np.abs(np.diff(self.points))
         noise = _ROUNDING * np.abs(self.points).max()
@@ -44,7 +44,7 @@ class Subpath(NamedTuple):
         return self.points[kept], np.logical_or.reduceat(self.corners, kept)
 
 
-def pairs(points: Array) -> Array:
+def pairs(points: Complex) -> Floats:
     """Complex numbers as rows of x and y."""
     return np.ascontiguousarray(points, complex).view(np.float64).reshape(-1, 2)
 
@@ -67,13 +67,13 @@ def subpaths(kind: str, style: Style, space: Space, page_size: float | None) -> 
     return _flatten(path, _tolerance(controls, space, page_size) or math.inf)
 
 
-def _chain(coordinates: Array | list[float], closed: bool, corners: bool = True) -> list[Subpath]:
+def _chain(coordinates: Floats | list[float], closed: bool, corners: bool = True) -> list[Subpath]:
     points = np.array(coordinates, float).ravel().view(complex)
     points = np.append(points, points[0]) if closed else points
     return [Subpath(points, np.full(len(points), corners), closed)]
 
 
-def _tolerance(controls: Array, space: Space, page_size: float | None) -> float:
+def _tolerance(controls: Complex, space: Space, page_size: float | None) -> float:
     """How far a chord may leave a curve of the shape that these points span."""
     check_coordinates(controls)
     size = float(np.ptp(controls, axis=0).max())
@@ -181,7 +181,7 @@ def _flatten(path: list[Any], tolerance: float) -> list[Subpath]:
     ]
 
 
-def _steps(bend: float, tolerance: float) -> Array:
+def _steps(bend: float, tolerance: float) -> Floats:
     """Parameters within (0, 1) for a curve whose second derivative is at most ``bend``."""
     chords = math.ceil(min(math.sqrt(bend / (8 * tolerance)), _MAX_CHORDS))
     return np.arange(1, chords) / max(chords, 1)

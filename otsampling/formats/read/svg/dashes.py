@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from otsampling import _checks
-from otsampling._types import Array
+from otsampling._types import Floats
 from otsampling.formats.read.svg.curves import Subpath
 from otsampling.formats.read.svg.links import MAX_ELEMENTS
 from otsampling.formats.read.svg.space import Space
@@ -30,7 +30,7 @@ def dashed(paths: list[Subpath], style: Style, space: Space) -> list[Subpath]:
     return [dash for path in paths for dash in _dashes(path, marks, offset)]
 
 
-def _dashes(path: Subpath, marks: Array, offset: float) -> list[Subpath]:
+def _dashes(path: Subpath, marks: Floats, offset: float) -> list[Subpath]:
     """Within one period, ``marks`` are where dashes start and stop, and last the period itself."""
     points, corners = path.distinct()
     along = np.r_[0, np.cumsum(np.abs(np.diff(points)))]

@@ -8,15 +8,22 @@ from xml.etree import ElementTree
 import numpy as np
 import shapely
 
-from otsampling._types import Array, Density
+from otsampling._types import Density, Floats
+from otsampling.formats.read.source import MAX_FILE_BYTES, check_size, decoding
 from otsampling.formats.read.svg.colours import colour
 from otsampling.formats.read.svg.links import Links
-from otsampling.formats.read.svg.walk import Painter
 from otsampling.formats.read.svg.patches import Patch, cropped, inked, inks
-from otsampling.formats.read.svg.space import Space, fit, rectangle, transform, translation, view_box
+from otsampling.formats.read.svg.space import (
+    Space,
+    fit,
+    rectangle,
+    transform,
+    translation,
+    view_box,
+)
 from otsampling.formats.read.svg.styles import Style, tag
+from otsampling.formats.read.svg.walk import Painter
 from otsampling.geometry.outlines import mended, merge
-from otsampling.formats.read.source import MAX_FILE_BYTES, check_size, decoding
 from otsampling.render.tone import check_white
 from otsampling.targets.base import Page, Target
 
@@ -127,7 +134,7 @@ def _page(style: Style) -> tuple[Page | None, Space]:
     ), screen
 
 
-def _about_middle(matrix: Array, page: Page) -> Array:
+def _about_middle(matrix: Floats, page: Page) -> Floats:
     """Browsers turn the outermost element about its middle, as icon sets do to flip an icon."""
     x, y = np.reshape(page.bounds, (2, 2)).mean(axis=0)
     return translation(x, y) @ matrix @ translation(-x, -y)

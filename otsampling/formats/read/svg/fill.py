@@ -3,13 +3,13 @@
 import numpy as np
 import shapely
 
-from otsampling._types import Array
+from otsampling._types import Floats, Geometries, Indices
 from otsampling.geometry.outlines import check_crossings, merge
 
 _FACES_AT_ONCE = 256  # bounds the table of faces against edges
 
 
-def filled(rings: list[Array], rule: str) -> shapely.Geometry:
+def filled(rings: list[Floats], rule: str) -> shapely.Geometry:
     """The valid polygon that rings fill under the rule "nonzero" or "evenodd"."""
     closed = [np.vstack([ring, ring[:1]]) for ring in rings if len(ring) > 2]
     if not closed:
@@ -23,13 +23,13 @@ def filled(rings: list[Array], rule: str) -> shapely.Geometry:
     return merge(faces[windings % 2 == 1 if rule == "evenodd" else windings != 0])
 
 
-def faces_of(rings: Array) -> Array:
+def faces_of(rings: Geometries) -> Geometries:
     """The bounded faces that closed lines cut the plane into."""
     check_crossings(rings)
     return shapely.get_parts(shapely.polygonize(shapely.get_parts(shapely.union_all(rings))))
 
 
-def _winding_numbers(points: Array, rings: list[Array]) -> Array:
+def _winding_numbers(points: Floats, rings: list[Floats]) -> Indices:
     """For each point, the edges that cross the ray to its right upwards, less those downwards."""
     start, end = (np.vstack([ring[part] for ring in rings]) for part in (np.s_[:-1], np.s_[1:]))
     low, high = np.minimum(start[:, 1], end[:, 1]), np.maximum(start[:, 1], end[:, 1])

@@ -3,12 +3,20 @@
 import math
 import re
 
-from otsampling.formats.read.source import quoted
+from otsampling._quoting import quoted
+from otsampling.render.units import PER_INCH
 
 MEASURE = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)([a-zA-Z%]*)")
 FONT_SIZE = 16.0  # pixels, as in browsers
-_PIXELS = {"": 1, "px": 1, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "pt": 96 / 72, "pc": 16}
-_UNITS = _PIXELS | {"q": 96 / 101.6, "deg": 1, "rad": 180 / math.pi, "grad": 0.9, "turn": 360}
+_PIXELS = {unit: PER_INCH["px"] / count for unit, count in PER_INCH.items() if unit != "m"}
+_UNITS = _PIXELS | {
+    "": 1,
+    "q": _PIXELS["mm"] / 4,
+    "deg": 1,
+    "rad": 180 / math.pi,
+    "grad": 0.9,
+    "turn": 360,
+}
 _FONT_KEYWORDS = {
     "xx-small": "9",
     "x-small": "10",

@@ -3,6 +3,7 @@
 from xml.etree.ElementTree import Element
 
 from otsampling import _checks
+from otsampling._quoting import quoted
 from otsampling.formats.read.svg.styles import (
     INITIAL,
     MARKERS,
@@ -12,7 +13,6 @@ from otsampling.formats.read.svg.styles import (
     reference,
     tag,
 )
-from otsampling.formats.read.source import quoted
 
 MAX_ELEMENTS = 250_000
 """Elements to paint, counting every reuse: about a minute's work."""

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import shapely
 
-from otsampling._types import Array
+from otsampling._types import Floats
 from otsampling.formats.read.svg.colours import colour
 from otsampling.formats.read.svg.lengths import share
 from otsampling.formats.read.svg.links import Links
@@ -53,7 +53,7 @@ def painted(
     return [Patch(shape, tone, alpha * opacity)] if alpha > 0 else []
 
 
-def _ramp(stops: list[Style]) -> tuple[Array, Array]:
+def _ramp(stops: list[Style]) -> tuple[Floats, Floats]:
     """The tones and opacities of a gradient at ``_OFFSETS``."""
     offsets = np.maximum.accumulate([share(stop.get("offset", "0")) for stop in stops])
     tones, opacities = np.transpose(
@@ -63,7 +63,7 @@ def _ramp(stops: list[Style]) -> tuple[Array, Array]:
     return np.interp(_OFFSETS, offsets, tones), np.interp(_OFFSETS, offsets, opacities)
 
 
-def _bands(tones: Array, opacities: Array, white: float, in_mask: bool) -> list[list[float]]:
+def _bands(tones: Floats, opacities: Floats, white: float, in_mask: bool) -> list[list[float]]:
     """The first offset, mean tone and mean opacity of each run that inks or erases alike."""
     if in_mask:
         effects = 2 * (opacities > 1 - white) + (tones * opacities > 1 - white)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from otsampling._types import Array
+from otsampling._types import Floats, Geometries, Mask
 from otsampling.formats.read.svg.fill import faces_of
 from otsampling.geometry.outlines import merge, polygons_in
 
@@ -22,12 +22,12 @@ class Patch(NamedTuple):
     opacity: float = 1.0
 
 
-def inks(tone: Array | float, opacity: Array | float, white: float) -> Array:
+def inks(tone: Floats | float, opacity: Floats | float, white: float) -> Mask:
     """Whether paint is darker than ``white`` even on bare paper."""
     return np.less(1 - opacity * (1 - tone), white)
 
 
-def erases(tone: Array | float, opacity: Array | float, white: float) -> Array:
+def erases(tone: Floats | float, opacity: Floats | float, white: float) -> Mask:
     """Whether paint is as light as ``white`` even over black."""
     return np.greater_equal(opacity * tone, white)
 
@@ -93,7 +93,7 @@ def cropped(patches: list[Patch], window: shapely.Geometry) -> list[Patch]:
     return [part for part in parts if not part.shape.is_empty]
 
 
-def _paints(patches: list[Patch]) -> tuple[Array, Array]:
+def _paints(patches: list[Patch]) -> tuple[Floats, Floats]:
     return np.array([each.tone for each in patches]), np.array([each.opacity for each in patches])
 
 
@@ -110,7 +110,7 @@ def _overlay(patches: list[Patch], is_ink: list[bool]) -> shapely.Geometry:
     return merge([below - erased, above])
 
 
-def _composite(patches: list[Patch]) -> tuple[Array, Array, Array]:
+def _composite(patches: list[Patch]) -> tuple[Geometries, Floats, Floats]:
     """The painted faces that the patches' outlines enclose, with the tone and opacity of each."""
     shapes = np.array([patch.shape for patch in patches], dtype=object)
     try:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from otsampling._types import Array
+from otsampling._quoting import quoted
+from otsampling._types import Floats
 from otsampling.formats.read.svg.lengths import MEASURE, numbers, pixels
 from otsampling.formats.read.svg.styles import Style
 from otsampling.geometry.outlines import check_coordinates, mend
-from otsampling.formats.read.source import quoted
 
 _FUNCTION = re.compile(r"[\s,]*(\w+)\s*\(([^()]*)\)[\s,]*")
 _ACROSS = ("x", "x1", "x2", "cx", "fx", "rx", "width", "refX", "markerWidth")
@@ -22,16 +22,16 @@ _ALIGNMENTS = {"Min": 0.0, "Mid": 0.5, "Max": 1.0}
 class Space(NamedTuple):
     """A coordinate system within a drawing."""
 
-    matrix: Array
+    matrix: Floats
     """From here to the drawing's user units."""
     size: tuple[float, float]
     """The width and height that percentages refer to."""
 
-    def then(self, matrix: Array) -> "Space":
+    def then(self, matrix: Floats) -> "Space":
         """The system within a transform."""
         return self._replace(matrix=self.matrix @ matrix)
 
-    def place(self, points: Array) -> Array:
+    def place(self, points: Floats) -> Floats:
         """Points of this system in the drawing's user units."""
         return points @ self.matrix[:2, :2].T + self.matrix[:2, 2]
 
@@ -61,17 +61,17 @@ class Space(NamedTuple):
         return pixels(match, width if name in _ACROSS else height if name in _DOWN else diagonal)
 
 
-def affine(a: float, b: float, c: float, d: float, e: float, f: float) -> Array:
+def affine(a: float, b: float, c: float, d: float, e: float, f: float) -> Floats:
     """The transform that SVG writes as ``matrix(a b c d e f)``."""
     return np.array([[a, c, e], [b, d, f], [0, 0, 1]], dtype=float)
 
 
-def translation(x: float, y: float) -> Array:
+def translation(x: float, y: float) -> Floats:
     """The transform that moves the origin to a point."""
     return affine(1, 0, 0, 1, x, y)
 
 
-def transform(text: str) -> Array:
+def transform(text: str) -> Floats:
     """The matrix of a list of transform functions."""
     matrix, position = np.eye(3), 0
     while position < len(text) and text != "none":
@@ -83,7 +83,7 @@ def transform(text: str) -> Array:
     return matrix
 
 
-def _function(name: str, values: list[float]) -> Array | None:
+def _function(name: str, values: list[float]) -> Floats | None:
     match name, values:
         case "matrix", [_, _, _, _, _, _]:
             return affine(*values)
@@ -106,7 +106,7 @@ def _function(name: str, values: list[float]) -> Array | None:
     return None
 
 
-def own_transform(style: Style, space: Space) -> Array:
+def own_transform(style: Style, space: Space) -> Floats:
     """An element's transform, about its ``transform-origin``."""
     matrix = transform(style["transform"])
     if style.get("transform-box", "view-box") != "view-box" and not np.allclose(
@@ -133,7 +133,7 @@ def view_box(style: Style) -> tuple[float, float, float, float] | None:
     raise ValueError(f"viewBox={quoted(style['viewBox'])} must be x, y, a width and a height")
 
 
-def fit(style: Style, width: float, height: float) -> Array:
+def fit(style: Style, width: float, height: float) -> Floats:
     """The transform that shows an element's ``viewBox`` in a viewport of this size."""
     if (box := view_box(style)) is None:
         return np.eye(3)
@@ -151,7 +151,7 @@ def rectangle(space: Space, width: float, height: float) -> shapely.Geometry:
     return space.placed(shapely.box(0, 0, width, height))
 
 
-def unit_box(outlines: list[Array], space: Space) -> Space | None:
+def unit_box(outlines: list[Floats], space: Space) -> Space | None:
     """The system whose unit square is the bounding box of outlines, if that has an area."""
     points = np.concatenate(outlines or [np.zeros((1, 2))])
     width, height = np.ptp(points, axis=0)

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from otsampling._types import Array
+from otsampling._quoting import quoted
+from otsampling._types import Complex, Mask
 from otsampling.formats.read.svg.curves import Subpath, pairs
 from otsampling.formats.read.svg.fill import filled
 from otsampling.formats.read.svg.space import Space
 from otsampling.formats.read.svg.styles import Style
 from otsampling.geometry.outlines import check_coordinates, merge
-from otsampling.formats.read.source import quoted
 
 _ARC_STEP = math.pi / 64  # a round dot's area is then true to 0.04%
 _CHORDS_AT_ONCE = 12  # of a stroke that overlaps itself: their crossings grow as the square
@@ -70,7 +70,7 @@ def stroked(path: Subpath, pen: Pen) -> shapely.Geometry:
     return _open(points, corners, pen, ("butt", "butt"))
 
 
-def _open(points: Array, corners: Array, pen: Pen, caps: tuple[str, str]) -> shapely.Geometry:
+def _open(points: Complex, corners: Mask, pen: Pen, caps: tuple[str, str]) -> shapely.Geometry:
     """An open stroke. One that overlaps itself is the union of two halves that share a chord."""
     parts = []
     for way, cap in zip((-1, 1), caps, strict=True):
@@ -88,12 +88,12 @@ def _open(points: Array, corners: Array, pen: Pen, caps: tuple[str, str]) -> sha
     return merge([first, _open(points[half - 1 :], corners[half - 1 :], pen, ("butt", caps[1]))])
 
 
-def _fill(ring: Array) -> shapely.Geometry:
+def _fill(ring: Complex) -> shapely.Geometry:
     check_coordinates(pairs(ring))
     return filled([pairs(ring)], "nonzero")
 
 
-def _side(points: Array, corners: Array, pen: Pen) -> Array:
+def _side(points: Complex, corners: Mask, pen: Pen) -> Complex:
     """One side of a stroke at its inner vertices, where the path turns by an angle θ.
 
     The two offset lines meet at the distance radius / cos(θ/2). That point serves for a miter, and

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 
 import shapely
 
+from otsampling._quoting import quoted
 from otsampling.formats.read.svg import markers
 from otsampling.formats.read.svg.curves import SHAPES, Subpath, pairs
 from otsampling.formats.read.svg.lengths import share
@@ -24,7 +25,6 @@ from otsampling.formats.read.svg.space import (
 )
 from otsampling.formats.read.svg.styles import MARKERS, ROLE, Style, inherit, tag
 from otsampling.geometry.outlines import merge
-from otsampling.formats.read.source import quoted
 
 _TEXTS = ("text", "flowRoot", "foreignObject")
 _GROUPS = ("g", "a", "switch")

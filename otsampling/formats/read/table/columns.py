@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from otsampling.formats.read.source import quoted
+from otsampling._quoting import quoted
 
 Column = str | int
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from otsampling._types import Array
-from otsampling.formats.read.source import Lines, quoted
+from otsampling._quoting import quoted
+from otsampling._types import Floats
+from otsampling.formats.read.source import Lines
 
 _SPACERS = " '’\u00a0\u202f\u2009"  # these group thousands, whichever the decimal mark is
 _GRAMMARS = {
@@ -29,7 +30,7 @@ def may_group(cells: Sequence[str], delimiter: str) -> bool:
     return is_possible and not all("." in cell for cell in cells)
 
 
-def read_numbers(cells: Lines, decimal: str | None, delimiter: str) -> Array:
+def read_numbers(cells: Lines, decimal: str | None, delimiter: str) -> Floats:
     """The finite values of cells, under the decimal mark given or else the one that they show."""
     mark = decimal or _mark(cells, delimiter)
     expected = "a number" if mark == "." else "a number with a decimal comma"
@@ -56,7 +57,7 @@ def _mark(cells: Lines, delimiter: str) -> str:
     )
 
 
-def _convert(texts: Sequence[str], mark: str) -> Array:
+def _convert(texts: Sequence[str], mark: str) -> Floats:
     groups = _SPACERS + ("," if mark == "." else ".")
     text = "\0".join(map(str.strip, texts))
     if "_" in text or any(character in text for character in groups):
