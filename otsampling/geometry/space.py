@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from otsampling._jit import inline
-from otsampling._types import Array
+from otsampling._types import Floats
 from otsampling.geometry.polygon import Moments
 
 
@@ -32,13 +32,13 @@ class SpaceMoments(NamedTuple):
 
 
 @inline
-def vector(row: Array) -> Vector:
+def vector(row: Floats) -> Vector:
     """Read three numbers."""
     return Vector(row[0], row[1], row[2])
 
 
 @inline
-def store(row: Array, a: Vector) -> None:
+def store(row: Floats, a: Vector) -> None:
     """Write three numbers."""
     row[0], row[1], row[2] = a.x, a.y, a.z
 
@@ -91,9 +91,8 @@ def added(whole: SpaceMoments, part: SpaceMoments, origin: Vector) -> SpaceMomen
     """The whole with one more part, whose moments are about ``origin``."""
     first = step(part.first, part.mass, origin)
     square = part.square + dot(step(first, 1.0, part.first), origin)
-    return SpaceMoments(
-        whole.mass + part.mass, step(whole.first, 1.0, first), whole.square + square
-    )
+    first = step(whole.first, 1.0, first)
+    return SpaceMoments(whole.mass + part.mass, first, whole.square + square)
 
 
 @inline

@@ -8,8 +8,8 @@ therefore moved into them from elsewhere.
 import numpy as np
 
 from otsampling._types import Array
-from otsampling.power.cells import Tessellation
 from otsampling.power.diagram import PowerDiagram, power_diagram
+from otsampling.power.tessellation import Tessellation
 from otsampling.samplers.sample import sample
 from otsampling.samplers.strata import Strata
 from otsampling.targets.base import Target
@@ -29,7 +29,7 @@ def cells_for(target: Target, n: int, rng: np.random.Generator, workers: int) ->
 def split_long(cells: PowerDiagram, rng: np.random.Generator, workers: int) -> PowerDiagram:
     """The same cells if none is long, or if splitting makes them no better."""
     target, best = cells.target, cells
-    centres, error = _centres_and_errors(cells.tessellation)
+    centres, error = _centres_and_errors(cells)
     least = error @ error
     for _ in range(_ROUNDS):
         order = np.argsort(-error, kind="stable")
@@ -40,18 +40,19 @@ def split_long(cells: PowerDiagram, rng: np.random.Generator, workers: int) -> P
         centres[spare] = _far_parts(cells.tessellation, centres, order[:count])
         sites = target.wrap(target.frame.outward(centres))
         cells = power_diagram(sites, None, target, workers=workers)
-        centres, error = _centres_and_errors(cells.tessellation)
+        centres, error = _centres_and_errors(cells)
         if error @ error < least:
             best, least = cells, error @ error
     return best
 
 
-def _centres_and_errors(tessellation: Tessellation) -> tuple[Array, Array]:
+def _centres_and_errors(cells: PowerDiagram) -> tuple[Array, Array]:
     """Barycenters, and mass × radius⁴ about them. A user's sites may lie far from their cells."""
-    mass, moment, cost, _ = tessellation.cells
+    mass, moment, cost, _ = cells.integrals
     mass = np.maximum(mass, np.finfo(float).tiny)
     offset = moment / mass[:, None]
-    return tessellation.sites + offset, (cost - (moment * offset).sum(axis=1)) ** 2 / mass
+    centres = cells.tessellation.sites + offset
+    return centres, (cost - (moment * offset).sum(axis=1)) ** 2 / mass
 
 
 def _far_parts(tessellation: Tessellation, centres: Array, chosen: Array) -> Array:

@@ -103,7 +103,7 @@ def _fitted_weights(
     target, tessellation = cells.target, cells.tessellation
     count, dimension = tessellation.sites.shape
     period = np.zeros(dimension) if target.period is None else np.array(target.period)
-    graph = graph_of(tessellation.cells.edges, nodes.sites, count, nodes.moments.centre, period)
+    graph = graph_of(cells.integrals.edges, nodes.sites, count, nodes.moments.centre, period)
     draws = Draws(*(array[:replicates] for array in nodes.draws))
     return fitted_masses(draws, nodes.moments, graph, degree, workers) * nodes.area[:replicates]
 

@@ -11,8 +11,8 @@ from otsampling.integration.emphasis import emphasis_of
 from otsampling.integration.fit import Draws
 from otsampling.integration.moments import Moments, moments_of
 from otsampling.integration.sphere import is_sphere, solid_angle
-from otsampling.power.cells import Fragments
 from otsampling.power.diagram import PowerDiagram
+from otsampling.power.tessellation import Fragments
 from otsampling.samplers.strata import Strata
 from otsampling.targets.base import Target
 

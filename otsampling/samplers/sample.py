@@ -5,13 +5,13 @@ from numpy.typing import ArrayLike
 
 from otsampling import _checks
 from otsampling._threads import Workers
-from otsampling._types import Array, Seed
+from otsampling._types import Floats, Mask, Seed
 from otsampling.power.sites import arrange, require_cells
 from otsampling.samplers.moves import Accelerated, Lloyd
 from otsampling.samplers.relax import Relaxation
-from otsampling.samplers.start import parted, random_points, stratified_points
+from otsampling.samplers.start import random_points, separated, stratified_points
 from otsampling.solvers.result import Callback, Recorder, Transport
-from otsampling.solvers.solve import SOLVERS
+from otsampling.solvers.solve import SOLVERS, Solver
 from otsampling.solvers.transport import first_dual
 from otsampling.targets.base import Target, TargetLike, as_target
 
@@ -87,27 +87,26 @@ def sample(
     if iterations is not None:
         iterations = _checks.integer("iterations", iterations, 0)
     pinned = _check_fixed(fixed, init, n)
-    polish = _check_polish(polish, target, masses, pinned, method, iterations)
+    free_and_equal = not pinned.any() and masses.min() == masses.max()
+    polish = _check_polish(polish, target, free_and_equal, method, iterations)
     generator = _checks.generator(rng)
 
     with Workers(workers) as pool:
         points = _start(init, target, masses, generator)
         sites = arrange(target, points, pool)
         if len(sites.row) < n and iterations != 0:
-            points = parted(target, points, sites, pinned, generator)
+            points = separated(target, points, sites, pinned, generator)
             sites = arrange(target, points, pool)
-        moves = METHODS[method](
-            first_dual(target, sites, masses, np.zeros(n), pool), solver, tol, init is None
-        )
+        run = Solver(first_dual(target, sites, masses, np.zeros(n), pool), solver, tol)
+        moves = METHODS[method](run, init is None)
         sites = sites._replace(positions=np.empty(0))  # they are about to move
-        relaxation = Relaxation(target, points, pinned, sites, moves, recorder)
-        outcome, points = relaxation.run(iterations, polish)
-    return recorder.result(outcome, sites, points, masses, tol)
+        points = Relaxation(target, points, pinned, sites, moves, recorder).run(iterations, polish)
+    return recorder.result(run, sites, points, masses)
 
 
 def _start(
-    init: ArrayLike | str | None, target: Target, masses: Array, rng: np.random.Generator
-) -> Array:
+    init: ArrayLike | str | None, target: Target, masses: Floats, rng: np.random.Generator
+) -> Floats:
     if init is None:
         return stratified_points(target, masses, rng)
     if isinstance(init, str):
@@ -130,7 +129,7 @@ def _check_method(method: str | None, solver: str) -> str:
     return method
 
 
-def _check_fixed(fixed: ArrayLike | None, init: ArrayLike | str | None, count: int) -> Array:
+def _check_fixed(fixed: ArrayLike | None, init: ArrayLike | str | None, count: int) -> Mask:
     if fixed is None:
         return np.zeros(count, np.bool_)
     if init is None or isinstance(init, str):
@@ -142,16 +141,11 @@ def _check_fixed(fixed: ArrayLike | None, init: ArrayLike | str | None, count: i
 
 
 def _check_polish(
-    polish: bool | None,
-    target: Target,
-    masses: Array,
-    pinned: Array,
-    method: str,
-    iterations: int | None,
+    polish: bool | None, target: Target, free_and_equal: bool, method: str, iterations: int | None
 ) -> bool:
     _checks.choice("polish", polish, (None, False, True))
     torus = target.periodic and target.uniform and target.dimension == 2
-    possible = torus and not pinned.any() and masses.min() == masses.max() and iterations != 0
+    possible = torus and free_and_equal and iterations != 0
     if polish and not possible:
         raise ValueError(
             "polish needs a uniform periodic box in the plane, equal masses, no fixed points and "

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from otsampling import _checks
-from otsampling._types import Array, Density, Function
+from otsampling._types import Density, Floats, Function, Indices, Mask
 from otsampling.targets.base import Target
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import approximate, evaluate
@@ -17,9 +17,9 @@ class Interval(Target):
     """The density is a function, or the heights of equal bins from left to right."""
 
     dimension = 1
-    knots: Array
+    knots: Floats
     """(m + 1,) ascending, in the working frame."""
-    values: Array
+    values: Floats
     """(m, 2) the density, of mass 1, at both ends of each piece."""
 
     def __init__(self, lower: float, upper: float, density: Density, periodic: bool) -> None:
@@ -38,27 +38,26 @@ class Interval(Target):
             self.knots = np.linspace(ends[0], ends[1], len(values) + 1)
         self._normalise(values)
 
-    def _normalise(self, values: Array) -> None:
+    def _normalise(self, values: Floats) -> None:
         values = values / values.max()
         cumulative = np.append(0, np.cumsum(np.diff(self.knots) * values.mean(axis=1)))
         self.values = values / cumulative[-1]
         self._cumulative = cumulative / cumulative[-1]
 
-    def _approximate(self, ends: Array) -> tuple[Array, Array]:
+    def _approximate(self, ends: Floats) -> tuple[Floats, Floats]:
         corners, values, _ = approximate(
-            lambda points: self.given_density(self.frame.outward(points)),
-            ends.reshape(1, 2, 1),
+            lambda points: self.given_density(self.frame.outward(points)), ends.reshape(1, 2, 1)
         )
         order = np.argsort(corners[:, 0, 0])
         return np.append(corners[order, 0, 0], ends[1]), values[order]
 
-    def density_at(self, x: Array, piece: Array) -> Array:
+    def density_at(self, x: Floats, piece: Indices) -> Floats:
         """The working density at coordinates on the given pieces."""
         start = self.knots[piece]
         along = np.clip((x - start) / (self.knots[piece + 1] - start), 0, 1)
         return self.values[piece, 0] * (1 - along) + self.values[piece, 1] * along
 
-    def quantile(self, shares: Array) -> Array:
+    def quantile(self, shares: Floats) -> Floats:
         """The working coordinates that have the given shares of the mass to their left."""
         shares = np.clip(shares, np.finfo(float).tiny, 1)
         piece = np.searchsorted(self._cumulative, shares) - 1  # never an empty one
@@ -70,21 +69,21 @@ class Interval(Target):
         start, end = self.knots[piece], self.knots[piece + 1]
         return np.minimum(start + along * (end - start), end)
 
-    def _pdf(self, points: Array) -> Array:
+    def _pdf(self, points: Floats) -> Floats:
         points = self.wrap(points)[:, 0]
         x = self.frame.inward(points)
         within = (points >= self.bounds[0]) & (points <= self.bounds[1])
         piece = np.searchsorted(self.knots[1:-1], x, side="right")
         return np.where(within, self.density_at(x, piece) / self.frame.scale, 0)
 
-    def given_density(self, points: Array) -> Array:
+    def given_density(self, points: Floats) -> Floats:
         if self.function is None:
             return self._pdf(points)
         # Points may have been rounded onto an end, where the density may be infinite.
         inner = np.nextafter(self.bounds, self.bounds[::-1])
         return evaluate(self.function, np.clip(self.wrap(points), *inner))
 
-    def contains(self, points: Array) -> Array:
+    def contains(self, points: Floats) -> Mask:
         x = self.wrap(points)[:, 0]
         inside = self.periodic | (x > self.bounds[0]) & (x < self.bounds[1])
         if not self.uniform:
@@ -93,11 +92,11 @@ class Interval(Target):
             inside[inside] = positive & (self.given_density(points[inside]) > 0)
         return inside
 
-    def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Array:
+    def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Floats:
         shares = (np.arange(count) + rng.random()) / count if even else rng.random(count)
         return self.quantile(shares)[:, None]
 
-    def draw_by_area(self, count: int, rng: np.random.Generator) -> Array:
+    def draw_by_area(self, count: int, rng: np.random.Generator) -> Floats:
         shares = (np.arange(count)[:, None] + rng.random((count, 1))) / count
         return self.knots[0] + shares * (self.knots[-1] - self.knots[0])
 
@@ -108,7 +107,7 @@ class Interval(Target):
         return flat
 
 
-def _bins(density: ArrayLike) -> Array:
+def _bins(density: ArrayLike) -> Floats:
     """The values at both ends of each bin."""
     heights = _checks.density(density)
     if heights.ndim != 1:

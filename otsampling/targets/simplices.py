@@ -5,7 +5,7 @@ from itertools import permutations, product
 
 import numpy as np
 
-from otsampling._types import Array
+from otsampling._types import Floats, Mask
 
 INSET = 1e-3
 """The least barycentric coordinate of a probe: a density may be infinite on the boundary."""
@@ -24,7 +24,7 @@ _ORBITS = {
 }
 
 
-def sizes(corners: Array) -> Array:
+def sizes(corners: Floats) -> Floats:
     """The lengths or areas of (m, k, d) simplices."""
     u = (corners[:, 1] - corners[:, 0]).T
     if corners.shape[1] == 2:
@@ -35,7 +35,7 @@ def sizes(corners: Array) -> Array:
     return np.linalg.norm(np.cross(u, v, axis=0), axis=0) / 2
 
 
-def flatten(values: Array, size: Array, share: float, also: Array | bool) -> Array:
+def flatten(values: Floats, size: Floats, share: float, also: Mask | bool) -> Floats:
     """Mix (m, k) corner densities ρ with ρ^(1/4), ρ^(1/16) and 1, which each get a share of mass.
 
     The constant lies on the simplices that have mass, and on those marked by ``also``. The roots
@@ -47,26 +47,26 @@ def flatten(values: Array, size: Array, share: float, also: Array | bool) -> Arr
     return np.asarray(sum(term * (part / (size @ term.mean(axis=1))) for part, term in terms))
 
 
-def edge_lengths(corners: Array) -> Array:
+def edge_lengths(corners: Floats) -> Floats:
     """(k, m) for (k, d, m) corners: edge j runs from corner j to the next."""
     return np.sqrt(np.square(np.roll(corners, -1, axis=0) - corners).sum(axis=1))
 
 
-def nodes_in(nodes: Array, corners: Array) -> Array:
+def nodes_in(nodes: Floats, corners: Floats) -> Floats:
     """The (q × m, d) points at (q, k) barycentric nodes of simplices with (k, d, m) corners."""
     offsets = np.einsum("qk,kdm->dqm", nodes[:, 1:], corners[1:] - corners[0], order="C")
     offsets += corners[0][:, None]
     return offsets.reshape(len(offsets), -1).T
 
 
-def cubics(nodes: Array) -> Array:
+def cubics(nodes: Floats) -> Floats:
     """(q, c) a basis of the cubic polynomials, at (q, k) barycentric nodes."""
     powers = [power for power in product(range(4), repeat=nodes.shape[1]) if sum(power) == 3]
     return np.prod(nodes[:, None] ** np.array(powers), axis=2)
 
 
 @cache
-def quadrature(k: int, degree: int) -> tuple[Array, Array]:
+def quadrature(k: int, degree: int) -> tuple[Floats, Floats]:
     """(q, k) barycentric nodes and (q,) weights that average a polynomial of degree 4 or 6."""
     if k == 2:
         roots, weights = np.polynomial.legendre.leggauss(degree // 2 + 1)

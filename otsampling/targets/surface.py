@@ -16,7 +16,7 @@ from otsampling.targets.draw import draw_from_triangles, uniform_pairs
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import approximate, evaluate
 from otsampling.targets.parts import distinct, position_keys, ribbons
-from otsampling.targets.shell import RIBBON, Patches, Shell, has_plane
+from otsampling.targets.patches import RIBBON, Patches, PatchTree, has_plane
 from otsampling.targets.simplices import flatten, sizes
 
 THICKNESS = 1e-6
@@ -39,6 +39,7 @@ class Surface(Target):
     """
 
     dimension = 3
+    intrinsic_dimension = 2
 
     def __init__(self, points: Array, triangles: Array, density: Density = None) -> None:
         self.vertices, self.faces = _checks.frozen(points), _checks.frozen(triangles)
@@ -58,13 +59,13 @@ class Surface(Target):
         pieces = overlaps.in_space(corners, keys)
         kept = np.flatnonzero(np.bincount(pieces.row))
         self.solid_faces = face[kept]
-        bridges = Patches.scaffold(ribbons(corners.take(kept, 0), keys.take(kept, 0)), RIBBON)
+        bridges = Patches.massless(ribbons(corners.take(kept, 0), keys.take(kept, 0)), RIBBON)
         if not (density is None or callable(density)):
             values = _checks.per_vertex(_checks.density(density), len(points))
             density = pieces.of(values[triangles[face]])
         corners, face = pieces.of(corners), face[pieces.row]
         self.area = float(sizes(corners).sum()) * self.frame.scale**2
-        self.shell = Shell(self._weigh(corners, face, density).refined().plus(bridges))
+        self.tree = PatchTree(self._weigh(corners, face, density).refined().plus(bridges))
 
     def _weigh(self, corners: Array, face: Array, density: Density) -> Patches:
         """``density`` is None, a function, or the (m, 3) values at the corners."""
@@ -86,9 +87,9 @@ class Surface(Target):
 
     def attach(self, points: Array) -> tuple[Array, Array]:
         """The face nearest to each of (n, 3) points, and the barycentric coordinates there."""
-        shell = self.shell
-        facet, feet = nearest(shell.facets, shell.domain, self.frame.inward(points), np.inf)
-        face = shell.patches.face[facet]
+        tree = self.tree
+        facet, feet = nearest(tree.domain, self.frame.inward(points), np.inf)
+        face = tree.patches.face[facet]
         return face, barycentric(self.frame.inward(self.vertices[self.faces[face]]), feet)
 
     def normals(self, points: Array, face: Array) -> Array:
@@ -99,14 +100,14 @@ class Surface(Target):
 
     def _look_up(self, points: Array, reach: float) -> tuple[Array, Array]:
         """The density, in the user's units, within reach of the faces; and the face there."""
-        shell = self.shell
-        facet, feet = nearest(shell.facets, shell.domain, self.frame.inward(points), reach)
+        tree = self.tree
+        facet, feet = nearest(tree.domain, self.frame.inward(points), reach)
         on, density = facet != NOWHERE, np.zeros(len(points))
-        values = shell.measure.density[facet[on]]
+        values = tree.measure.density[facet[on]]
         if not self.uniform:
-            values = 3 * values * barycentric(shell.facets.corners[facet[on]], feet[on])
+            values = 3 * values * barycentric(tree.facets.corners[facet[on]], feet[on])
         density[on] = (values[:, 0] + values[:, 1] + values[:, 2]) / (3 * self.frame.scale**2)
-        return density, shell.patches.face[facet]
+        return density, tree.patches.face[facet]
 
     def _pdf(self, points: Array) -> Array:
         blur = _ROUND_OFF * float(np.abs(self.frame.center).max()) / self.frame.scale
@@ -123,22 +124,22 @@ class Surface(Target):
 
     @cached_property
     def _areas(self) -> Array:
-        return sizes(self.shell.facets.corners)
+        return sizes(self.tree.facets.corners)
 
     def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Array:
-        corners, density = self.shell.facets.corners, self.shell.measure.density
+        corners, density = self.tree.facets.corners, self.tree.measure.density
         u, v = uniform_pairs(count, rng, even)
         return self.lift(draw_from_triangles(corners, density, self._areas, u, v))
 
     def draw_by_area(self, count: int, rng: np.random.Generator) -> Array:
-        corners, density = self.shell.facets.corners, self.shell.domain.density
+        corners, density = self.tree.facets.corners, self.tree.domain.density
         u, v = uniform_pairs(count, rng, True)
         return self.lift(draw_from_triangles(corners, density, self._areas, u, v))
 
     def flattened(self, share: float, *, everywhere: bool) -> Target:
-        flat, patches = copy(self), self.shell.patches
+        flat, patches = copy(self), self.tree.patches
         values = flatten(patches.density, self._areas, share, everywhere & (patches.face >= 0))
-        flat.shell = Shell(patches._replace(density=values))
+        flat.tree = PatchTree(patches._replace(density=values))
         flat.function = None if everywhere else self.function
-        vars(flat).pop("_areas", None)  # a new shell may order its facets differently
+        vars(flat).pop("_areas", None)  # a new tree may order its facets differently
         return flat

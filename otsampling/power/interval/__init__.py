@@ -1,0 +1,1 @@
+"""The power diagram of an interval or a circle."""

@@ -1,0 +1,1 @@
+"""The power diagram of a planar region or a torus."""

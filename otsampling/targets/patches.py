@@ -1,0 +1,109 @@
+"""A surface as the cells see it: facets with a density, and auxiliary triangles that have none.
+
+Those belong to the solvers' background alone. Ribbons join the separate parts. A flat square
+through the surface lets any sites be given cells.
+"""
+
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from otsampling._types import Floats, Indices, Mask
+from otsampling.geometry.facets import Facets, SurfaceMeasure
+from otsampling.geometry.order import spatial_order
+from otsampling.targets.simplices import sizes
+
+RIBBON, SQUARE = -1, -2
+"""The faces of facets that are no part of the surface."""
+_FLATTEST = 1e-15  # area over the squared sides, below which a triangle's plane is round-off
+_LARGEST = 1 / 128  # of the area: larger facets are quartered, so that threads can share them
+
+
+def quartered(corners: Floats) -> Floats:
+    """What is linear on (m, 3, ...) triangles, at the corners of their 4m quarters."""
+    six = np.concatenate([corners, (corners + np.roll(corners, -1, axis=1)) / 2], axis=1)
+    return six[:, [0, 3, 5, 3, 1, 4, 5, 4, 2, 3, 4, 5]].reshape(-1, *corners.shape[1:])
+
+
+def has_plane(corners: Floats) -> Mask:
+    """Which (m, 3, 3) triangles are not degenerate."""
+    sides = corners[:, 1:] - corners[:, :1]
+    return sizes(corners) > _FLATTEST * np.einsum("mkd,mkd->m", sides, sides) + 1e-100
+
+
+class Patches(NamedTuple):
+    """Triangles in any order."""
+
+    corners: Floats
+    """(m, 3, 3)."""
+    density: Floats
+    """(m, 3) at the corners, of any scale."""
+    face: Indices
+    """(m,) the mesh's face that each is part of."""
+
+    @classmethod
+    def massless(cls, corners: Floats, kind: int) -> Self:
+        """Triangles of a `RIBBON` or the `SQUARE`."""
+        corners = corners[has_plane(corners)]
+        return cls(corners, np.zeros((len(corners), 3)), np.full(len(corners), kind))
+
+    def take(self, rows: Indices) -> Self:
+        """Some of the triangles."""
+        return type(self)(self.corners.take(rows, 0), self.density.take(rows, 0), self.face[rows])
+
+    def plus(self, others: Self) -> Self:
+        """These triangles and more."""
+        if not len(others.face):
+            return self
+        return type(self)._make(map(np.concatenate, zip(self, others, strict=True)))
+
+    def refined(self) -> Self:
+        """The same measure, on triangles of which none is a large share of the area."""
+        patches, areas = self, sizes(self.corners)
+        limit = _LARGEST * areas.sum()
+        while areas.max() > limit:
+            corners, density, face = patches.take(np.flatnonzero(areas > limit))
+            quarters = type(self)(quartered(corners), quartered(density), face.repeat(4))
+            patches = patches.take(np.flatnonzero(areas <= limit)).plus(quarters)
+            areas = sizes(patches.corners)
+        return patches
+
+
+class PatchTree:
+    """Patches in a tree, with their three measures."""
+
+    def __init__(self, patches: Patches) -> None:
+        corners = patches.corners
+        self.patches = patches.take(spatial_order(corners[:, 0] + corners[:, 1] + corners[:, 2]))
+        self.facets = Facets.indexed(self.patches.corners)
+        self.measure = SurfaceMeasure.on(self.facets, self.patches.density)
+        self._background: tuple[int, SurfaceMeasure] | None = None
+
+    @cached_property
+    def domain(self) -> SurfaceMeasure:
+        """The uniform measure on the surface."""
+        return self._stepped(np.where(self.patches.face >= 0, 1.0, 0.0))
+
+    def background(self, count: int) -> SurfaceMeasure:
+        """The uniform measure on the surface, with the auxiliary triangles, for this many cells.
+
+        Each triangle of a ribbon weighs as much as a cell: enough to give a border conductance, and
+        too little to hold many cells. The square weighs as much as the surface.
+        """
+        face = self.patches.face
+        if face.min() >= 0:
+            return self.domain
+        last = self._background
+        if last is None or last[0] != count:
+            areas, values = sizes(self.patches.corners), np.ones(len(face))
+            area, ribbon, square = areas[face >= 0].sum(), face == RIBBON, face == SQUARE
+            values[ribbon] = area / (max(count, ribbon.sum()) * areas[ribbon])
+            values[square] = area / (square.sum() * areas[square])
+            last = self._background = count, self._stepped(values)
+        return last[1]
+
+    def _stepped(self, values: Floats) -> SurfaceMeasure:
+        if (self.patches.density == values[:, None]).all():
+            return self.measure
+        return SurfaceMeasure.on(self.facets, values[:, None].repeat(3, axis=1))
