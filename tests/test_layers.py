@@ -11,7 +11,10 @@ import otsampling
 PACKAGE = Path(__file__).parent.parent / "otsampling"
 LAYERS = [
     {"cli"},
-    {"formats", "plot"},
+    {"plot"},
+    {"formats"},
+    {"render"},
+    {"maps"},
     {"integration", "analysis"},
     {"samplers"},
     {"solvers"},
@@ -20,7 +23,7 @@ LAYERS = [
     {"geometry"},
 ]
 RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names}
-NOTEBOOK_HOOK = ("power/diagram.py", "formats")
+NOTEBOOK_HOOKS = {("power/diagram.py", "formats"), ("maps/by_feature.py", "formats")}
 ANYWHERE = "*"
 """The root, whose names lead to every layer, or a module whose name is computed."""
 
@@ -67,7 +70,7 @@ def test_no_layer_imports_from_one_above_it():
         for imported in imported_layers(path.read_bytes(), package)
         if (0 if imported == ANYWHERE else RANK[imported]) < rank
     }
-    assert upward == {NOTEBOOK_HOOK}
+    assert upward == NOTEBOOK_HOOKS
 
 
 def test_every_folder_is_a_layer():

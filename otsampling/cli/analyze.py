@@ -54,7 +54,8 @@ def analyze(
     from otsampling.cli.sites import on_map
 
     if output:
-        from otsampling.plot.figures import check_figure
+        from otsampling.plot.figures import check_figure, save_figure
+        from otsampling.plot.spectrum import report
 
         check_figure(output, [path for path in (points, target, domain.density) if path])
     rows = replace(table, mass=table.mass or "none").read(points, None, sets=True)
@@ -66,9 +67,6 @@ def analyze(
     with progress("Measuring"), Workers(workers) as pool:
         figures = quality.summarize(survey, pool)
         if output:
-            from otsampling.plot.figures import save_figure
-            from otsampling.plot.spectrum import report
-
             power = fourier.periodogram(survey, fourier.MAX_FREQUENCY, pool)
             correlation = pairs.correlate(survey, pairs.MAX_DISTANCE, pairs.BINS, pool)
             title = f"{points.name} on {place}"

@@ -10,8 +10,6 @@ import otsampling as ots
 from otsampling.cli.options import Domain, Outputs, Seed, chosen_seed, given
 from otsampling.cli.terminal import progress, say
 
-_FIGURE = (6.4, 4.4)  # inches
-
 
 def convergence(
     target: Path | None = None,
@@ -63,7 +61,7 @@ def convergence(
 
     if output:
         with default_settings():
-            figure = new_figure(*_FIGURE)
+            figure = new_figure(6.4, 4.4)
             ots.plot.convergence(study, figure.subplots()).set_title(f"{integrand} integrand")
         for path in output:
             save_figure(figure, path)

@@ -141,10 +141,8 @@ class Domain(Tone):
         return ots.Target.box(lower, upper, density=ink, periodic=bool(self.periodic))
 
     def _ink(self, image: Path) -> Any:
-        from otsampling.formats.read.geotiff.detection import check_is_picture
         from otsampling.formats.read.image.density import read_density
 
-        check_is_picture(image)
         return read_density(image, **self.tone())
 
 

@@ -35,13 +35,12 @@ class Reporter:
         self._started = time.perf_counter()
         self._animation: Any = None
         style_of(**picture)
-        for path in files.output:
-            check_format(path)
+        self.expect(None)
         for name, path in files.records().items():
             extension(path, _RECORD_FORMATS[name])
         check_outputs([*files.output, *files.records().values()], filter(None, inputs))
 
-    def expect(self, dimension: int, *, stacked: bool = False) -> None:
+    def expect(self, dimension: int | None, *, stacked: bool = False) -> None:
         """Refuse the outputs that could not hold the result."""
         for path in self.files.output:
             check_format(path, dimension, stacked=stacked)

@@ -1,17 +1,15 @@
 """A table of points, brought into the coordinates of a target."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from otsampling.cli.options import Table
-    from otsampling.formats.read.points import PointTable
-    from otsampling.targets.base import Target
+from otsampling.cli.options import Table
+from otsampling.formats.read.points import PointTable
+from otsampling.targets.base import Target
 
 
-def read_sites(table: "Table", path: Path, target: "Target") -> tuple["PointTable", str | None]:
+def read_sites(table: Table, path: Path, target: Target) -> tuple[PointTable, str | None]:
     """`on_map` for a file. On a flat mesh, points lose the axis that the mesh lost."""
     if not target.embedding or target.embedding.axis == 2:
         return on_map(table.read(path, target.dimension), target)
@@ -21,7 +19,7 @@ def read_sites(table: "Table", path: Path, target: "Target") -> tuple["PointTabl
     return sites, None
 
 
-def on_map(table: "PointTable", target: "Target") -> tuple["PointTable", str | None]:
+def on_map(table: PointTable, target: Target) -> tuple[PointTable, str | None]:
     """The table in the target's coordinates, and a note for the summary if it was converted."""
     system = getattr(target.frame.projection, "system", None)
     if system is None or not system.is_on_earth or system.in_degrees or table.points.shape[1] != 2:

@@ -52,13 +52,11 @@ def stipple(
     """
     from otsampling._checks import MAX_POINTS
     from otsampling.cli.reporter import Reporter, by_moves
-    from otsampling.formats.read.geotiff.detection import check_is_picture
     from otsampling.formats.read.image.density import image_target, read_density
 
     if n is None and paper.pen is None:
         raise ValueError("give the number of dots with -n, or the width of the pen with --pen")
     reporter = Reporter(files, {"marks": "circles"} | paper.options(), [image])
-    check_is_picture(image)
     darkness = read_density(image, **tone.tone())
     target, ink = image_target(darkness), float(darkness.sum())  # a pixel has area 1
 
@@ -80,9 +78,8 @@ def stipple(
 
     seed = chosen_seed(seed)
     work = partial(ots.sample, n, target, rng=seed, **given(iterations=iterations, workers=workers))
-    reporter.write(
-        reporter.iterate("Stippling", work, target, by_moves(iterations)), note, f"seed {seed}"
-    )
+    result = reporter.iterate("Stippling", work, target, by_moves(iterations))
+    reporter.write(result, note, f"seed {seed}")
 
 
 def _pen_radius(target: Any, picture: dict[str, Any]) -> float:

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from otsampling import _checks
-from otsampling._types import Floats, Geometries
+from otsampling._types import Complex, Floats, Geometries
 
 _BLEMISH = 1e-4
 """The share of a map's area that repairs may change. More than that would be a guess."""
@@ -23,7 +23,7 @@ def polygons_in(geometry: shapely.Geometry | Geometries) -> Geometries:
     return shapely.force_2d(parts[is_polygon & ~shapely.is_empty(parts)])
 
 
-def check_coordinates(coordinates: Floats) -> None:
+def check_coordinates(coordinates: Floats | Complex) -> None:
     """Refuse too many vertices, and numbers that no geometry can be computed with."""
     _checks.within_limit("the number of vertices", len(coordinates), _checks.MAX_VERTICES)
     if not (np.abs(coordinates) <= _MAX_COORDINATE).all():

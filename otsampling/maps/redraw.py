@@ -33,7 +33,7 @@ def redrawn(
     blocks = -(-size // side)
     coarse = _block_means(values, blocks.ravel()[::-1])
 
-    def source(column: Floats, row: Floats) -> Floats:
+    def source(column: Indices, row: Indices) -> Floats:
         x, y = np.broadcast_arrays(
             left + (column + 0.5) * (right - left) / side, top - (row + 0.5) * (top - bottom) / side
         )
@@ -59,7 +59,7 @@ def _block_means(values: Floats, blocks: Indices) -> Floats:
     return values
 
 
-def _along_rows(source: Callable[[Floats, Floats], Floats], rows: Floats, side: int) -> Floats:
+def _along_rows(source: Callable[[Indices, Indices], Floats], rows: Indices, side: int) -> Floats:
     """(2, rows, side) values of a map that is interpolated except near a seam or a pole."""
     nodes = source(np.arange(-_STRIDE, side + 2 * _STRIDE, _STRIDE), rows[:, None])
     steps = np.diff(nodes)

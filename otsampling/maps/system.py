@@ -115,7 +115,7 @@ def _look_like_degrees(coordinates: Floats) -> bool:
     if longitude <= 180 + OVERSHOOT:
         return True
     is_drawing = longitude != 360 and not coordinates.min(axis=0).any()
-    return not is_drawing and np.ptp(coordinates[:, 0]) <= 360 + 2 * _HALF_CELL
+    return not is_drawing and float(np.ptp(coordinates[:, 0])) <= 360 + 2 * _HALF_CELL
 
 
 def horizontal(name: Any) -> pyproj.CRS:

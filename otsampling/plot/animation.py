@@ -1,6 +1,6 @@
-"""A film of the weight descent or of the relaxation."""
+"""A GIF of the weight descent or of the relaxation."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -8,23 +8,22 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from otsampling.formats.atomic import PathLike, extension, replacing
+from otsampling.power.diagram import power_diagram
 from otsampling.render.compose import INK, compose
 from otsampling.render.paint import default_settings, sheet_image
 from otsampling.render.samples import Samples, as_samples
 from otsampling.render.sheet import lay_out
 from otsampling.render.stipple import as_stipple
 from otsampling.render.style import Style, style_of
+from otsampling.solvers.result import Iteration
 from otsampling.targets.base import TargetLike, as_target
-
-if TYPE_CHECKING:
-    from otsampling.solvers.result import Iteration
 
 _THINNING = 1.15  # each frame is this much later than the last: 10,000 iterations make 60 frames
 _PIXELS = 720
 _CAPTION_PIXELS = 28
 _CAPTION_DPI = 64  # a power of two, so that pixels turn into inches and back exactly
 _FRAME_MS = 160
-_PAUSE_MS = 900  # to take in the start, and twice over for the end
+_PAUSE_MS = 900  # on the first frame, and twice this on the last
 _MAX_CELLS = 20_000  # any more are finer than the pixels
 
 
@@ -49,7 +48,7 @@ class Animation:
         self._target = as_target(target)
         self._steps: list[Iteration] = []
 
-    def __call__(self, step: "Iteration") -> None:
+    def __call__(self, step: Iteration) -> None:
         steps = self._steps
         if len(steps) > 1 and steps[-2].number < steps[-1].number < _THINNING * steps[-2].number:
             steps.pop()  # it was kept only in case it was the last
@@ -77,21 +76,19 @@ class Animation:
         frames, sheet = [], None
         for step in self._steps:
             scene = compose(self._samples(step, style), style)
-            sheet = sheet or lay_out(scene, style)  # the camera stands still
+            sheet = sheet or lay_out(scene, style)  # that of the first frame serves all
             image = sheet_image(as_stipple(scene, sheet, style, for_pen=False), sheet, _PIXELS)
             frames.append(_captioned(image, step))
         return frames
 
-    def _samples(self, step: "Iteration", style: Style) -> Samples:
-        from otsampling.power.diagram import power_diagram
-
+    def _samples(self, step: Iteration, style: Style) -> Samples:
         if style.cells or style.barycenters or style.arrows:
             return as_samples(power_diagram(step.points, step.power_weights, self._target))
         return as_samples(step.points, self._target)
 
 
 @default_settings()
-def _captioned(image: Image.Image, step: "Iteration") -> Image.Image:
+def _captioned(image: Image.Image, step: Iteration) -> Image.Image:
     """The image, above a line that names the iteration."""
     strip = Figure((image.width / _CAPTION_DPI, _CAPTION_PIXELS / _CAPTION_DPI), _CAPTION_DPI)
     caption = f"{step.number:>5}   W₂ {step.wasserstein:<#9.5g}  mass error {step.mass_error:.1e}"

@@ -1,6 +1,6 @@
 """Plots of a result: its cells, its points and its history."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,15 +9,13 @@ from numpy.typing import ArrayLike
 
 from otsampling import _checks
 from otsampling.plot.figures import axes
+from otsampling.power.diagram import PowerDiagram
 from otsampling.render.compose import ACCENT, INK, compose
 from otsampling.render.paint import paint
 from otsampling.render.samples import Samples, SamplesLike, as_samples
 from otsampling.render.style import Style, style_of
+from otsampling.solvers.result import History, Transport
 from otsampling.targets.base import TargetLike
-
-if TYPE_CHECKING:
-    from otsampling.power.diagram import PowerDiagram
-    from otsampling.solvers.result import History, Transport
 
 _LABELS = {
     "wasserstein": "Wasserstein distance $W_2$",
@@ -28,7 +26,7 @@ _MAX_MARKERS = 60  # any more run together
 
 
 def cells(
-    result: "PowerDiagram",
+    result: PowerDiagram,
     ax: Axes | None = None,
     *,
     barycenters: bool = False,
@@ -57,9 +55,8 @@ def cells(
     samples = as_samples(result)
     if not samples.results:
         raise ValueError("result must be a PowerDiagram; bare points are drawn by plot.points")
-    return _draw(
-        samples, style_of(barycenters=barycenters, arrows=arrows, radius=radius, view=view), ax
-    )
+    style = style_of(barycenters=barycenters, arrows=arrows, radius=radius, view=view)
+    return _draw(samples, style, ax)
 
 
 def points(
@@ -92,7 +89,7 @@ def points(
 
 
 def history(
-    result: "Transport | History",
+    result: Transport | History,
     ax: Axes | None = None,
     *,
     curve: Literal["wasserstein", "mass_error", "l1_error"] | None = None,

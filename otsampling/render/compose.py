@@ -115,7 +115,7 @@ def _footprint(target: Any) -> shapely.Geometry:
 
 
 def _graph(samples: Samples) -> _Placement:
-    """An interval is the floor of its density's graph, which the cells cut into slices."""
+    """An interval lies on the x axis under its density's graph, which the cells cut up."""
 
     def place(points: Floats) -> Floats:
         return np.column_stack([points[:, 0], np.zeros(len(points))])

@@ -11,7 +11,7 @@ from otsampling import _checks
 from otsampling.render import units
 
 _PAGE_MARGIN = 15.0  # millimetres: clear of the clips and rollers of printers and plotters
-_SMALLEST_DRAWING = 1.0  # millimetres: any less is a slip of the unit
+_SMALLEST_DRAWING = 1.0  # millimetres: any less means a wrong unit
 PEN_PAGE = "a4"
 """The paper under a pen, if nothing else gives the drawing a real size."""
 

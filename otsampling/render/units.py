@@ -17,7 +17,7 @@ PAPERS = {
     "tabloid": (279.4, 431.8),
 }
 
-_RANGE = (1e-3, 1e5)  # a micrometre to a hundred metres: anything else is a slip
+_RANGE = (1e-3, 1e5)  # a micrometre to a hundred metres: anything else is a typing error
 # A comma is a decimal mark, except before exactly three digits, where it may group thousands.
 _NUMBER = r"(\d+(?:\.\d*)?(?:e[+-]?\d+)?|\.\d+|0,\d+|\d+,(?:\d\d?|\d{4,}))"
 _LENGTH = rf"{_NUMBER}\s*({'|'.join(MILLIMETRES)})?"

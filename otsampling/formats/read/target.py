@@ -8,7 +8,7 @@ from typing import Any
 
 from otsampling._types import Density
 from otsampling.formats.atomic import PathLike
-from otsampling.formats.read.geotiff.detection import check_is_picture, is_georeferenced
+from otsampling.formats.read.geotiff.detection import is_georeferenced
 from otsampling.formats.read.source import reading
 from otsampling.targets.base import Target
 
@@ -98,18 +98,13 @@ def read_target(
     used["antimeridian"] = antimeridian is not None
     _check_options(file, roles, used | {"invert": invert, "gamma": gamma != 1})
 
-    if kind == "image":
+    if isinstance(density, str | os.PathLike) or kind == "image":
         from otsampling.formats.read.image.density import image_target, read_density
 
-        return image_target(read_density(path, invert=invert, gamma=gamma, white=white))
-    if raster:
-        density = None
-    if isinstance(density, str | os.PathLike):
-        from otsampling.formats.read.image.density import read_density
-
-        check_is_picture(density)
-        density = read_density(density, invert=invert, gamma=gamma, white=white)
-        white = None
+        image = density if isinstance(density, str | os.PathLike) else path
+        density, white = read_density(image, invert=invert, gamma=gamma, white=white), None
+        if kind == "image":
+            return image_target(density)
     with reading(path):
         if kind == "mesh":
             reader = import_module(f"otsampling.formats.read.mesh{file.suffix.lower()}")

@@ -39,7 +39,9 @@ def write(samples: Samples, path: Path, style: Style) -> None:
 
 
 def _write_layer(path: Path, kind: str, rows: Rows, fields: dict[str, np.ma.MaskedArray]) -> None:
-    pyogrio = gdal.library()
+    pyogrio, crs = gdal.library(), rows.crs
+    if not (crs is None or isinstance(crs, str)):
+        crs = "EPSG:4326" if is_wgs84(crs) else crs.to_wkt()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")
         try:
@@ -53,7 +55,7 @@ def _write_layer(path: Path, kind: str, rows: Rows, fields: dict[str, np.ma.Mask
                 driver="GPKG",
                 geometry_type="Point" if kind == "point" else "MultiPolygon",
                 promote_to_multi=kind == "cell",
-                crs=_crs_definition(rows.crs),
+                crs=crs,
                 dataset_options={"VERSION": _GEOPACKAGE_VERSION},
                 layer_options={
                     "FID": unused_name("fid", fields),
@@ -62,13 +64,6 @@ def _write_layer(path: Path, kind: str, rows: Rows, fields: dict[str, np.ma.Mask
             )
         except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
             raise OSError(str(error)) from error
-
-
-def _crs_definition(crs: Any) -> str | None:
-    """How GDAL is told a system."""
-    if crs is None or isinstance(crs, str):
-        return crs
-    return "EPSG:4326" if is_wgs84(crs) else str(crs.to_wkt())
 
 
 def _field(values: list[Any]) -> np.ma.MaskedArray:

@@ -2,25 +2,20 @@
 
 import base64
 import io
-from typing import TYPE_CHECKING
 
 from otsampling.formats.write.svg import write_svg
 from otsampling.render.compose import compose
-from otsampling.render.samples import as_samples
+from otsampling.render.samples import SamplesLike, as_samples
 from otsampling.render.scene import Scene
 from otsampling.render.sheet import Sheet, lay_out
 from otsampling.render.style import Style
 
-if TYPE_CHECKING:
-    from otsampling.maps.by_feature import FeatureSamples
-    from otsampling.power.diagram import PowerDiagram
-
 _PIXELS = 480  # along the longer side
-_MAX_CELLS = 5000  # any more are under 7 pixels wide, and only weigh the notebook down
-_MAX_CIRCLES = 20_000  # any more make a browser scroll in jerks, and outweigh a raster
+_MAX_CELLS = 5000  # any more are under 7 pixels wide, and only enlarge the notebook
+_MAX_CIRCLES = 20_000  # any more make a browser slow, and take more bytes than a raster
 
 
-def notebook_svg(result: "PowerDiagram | FeatureSamples") -> str:
+def notebook_svg(result: SamplesLike) -> str:
     """A small picture, whose size stops growing with the number of points."""
     samples = as_samples(result)
     count = sum(map(len, samples.sets))

@@ -10,7 +10,7 @@ from otsampling.render.samples import Samples
 from otsampling.render.style import Style
 
 _PIXELS = (1200, 4000)  # the range of a PNG's longer side
-_DOT_PIXELS = 3  # the diameter under which a dot turns into a smudge
+_DOT_PIXELS = 3  # the diameter under which a dot is blurred
 
 
 def write(samples: Samples, path: Path, style: Style) -> None:

@@ -1,4 +1,4 @@
-"""The lines that a draughtsman would draw of a surface: rims, creases and silhouettes."""
+"""The outline of a surface: its boundary, creases and silhouettes."""
 
 import numpy as np
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from otsampling._jit import inline, kernel
 from otsampling._threads import spans
-from otsampling._types import Floats, Indices, Mask
+from otsampling._types import Floats, Indices, Mask, Records
 from otsampling.geometry.order import corners as box_corners
 from otsampling.geometry.polygon import CORNER, UNLABELLED, Rectangle, crop, extent, put
 from otsampling.targets.surface import THICKNESS
@@ -92,7 +92,7 @@ class Screen:
 
 
 @kernel
-def _cover(triangles: Floats, start: int, stop: int, polygons: Floats, probes: _Probes) -> None:
+def _cover(triangles: Floats, start: int, stop: int, polygons: Records, probes: _Probes) -> None:
     """Hold each triangle against the points in the pixels that it touches, row by row."""
     for index in range(start, stop):
         corners, strip = triangles[index], polygons[0]
@@ -110,7 +110,7 @@ def _cover(triangles: Floats, start: int, stop: int, polygons: Floats, probes: _
 
 
 @inline
-def _lay(corners: Floats, polygon: Floats) -> None:
+def _lay(corners: Floats, polygon: Records) -> None:
     for k in range(3):
         put(polygon, k, corners[k, 0], corners[k, 1], UNLABELLED)
 

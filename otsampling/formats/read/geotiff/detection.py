@@ -3,8 +3,7 @@
 import warnings
 from pathlib import Path
 
-from otsampling.formats.atomic import PathLike
-from otsampling.formats.read.source import decoding, reading
+from otsampling.formats.read.source import decoding
 
 _PLACING_TAGS = {33922, 34264}  # ModelTiepoint and ModelTransformation
 _WORLD_FILES = (".tfw", ".tifw", ".tiffw", ".wld")
@@ -33,13 +32,3 @@ def is_georeferenced(file: Path) -> bool:
         stream.seek(tags.next)
         tags.load(stream)
     return not _PLACING_TAGS.isdisjoint(tags)
-
-
-def check_is_picture(path: PathLike) -> None:
-    """Refuse a GeoTIFF where its values would be taken for tones."""
-    with reading(path) as file:
-        if is_georeferenced(file):
-            raise ValueError(
-                "a GeoTIFF is a map, not a picture; sample it as the target, or as the density of "
-                "a map or of WKT"
-            )

@@ -12,6 +12,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from otsampling import _checks
 from otsampling._types import Floats
 from otsampling.formats.atomic import PathLike
+from otsampling.formats.read.geotiff.detection import is_georeferenced
 from otsampling.formats.read.image import pixels
 from otsampling.formats.read.source import decoding, reading
 from otsampling.render.tone import LUMINANCE, check_white, linear
@@ -20,7 +21,7 @@ from otsampling.targets.base import Page, Target
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM")
 """Pillow would try any format it knows, whatever the extension, and some start other programs."""
 _DEEP_GRAY = ("I", "F")  # how the names of Pillow's modes beyond 8 bits begin
-_PHOTOMETRIC, _WHITE_IS_ZERO = 262, 0  # a TIFF tag and its value, which Pillow heeds up to 8 bits
+_PHOTOMETRIC, _WHITE_IS_ZERO = 262, 0  # a TIFF tag and its value, which Pillow applies up to 8 bits
 _NARROW = 64  # 16-bit values whose high bytes are all below this have 14 bits at most
 
 
@@ -36,6 +37,11 @@ def read_density(
         raise ValueError(f"gamma must be a positive number; got {gamma!r}")
     check_white(white)
     with reading(path) as file:
+        if is_georeferenced(file):
+            raise ValueError(
+                "a GeoTIFF is a map, not a picture; sample it as the target, or as the density of "
+                "a map or of WKT"
+            )
         image = _load(file)
         is_deep = image.mode.startswith(_DEEP_GRAY)
         ink, opacity = _deep_gray(image, invert) if is_deep else _eight_bit(image, invert)

@@ -83,7 +83,7 @@ def _section(data: bytes, name: bytes) -> bytes:
     return data[start.start() : stop + len(b"$End" + name)]
 
 
-def _is_curved(sides: Floats) -> Floats:
+def _is_curved(sides: Indices) -> Floats:
     """For (elements, sides, nodes, 3) positions: whether a side leaves its chord."""
     start = sides[:, :, :1]
     chord = np.roll(start, -1, axis=1) - start

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from otsampling._types import Floats, Indices
+from otsampling._types import Floats
 from otsampling.formats.read.source import Lines
 from otsampling.formats.read.table.columns import Columns
 from otsampling.formats.read.table.layout import SPACES, Layout, rows
@@ -19,7 +19,7 @@ _SUMMARY = re.compile(rf"(?i)\W*(?:(?P<total>{_TOTAL})|{_SPREAD})[\s:.*]*(\(.*)?
 _SUMMARY_ROWS = 8  # as many as pandas' describe() writes
 
 
-def read_values(layout: Layout, columns: Columns, decimal: str | None) -> tuple[Floats, Indices]:
+def read_values(layout: Layout, columns: Columns, decimal: str | None) -> tuple[Floats, Floats]:
     """The wanted columns of all rows, and a label for the set of each row."""
     lines, header, wanted, delimiter = layout.lines, layout.header, columns.wanted, layout.delimiter
     width = len(header or layout.typical.cells)
