@@ -215,7 +215,7 @@ def _arrow_layer(samples: Samples, placement: _Placement, sites: Floats, radius:
     """An arrow from each site to its barycenter: on a torus, by the short way."""
     goals = []
     for result in samples.results:
-        move = np.nan_to_num(result.barycenters - result.points)
+        move: Floats = np.nan_to_num(result.barycenters - result.points)
         if result.target.periodic:
             period = np.ptp(np.reshape(result.target.bounds, (2, -1)), axis=0)
             move = shortest(move, period)
