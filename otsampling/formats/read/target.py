@@ -98,6 +98,8 @@ def read_target(
     used["antimeridian"] = antimeridian is not None
     _check_options(file, roles, used | {"invert": invert, "gamma": gamma != 1})
 
+    if raster:
+        density = None
     if isinstance(density, str | os.PathLike) or kind == "image":
         from otsampling.formats.read.image.density import image_target, read_density
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from otsampling._types import Floats, Indices
+from otsampling._types import Floats, Indices, Mask
 from otsampling.formats.read.mesh import records
 from otsampling.formats.read.source import decode, decoding, extra
 
@@ -83,7 +83,7 @@ def _section(data: bytes, name: bytes) -> bytes:
     return data[start.start() : stop + len(b"$End" + name)]
 
 
-def _is_curved(sides: Indices) -> Floats:
+def _is_curved(sides: Floats) -> Mask:
     """For (elements, sides, nodes, 3) positions: whether a side leaves its chord."""
     start = sides[:, :, :1]
     chord = np.roll(start, -1, axis=1) - start

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
+from typing import Any
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -63,7 +64,7 @@ def _ramp(stops: list[Style]) -> tuple[Floats, Floats]:
     return np.interp(_OFFSETS, offsets, tones), np.interp(_OFFSETS, offsets, opacities)
 
 
-def _bands(tones: Floats, opacities: Floats, white: float, in_mask: bool) -> list[list[float]]:
+def _bands(tones: Floats, opacities: Floats, white: float, in_mask: bool) -> list[list[Any]]:
     """The first offset, mean tone and mean opacity of each run that inks or erases alike."""
     if in_mask:
         effects = 2 * (opacities > 1 - white) + (tones * opacities > 1 - white)
