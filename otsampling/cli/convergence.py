@@ -10,8 +10,6 @@ import otsampling as ots
 from otsampling.cli.options import Domain, Outputs, Seed, chosen_seed, given
 from otsampling.cli.terminal import progress, say
 
-_FIGURE = (6.4, 4.4)  # inches
-
 
 def convergence(
     target: Path | None = None,
@@ -47,9 +45,10 @@ def convergence(
     workers
         Threads; by default one a core. The result does not depend on it.
     """
-    from otsampling.formats.tables import write_csv
+    from otsampling.formats.write.csv import write_csv
     from otsampling.integration.integrands import named_integrand
-    from otsampling.plot.figures import check_figure, default_settings, new_figure, save_figure
+    from otsampling.plot.figures import check_figure, new_figure, save_figure
+    from otsampling.render.paint import default_settings
 
     domain, seed = domain or Domain(), chosen_seed(seed)
     for path in output:
@@ -62,7 +61,7 @@ def convergence(
 
     if output:
         with default_settings():
-            figure = new_figure(*_FIGURE)
+            figure = new_figure(6.4, 4.4)
             ots.plot.convergence(study, figure.subplots()).set_title(f"{integrand} integrand")
         for path in output:
             save_figure(figure, path)

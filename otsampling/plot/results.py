@@ -1,6 +1,6 @@
 """Plots of a result: its cells, its points and its history."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,16 +8,14 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from otsampling import _checks
-from otsampling.formats.compose import ACCENT, INK, compose
-from otsampling.formats.style import Style, style_of
-from otsampling.formats.subject import Subject, SubjectLike, as_subject
 from otsampling.plot.figures import axes
-from otsampling.plot.paint import paint
+from otsampling.power.diagram import PowerDiagram
+from otsampling.render.compose import ACCENT, INK, compose
+from otsampling.render.paint import paint
+from otsampling.render.samples import Samples, SamplesLike, as_samples
+from otsampling.render.style import Style, style_of
+from otsampling.solvers.result import History, Transport
 from otsampling.targets.base import TargetLike
-
-if TYPE_CHECKING:
-    from otsampling.power.diagram import PowerDiagram
-    from otsampling.solvers.result import History, Transport
 
 _LABELS = {
     "wasserstein": "Wasserstein distance $W_2$",
@@ -28,7 +26,7 @@ _MAX_MARKERS = 60  # any more run together
 
 
 def cells(
-    result: "PowerDiagram",
+    result: PowerDiagram,
     ax: Axes | None = None,
     *,
     barycenters: bool = False,
@@ -54,16 +52,15 @@ def cells(
     -------
     Axes
     """
-    subject = as_subject(result)
-    if not subject.results:
+    samples = as_samples(result)
+    if not samples.results:
         raise ValueError("result must be a PowerDiagram; bare points are drawn by plot.points")
-    return _draw(
-        subject, style_of(barycenters=barycenters, arrows=arrows, radius=radius, view=view), ax
-    )
+    style = style_of(barycenters=barycenters, arrows=arrows, radius=radius, view=view)
+    return _draw(samples, style, ax)
 
 
 def points(
-    result: SubjectLike,
+    result: SamplesLike,
     ax: Axes | None = None,
     *,
     target: TargetLike = None,
@@ -88,11 +85,11 @@ def points(
     -------
     Axes
     """
-    return _draw(as_subject(result, target), style_of(cells=False, radius=radius, view=view), ax)
+    return _draw(as_samples(result, target), style_of(cells=False, radius=radius, view=view), ax)
 
 
 def history(
-    result: "Transport | History",
+    result: Transport | History,
     ax: Axes | None = None,
     *,
     curve: Literal["wasserstein", "mass_error", "l1_error"] | None = None,
@@ -130,15 +127,15 @@ def history(
     return ax
 
 
-def _draw(subject: Subject, style: Style, ax: Axes | None) -> Axes:
-    scene = compose(subject, style, project=False)
+def _draw(samples: Samples, style: Style, ax: Axes | None) -> Axes:
+    scene = compose(samples, style, project=False)
     left, bottom, right, top = scene.bounds
     room = max(right - left, top - bottom) / 40
     ax = axes(ax)
     paint(scene, ax, (left - room, bottom - room, right + room, top + room))
-    if subject.dimension == 1:
+    if samples.dimension == 1:
         ax.set_yticks([])
-    if subject.on_surface:
+    if samples.on_surface:
         ax.set_axis_off()  # the picture's axes are the camera's
     return ax
 

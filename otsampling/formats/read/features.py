@@ -1,0 +1,142 @@
+"""The features of a map file that the user asked for."""
+
+import math
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Mapping
+from numbers import Real
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from otsampling import _checks
+from otsampling._types import Density, Function, Seed
+from otsampling.formats.atomic import PathLike
+from otsampling.formats.read import gdal, geojson
+from otsampling.formats.read.source import check_size, decoding, reading
+from otsampling.maps.by_feature import Allocation, FeatureSamples
+from otsampling.maps.features import Features, Layer
+from otsampling.targets.base import Target
+
+
+def sample_features(
+    path: PathLike,
+    counts: str | int,
+    *,
+    per_point: float = 1,
+    density: Function | None = None,
+    crs: Any = None,
+    where: Mapping[str, Any] | None = None,
+    layer: str | None = None,
+    antimeridian: str | None = None,
+    rng: Seed = None,
+    **options: Any,
+) -> FeatureSamples:
+    """Sample the features of a map one by one, keeping their attributes.
+
+    Parameters
+    ----------
+    path : str or path
+        GeoJSON, a shapefile, a GeoPackage or a zip file.
+    counts : str or int
+        The attribute that holds each feature's number of points, or one number for all. A feature
+        whose count is null gets none.
+    per_point : float
+        How much of that attribute one point stands for. Remainders are carried among neighbouring
+        features, so that the total is right.
+    density : function, optional
+        A density within each feature, of the map's coordinates.
+    crs, where, layer, antimeridian : optional
+        As for `read_target`.
+    rng : int or Generator, optional
+    **options
+        Passed to `sample`.
+    """
+    if not (isinstance(per_point, Real) and 0 < float(per_point) < math.inf):
+        raise ValueError(f"per_point must be a positive number; got {per_point!r}")
+    if not (density is None or callable(density)):
+        raise ValueError("density must be a function here: an image has no place on each feature")
+    generator = _checks.generator(rng)
+    with reading(path) as file:
+        features = read_map(file, crs, where, layer, antimeridian)
+        allocation = Allocation(features, counts, per_point)
+    return allocation.sample(density, rng=generator, **options)
+
+
+def merged(features: Features, density: Density | Path) -> Target:
+    """One target for all features. A path is that of a GeoTIFF."""
+    outline = features.outline()
+    if not isinstance(density, Path):
+        return features.target(outline, density)
+    from otsampling.formats.read.geotiff.raster import under_raster
+
+    return under_raster(outline, features.projection(outline), density)
+
+
+def read_map(
+    file: Path,
+    crs: Any,
+    where: Mapping[str, Any] | None,
+    layer: str | None,
+    antimeridian: str | None,
+) -> Features:
+    """Read GeoJSON, a shapefile, a GeoPackage, or a zip file that holds one of them."""
+    return Features.of(_read_layer(file, layer), crs, antimeridian).select(where)
+
+
+def _read_layer(file: Path, layer: str | None) -> Layer:
+    match file.suffix.lower():
+        case ".zip":
+            return _read_zipped(file, layer)
+        case ".gpkg":
+            return gdal.read_geopackage(file, layer)
+        case ".shp" | ".geojson" | ".json" if layer not in (None, file.stem):
+            raise ValueError("this file is a single layer; select its features with where")
+        case ".shp":
+            return gdal.read_shapefile(file)
+        case ".geojson" | ".json":
+            return geojson.read_layer(file)
+    raise ValueError("a map must be a .geojson, .json, .shp, .zip or .gpkg file")
+
+
+def _read_zipped(file: Path, layer: str | None) -> Layer:
+    """Unpack one map, and nothing else, under a name of our own."""
+    with decoding("a zip file"):
+        archive = zipfile.ZipFile(file)
+    with archive, tempfile.TemporaryDirectory() as folder:
+        members = {PurePosixPath(info.filename): info for info in archive.infolist()}
+        main = _choose_member(list(members), layer)
+        parts = {
+            name.suffix.lower(): info
+            for name, info in members.items()
+            if name == main
+            or (
+                (name.parent, name.stem) == (main.parent, main.stem)
+                and name.suffix.lower() in gdal.SHAPEFILE_PARTS
+            )
+        }
+        check_size(sum(info.file_size for info in parts.values()))
+        for suffix, info in parts.items():
+            with (
+                decoding("a zip file"),
+                archive.open(info) as packed,
+                Path(folder, f"map{suffix}").open("wb") as unpacked,
+            ):
+                shutil.copyfileobj(packed, unpacked)
+        inner_layer = None if layer in (main.stem, str(main)) else layer
+        return _read_layer(Path(folder, f"map{main.suffix.lower()}"), inner_layer)
+
+
+def _choose_member(names: list[PurePosixPath], layer: str | None) -> PurePosixPath:
+    maps = [
+        name
+        for name in names
+        if name.suffix.lower() in (".shp", ".gpkg", ".geojson")
+        and not name.name.startswith("._")  # macOS adds one such file for each real one
+    ]
+    if not maps:
+        raise ValueError("there is no shapefile, GeoPackage or GeoJSON in this zip file")
+    chosen = maps if len(maps) == 1 else [name for name in maps if layer in (name.stem, str(name))]
+    if len(chosen) != 1:
+        raise ValueError(f"choose a map with layer: {', '.join(map(str, maps))}")
+    return chosen[0]
