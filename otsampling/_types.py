@@ -1,7 +1,7 @@
 """Type names shared by every layer."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +15,6 @@ Records: TypeAlias = NDArray[np.void]
 """A structured array, such as a polygon's corners or a tree's nodes."""
 Geometries: TypeAlias = NDArray[np.object_]
 """Shapely geometries."""
-Array: TypeAlias = NDArray[Any]
 Seed: TypeAlias = int | np.random.SeedSequence | np.random.Generator | np.random.RandomState | None
 Function: TypeAlias = Callable[..., ArrayLike]
 """A vectorised function that takes one array per coordinate."""
