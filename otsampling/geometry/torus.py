@@ -6,5 +6,7 @@ from otsampling._types import Floats
 
 
 def shortest(vectors: Floats, period: Floats | None) -> Floats:
-    """Each vector less the whole periods that shorten it, if there is a period."""
-    return vectors if period is None else vectors - period * np.rint(vectors / period)
+    """Each vector less the whole periods that shorten it. An axis of period 0 is left alone."""
+    if period is None:
+        return vectors
+    return vectors - period * np.rint(vectors / np.where(period > 0, period, np.inf))

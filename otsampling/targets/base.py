@@ -1,7 +1,7 @@
 """What is sampled: a domain with a density of total mass 1."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
@@ -60,7 +60,9 @@ class Target(ABC):
     embedding : Embedding or None
         Of a flat mesh in space: ``embedding.place(points)`` puts the dropped axis back.
     periodic : bool
-        Whether opposite sides of the box are glued.
+        Whether opposite sides of the box are glued, along any axis.
+    periodic_axes : tuple of bool
+        The same for each axis.
     uniform : bool
         Whether there is no density.
     """
@@ -70,7 +72,7 @@ class Target(ABC):
     dimension: int
     uniform: bool
     frame: Frame
-    periodic: bool = False
+    _periodic_axes: tuple[bool, ...] = ()
     page: Page | None = None
     embedding: "Embedding | None" = None
     has_cells: bool = True
@@ -80,9 +82,16 @@ class Target(ABC):
 
     @staticmethod
     def box(
-        lower: ArrayLike, upper: ArrayLike, *, density: Density = None, periodic: bool = False
+        lower: ArrayLike,
+        upper: ArrayLike,
+        *,
+        density: Density = None,
+        periodic: bool | Sequence[bool] = False,
     ) -> "Target":
-        """The box between two corners, in any dimension. One dimension is an interval."""
+        """The box between two corners, in any dimension. One dimension is an interval.
+
+        ``periodic`` glues opposite sides: it is one flag for all axes, or one for each.
+        """
         from otsampling.targets.build import box
 
         return box(lower, upper, density, periodic)
@@ -111,6 +120,16 @@ class Target(ABC):
         from otsampling.targets.build import sphere
 
         return sphere(hemisphere, density)
+
+    @property
+    def periodic_axes(self) -> tuple[bool, ...]:
+        """For each axis, whether the box's two sides across it are glued."""
+        return self._periodic_axes or (False,) * self.dimension
+
+    @property
+    def periodic(self) -> bool:
+        """Whether any axis is periodic."""
+        return any(self._periodic_axes)
 
     def pdf(self, points: ArrayLike) -> Floats:
         """The probability density in use at (n, d) points: 0 outside, and of integral 1.
@@ -187,18 +206,18 @@ class Target(ABC):
 
     @property
     def period(self) -> Floats | None:
-        """The sides of a periodic box, in the working frame."""
+        """The sides of a periodic box, in the working frame; 0 along an axis that is not."""
         lower, upper = np.reshape(self.bounds, (2, -1))
-        return (upper - lower) / self.frame.scale if self.periodic else None
+        return (upper - lower) * self.periodic_axes / self.frame.scale if self.periodic else None
 
     def wrap(self, points: Floats) -> Floats:
-        """Points in the user's coordinates, brought into [lower, upper) if the box is periodic."""
+        """Points in the user's coordinates, brought into [lower, upper) along periodic axes."""
         if not self.periodic:
             return points
         lower, upper = np.reshape(self.bounds, (2, -1))
-        outside = (points < lower) | (points >= upper)
+        outside = ((points < lower) | (points >= upper)) & self.periodic_axes
         wrapped = np.where(outside, lower + (points - lower) % (upper - lower), points)
-        return np.where(wrapped >= upper, lower, wrapped)
+        return np.where(outside & (wrapped >= upper), lower, wrapped)
 
 
 TargetLike: TypeAlias = Target | shapely.Geometry | None

@@ -26,7 +26,9 @@ class Box(Target):
     warp: Warp
     """From the unit cube to the working frame, following the density's marginals."""
 
-    def __init__(self, lower: Floats, upper: Floats, density: Density, periodic: bool) -> None:
+    def __init__(
+        self, lower: Floats, upper: Floats, density: Density, periodic_axes: tuple[bool, ...]
+    ) -> None:
         if not (density is None or callable(density)):
             raise ValueError("density must be a function in a box of three or more dimensions")
         self._corners = np.array([lower, upper], dtype=np.float64)
@@ -35,7 +37,7 @@ class Box(Target):
         self.area = math.prod(np.diff(self._corners, axis=0)[0].tolist())
         if not 0 < self.area < math.inf:
             raise ValueError("the volume between lower and upper is beyond float64; rescale them")
-        self.periodic = periodic
+        self._periodic_axes = periodic_axes
         self.uniform = density is None
         self.frame = Frame.around(*self._corners)
         self.function = density
@@ -81,7 +83,8 @@ class Box(Target):
 
     def contains(self, points: Floats) -> Mask:
         points = self.wrap(points)
-        inside = (self.periodic | (points > self._corners[0]) & (points < self._corners[1])).all(1)
+        between = (points > self._corners[0]) & (points < self._corners[1])
+        inside = (between | self.periodic_axes).all(1)
         inside[inside] = self.given_density(points[inside]) > 0
         return inside
 

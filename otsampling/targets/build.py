@@ -1,5 +1,6 @@
 """Checking what the user describes, and making the right kind of target of it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,12 @@ from otsampling.targets.mesh import clean_mesh, flat_axes, mesh_outline, same_ar
 from otsampling.targets.region import Region, VertexDensity
 
 
-def box(lower: ArrayLike, upper: ArrayLike, density: Density, periodic: bool) -> Target:
+def box(
+    lower: ArrayLike, upper: ArrayLike, density: Density, periodic: bool | Sequence[bool]
+) -> Target:
     """See `Target.box`."""
     low = np.atleast_1d(_checks.numbers("lower", lower))
     high = np.atleast_1d(_checks.numbers("upper", upper))
-    _checks.choice("periodic", periodic, (False, True))
     if low.ndim != 1 or low.shape != high.shape or not len(low):
         raise ValueError(
             f"lower and upper must be sequences of one length; got {low.shape} and {high.shape}"
@@ -31,15 +33,29 @@ def box(lower: ArrayLike, upper: ArrayLike, density: Density, periodic: bool) ->
             "upper must exceed lower along every axis, or the box has zero area; "
             f"got lower {low.tolist()} and upper {high.tolist()}"
         )
+    axes = _periodic_axes(periodic, len(low))
     if len(low) == 2:
-        return Region(shapely.box(*low, *high), density, periodic=bool(periodic))
+        return Region(shapely.box(*low, *high), density, periodic_axes=axes)
     if len(low) == 1:
         from otsampling.targets.interval import Interval
 
-        return Interval(float(low[0]), float(high[0]), density, bool(periodic))
+        return Interval(float(low[0]), float(high[0]), density, axes[0])
     from otsampling.targets.box import Box
 
-    return Box(low, high, density, bool(periodic))
+    return Box(low, high, density, axes)
+
+
+def _periodic_axes(periodic: bool | Sequence[bool], dimension: int) -> tuple[bool, ...]:
+    flags = np.asarray(periodic, dtype=object)
+    if flags.shape not in ((), (dimension,)) or not all(
+        isinstance(flag, bool | np.bool_ | int | np.integer) and flag in (0, 1)
+        for flag in flags.flat
+    ):
+        raise ValueError(
+            f"periodic must be True, False, or one such flag for each of the {dimension} axes; "
+            f"got {periodic!r}"
+        )
+    return tuple(bool(flag) for flag in np.broadcast_to(flags, dimension))
 
 
 def polygon(geometry: shapely.Geometry | ArrayLike, density: Density) -> Region:

@@ -26,7 +26,7 @@ class Interval(Target):
     def __init__(self, lower: float, upper: float, density: Density, periodic: bool) -> None:
         self.bounds = (float(lower), float(upper))
         self.area = self.bounds[1] - self.bounds[0]
-        self.periodic = periodic
+        self._periodic_axes = (periodic,)
         self.uniform = density is None
         self.frame = Frame.around(np.array([lower]), np.array([upper]))
         ends = self.frame.inward(np.array(self.bounds))

@@ -63,12 +63,12 @@ class Region(Target):
         outline: shapely.Geometry,
         density: Density | VertexDensity = None,
         *,
-        periodic: bool = False,
+        periodic_axes: tuple[bool, ...] = (False, False),
         projection: Projection | None = None,
         page: Page | None = None,
     ) -> None:
         self.outline, self.bounds = outline, outline.bounds
-        self.periodic, self.page, self.uniform = periodic, page, density is None
+        self._periodic_axes, self.page, self.uniform = periodic_axes, page, density is None
         self.plane = projection.forward_shape(outline) if projection else outline
         """The outline in the plane where areas are true."""
         lower, upper = np.reshape(self.plane.bounds, (2, 2))
@@ -79,7 +79,7 @@ class Region(Target):
         center = self.frame.center  # rounded, so an outline may reach further on one side
         size = upper - lower if self.fills_box else 2 * np.maximum(upper - center, center - lower)
         self.size = size / self.frame.scale
-        self.walls = Walls(float(self.size[0]), float(self.size[1]), periodic)
+        self.walls = Walls(float(self.size[0]), float(self.size[1]), self.periodic)
         self.function = density if callable(density) else None
         self.background = Measure(None, None, self.walls.width * self.walls.height)
         self.measure = self.domain if density is None else self._weigh(density)
