@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from otsampling._types import Floats, Mask
-from otsampling.power.tessellation import Cells, Tessellation
+from otsampling.power.tessellation import Tessellation
 from otsampling.targets.base import Target
 
 _FOLDERS = {(1, 1): "interval", (2, 2): "plane", (2, 3): "surface"}
@@ -16,10 +16,7 @@ T = TypeVar("T", bound=Tessellation)
 
 
 class Initialization(ABC, Generic[T]):
-    """What the solver's continuation needs. One serves all the diagrams of a run."""
-
-    blurs = False
-    """Whether `background` depends on its width."""
+    """Initial weights for the solvers."""
 
     def exact(self, diagram: T, masses: Floats) -> T | None:
         """The diagram whose cells have these masses, where a formula gives it."""
@@ -27,34 +24,39 @@ class Initialization(ABC, Generic[T]):
 
     @abstractmethod
     def spread(self, diagram: T) -> T:
-        """The same sites under initial weights that give every cell some background."""
-
-    def background(self, diagram: T, width: float = 0) -> Cells | None:
-        """The integrals of a measure that covers the target without gaps; None if that is the
-        target itself. With a width, it is the target blurred over that many half cells."""
-        return None
+        """The same sites under weights that spread the cells over the target, if they can."""
 
 
-class Projection(ABC, Generic[T]):
-    """How the sampler keeps the sites of one diagram, of these integrals, in the support."""
+class Projection(Generic[T]):
+    """Onto a domain of fewer dimensions than its space. Other kinds use this one, the identity."""
 
-    def __init__(self, diagram: T, cells: Cells) -> None:
-        self.diagram, self.cells = diagram, cells
+    def __init__(self, diagram: T) -> None:
+        self.diagram = diagram
 
-    @abstractmethod
     def project(self, goals: Floats) -> Floats:
-        """Each site's goal if that is in the support, else a point of it in or beside the cell."""
+        """Each site's goal, brought onto the domain."""
+        return goals
+
+    def lift(self, points: Floats) -> Floats:
+        """Points of the cells' fragments as points of the domain."""
+        return points
+
+    def contains(self, points: Floats) -> Mask:
+        """Which points of the domain lie in the support."""
+        return self.diagram.target.contains(self.diagram.target.frame.outward(points))
 
     def tangential(self, offsets: Floats) -> Floats:
-        """The part of each site's offset that runs along the support."""
+        """The part of each site's offset that runs along the domain."""
         return offsets
 
-    def diverted(self, goals: Floats, projected: Floats) -> Mask:
-        """Which goals `project` moved by more than the support's curvature explains."""
-        return np.einsum("ij->i", projected != goals)
+    def diverted(self, goals: Floats, allowed: Floats) -> Mask:
+        """Which goals were changed by more than the domain's curvature explains."""
+        return np.einsum("ij->i", allowed != goals)
 
 
 def implementation(target: Target, job: str) -> Any:
-    """A target's class for a job, such as ``PlaneProjection`` of ``plane/projection.py``."""
+    """A target's class for a job, such as ``PlaneTessellation`` of ``plane/tessellation.py``."""
+    if job == "projection" and target.intrinsic_dimension == target.dimension:
+        return Projection
     folder = _FOLDERS[target.intrinsic_dimension, target.dimension]
     return getattr(import_module(f"otsampling.power.{folder}.{job}"), folder.title() + job.title())

@@ -90,12 +90,16 @@ class Tessellation(ABC):
 
     def locate(self, points: Floats, workers: Workers) -> Indices:
         """The power-nearest site of each point."""
+        return self.nearest(self.sites, self.weights, points, workers)
+
+    def nearest(self, sites: Floats, weights: Floats, points: Floats, workers: Workers) -> Indices:
+        """`locate` among any weighted sites that are in spatial order."""
         from scipy.spatial import KDTree
 
         # Power is squared distance, up to a constant, once the weights are one more coordinate.
-        lifted = np.column_stack([self.sites, np.sqrt(self.weights.max() - self.weights)])
+        lifted = np.column_stack([sites, np.sqrt(weights.max() - weights)])
         queries = np.column_stack([points, np.zeros(len(points))])
-        return KDTree(lifted).query(queries, workers=workers.count)[1]
+        return KDTree(lifted, balanced_tree=False).query(queries, workers=workers.count)[1]
 
 
 def chunk_starts(count: int) -> Indices:

@@ -4,11 +4,13 @@ import numpy as np
 
 from otsampling._jit import kernel
 from otsampling._types import Floats
-from otsampling.geometry.torus import shortest
 from otsampling.power.tessellation import Cells
-from otsampling.solvers.continuation import NEARLY_EMPTY
+from otsampling.solvers import sensitivities
 from otsampling.solvers.dual import Dual
-from otsampling.solvers.sensitivities import Sensitivities, squared_norm
+from otsampling.solvers.model import Model
+from otsampling.solvers.newton import Newton
+from otsampling.solvers.refill import EMPTY
+from otsampling.solvers.sensitivities import squared_norm
 from otsampling.solvers.solve import Solver
 
 _FIRST_GAIN = 1.5  # the first offsets are the longest
@@ -16,24 +18,28 @@ _MOMENTUM, _GAIN = 0.4, 2.6  # of the heavy ball; they reach a given energy in t
 _OVERSHOOT = 0.25  # of a cell's width; sites that go further run into each other
 _ROUND_CELL = 2 * np.pi  # a disc's area over its mean squared distance from the centre
 _LINEAR = 0.3  # the L1 error up to which first-order corrections hold
-_ROUGH = 0.3  # the tolerance of the solve that brings the error back below that
-_FEW = 500  # sites; with fewer, one site on the wrong part matters, and a solve costs little
+_REMAINING = 0.05  # of the dual: the most of W₂² that is left to the model's estimate
+_REMAINING_IN_A_BOX = 0.3  # where the model has no gap or peak to miss
+_MANY_EMPTY = 0.005  # of the cells: a prediction that empties more has failed
+_OVERFULL = 10  # and so has one that gives a cell this many times its mass
 _PREDICTION = 0.05  # the tolerance of linear solves that only predict
 _FINEST_PREDICTION = 1e-3  # below this, what is left is second order
-_MOST_REFILLS = 2
+_MOST_FAILURES = 99
+_COMPACT = 1.5  # variance × degree / mass; a hexagon has 0.28, and a cell that spans a gap far more
 
 
 class Lloyd:
     """The textbook: solve the weights, then move each site to its barycenter."""
 
     def __init__(self, solver: Solver, even_start: bool) -> None:
-        self.solver = solver
+        self.solver, self._failures = solver, 0
         self.most_moves = 40
         """Where to stop if the sites do not converge, as along a ragged boundary."""
 
-    def balance(self) -> None:
-        """Get the masses right enough for a move."""
-        self.solver.solve(self.solver.tol)
+    def balance(self) -> float:
+        """Get the masses right enough for a move. Return by how much the dual is below W₂²."""
+        self.solver.solve(self.solver.solved)
+        return 0.0
 
     def offsets(self) -> Floats:
         """From each site to its barycenter."""
@@ -45,71 +51,88 @@ class Lloyd:
         return offsets
 
     def move(self, goals: Floats) -> None:
-        """Move the sites, and refill the cells that this empties: they spoil the prediction."""
-        solver = self.solver
-        solver.dual = solver.dual.at(self._weights_for(goals), goals)
-        for _ in range(_MOST_REFILLS):
-            if solver.dual.least_share < NEARLY_EMPTY and solver.dual.l1_error < _LINEAR:
-                solver.dual = _refilled(solver.dual)
-        if not _nearly_solved(solver.dual):
-            voronoi = solver.dual.at(np.zeros(len(goals)))  # where every site inside has a cell
+        """Move the sites, under predicted weights or, if those fail, under equal ones."""
+        solver, equal = self.solver, np.zeros(len(goals))
+        predict = self._failures < _MOST_FAILURES
+        solver.dual = solver.dual.at(self._weights_for(goals) if predict else equal, goals)
+        if predict and _failed(solver.dual):
+            voronoi = solver.dual.at(equal)  # where every site inside has a cell
             if voronoi.l1_error < max(solver.dual.l1_error, _LINEAR):
-                solver.dual = voronoi
+                solver.dual, self._failures = voronoi, self._failures + 1
 
     def _weights_for(self, goals: Floats) -> Floats:
+        dual = self.solver.dual
         if not self.solver.rule.second_order:
-            return self.solver.dual.tessellation.weights
+            return dual.tessellation.weights
         tol = min(max(self.solver.tol / 3, _FINEST_PREDICTION), _PREDICTION)
-        return Sensitivities.exact(self.solver.dual).weights_for(goals, tol)
+        return sensitivities.predicted_weights(Model(dual, dual.gradient, np.inf, None), goals, tol)
 
 
 class Accelerated(Lloyd):
-    """Moves with momentum, at the cost of one diagram each.
+    """Moves with momentum, at the cost of one diagram each where the density is smooth.
 
-    The weights are predicted, not solved, and the barycenters are corrected to first order for
-    the mass error that remains.
+    The weights are predicted, not solved. A model of the dual then gives W₂ and the barycenters,
+    and Newton steps are taken only until that model can be trusted.
     """
 
     def __init__(self, solver: Solver, even_start: bool) -> None:
         super().__init__(solver, even_start)
-        self._trusted, self._far = even_start, False
-        self._model: Sensitivities | None = None  # from `balance` until the move
+        assert isinstance(solver.rule, Newton)
+        self._newton, self._far = solver.rule, not even_start
+        plain = solver.dual.tessellation.target.is_plain_box
+        self._remaining = _REMAINING_IN_A_BOX if plain else _REMAINING
         if even_start:
             self.most_moves = 10
 
-    def balance(self) -> None:
-        solver = self.solver
-        near = self._trusted and _nearly_solved(solver.dual)
-        self._trusted, self._far = True, not near
-        if near and (len(solver.dual.wanted) >= _FEW or solver.dual.edges.conductance.all()):
-            self._model = Sensitivities.connected(solver.dual)
-        else:
-            solver.solve(max(solver.tol, _ROUGH))
-            self._model = Sensitivities.exact(solver.dual)
+    def balance(self) -> float:
+        self._far = self._far or self.solver.dual.l1_error > _LINEAR
+        self.solver.solve(self._close)
+        return self._model.gain
+
+    def _close(self, dual: Dual) -> bool:
+        if dual.l1_error > _LINEAR or (self._far and dual.error > _LINEAR):
+            return self.solver.solved(dual)
+        return self._newton.remaining(dual) <= self._remaining * dual.value or self.solver.solved(
+            dual
+        )
+
+    @property
+    def _model(self) -> Model:
+        if not self._newton.model:
+            self._newton.remaining(self.solver.dual)
+        assert self._newton.model
+        return self._newton.model
 
     def offsets(self) -> Floats:
-        assert self._model
-        return self._model.offsets(_PREDICTION)
+        return sensitivities.offsets(self._model)
 
     def stride(self, offsets: Floats, last_move: Floats | None) -> Floats:
         if self._far:  # sites that are far from their cells go straight to the barycenters
             return offsets
-        cells, move = self.solver.dual.cells, np.empty_like(offsets)
-        if last_move is None:
-            _stride(cells, offsets, _FIRST_GAIN, offsets, 0.0, move)
-        else:
-            _stride(cells, offsets, _GAIN, last_move, _MOMENTUM, move)
+        dual, move = self.solver.dual, np.empty_like(offsets)
+        gain, momentum = (_FIRST_GAIN, 0.0) if last_move is None else (_GAIN, _MOMENTUM)
+        last_move = offsets if last_move is None else last_move
+        _stride(dual.cells, dual.degree, offsets, gain, last_move, momentum, move)
         return move
 
+    def move(self, goals: Floats) -> None:
+        super().move(goals)
+        self._newton.model, self._far = None, False
+
     def _weights_for(self, goals: Floats) -> Floats:
-        model, self._model = self._model, None
-        assert model
-        return model.weights_for(goals, _PREDICTION)
+        model, self._newton.model = self._model, None
+        return sensitivities.predicted_weights(model, goals, _PREDICTION)
 
 
 @kernel
 def _stride(
-    cells: Cells, offsets: Floats, gain: float, last: Floats, momentum: float, move: Floats
+    cells: Cells,
+    degree: Floats,
+    offsets: Floats,
+    gain: float,
+    last: Floats,
+    momentum: float,
+    move: Floats,
 ) -> None:
     """Write ``gain * offsets + momentum * last``, but only so far past the barycenter."""
     mass, moment, cost, _ = cells
@@ -118,23 +141,13 @@ def _stride(
             move[site, axis] = (gain - 1) * offsets[site, axis] + momentum * last[site, axis]
         variance = (cost[site] - squared_norm(moment, site) / mass[site]) / mass[site]
         allowed, overshoot = _OVERSHOOT**2 * _ROUND_CELL * variance, squared_norm(move, site)
+        allowed *= variance * degree[site] < _COMPACT * mass[site]
         share = np.sqrt(allowed / overshoot) if overshoot > allowed > 0 else 1.0 * (allowed > 0)
         for axis in range(move.shape[1]):
             move[site, axis] = offsets[site, axis] + share * move[site, axis]
 
 
-def _nearly_solved(dual: Dual) -> bool:
-    return dual.least_share >= NEARLY_EMPTY and dual.l1_error < _LINEAR
-
-
-def _refilled(dual: Dual) -> Dual:
-    """Raise the weight of each nearly empty cell until it holds a neighbourhood of its site."""
-    diagram = dual.tessellation
-    empty = np.flatnonzero(dual.mass < NEARLY_EMPTY * dual.wanted)
-    host = diagram.locate(diagram.sites[empty], diagram.workers)
-    gaps = shortest(diagram.sites[empty] - diagram.sites[host], diagram.target.period)
-    squared = np.einsum("ij,ij->i", gaps, gaps)
-    cell = dual.wanted[host] / np.maximum(dual.laplacian.degree[host], np.finfo(float).tiny)
-    weights = diagram.weights.copy()
-    weights[empty] = np.maximum(weights[host] - np.maximum(squared - cell, 0), weights[empty])
-    return dual.at(weights)
+def _failed(dual: Dual) -> bool:
+    if dual.l1_error > _LINEAR or dual.error > _OVERFULL:
+        return True
+    return dual.least_share < EMPTY and np.mean(dual.mass < EMPTY * dual.wanted) > _MANY_EMPTY

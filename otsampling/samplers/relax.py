@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from otsampling._types import Floats, Mask
-from otsampling.power.kinds import Projection, implementation
 from otsampling.power.sites import Sites, crowded
 from otsampling.samplers.moves import Lloyd
+from otsampling.samplers.projection import Support
 from otsampling.solvers.dual import Dual, dot
 from otsampling.solvers.result import Recorder
 from otsampling.targets.base import Target
@@ -33,7 +33,7 @@ class Relaxation:
         """Make the moves and the last solve. Return the points, in the user's coordinates."""
         solver, points = self.method.solver, self._relax(moves, polish)
         if not solver.failure:
-            solver.solve(solver.tol)
+            solver.solve(solver.solved)
             self.recorder.record(solver.dual, self.sites, points.copy)
         return points
 
@@ -42,8 +42,8 @@ class Relaxation:
         return self.method.solver.dual
 
     @property
-    def _projection(self) -> Projection:
-        return implementation(self.target, "projection")(self._dual.tessellation, self._dual.cells)
+    def _support(self) -> Support:
+        return Support(self._dual, self.method.solver.rule.draws)
 
     def _relax(self, moves: int | None, polish: bool) -> Floats:
         method, free = self.method, self.sites.gather(1.0 * self.pinned) == 0
@@ -51,19 +51,19 @@ class Relaxation:
         most = method.most_moves if moves is None else moves
         points: Callable[[], Floats] = self.start.copy
         for number in range(1, 1 + most):
-            method.balance()
-            self.recorder.record(self._dual, self.sites, points)
+            gain = method.balance()
+            self.recorder.record(self._dual, self.sites, points, gain)
             if method.solver.failure:
                 return points()
             sites, offsets = self._dual.tessellation.sites, method.offsets()
-            offsets = self._projection.tangential(offsets)
+            offsets = self._support.projection.tangential(offsets)
             offsets[~free] = 0
             if number == most or (moves is None and _converged(self._dual, offsets, counted)):
                 return self._last_move(sites + offsets, free, polish)
             goals = sites + method.stride(offsets, last_move)
-            allowed, counted = _allowed(self._projection, goals, free), free
+            allowed, counted = self._allowed(goals, sites + offsets, free), free
             if allowed is not goals:
-                counted = free & ~self._projection.diverted(goals, allowed)
+                counted = free & ~self._support.projection.diverted(goals, allowed)
             last_move, points = allowed - sites, partial(self._points, allowed)
             last_move[~counted] = 0
             del sites, offsets, goals  # the move is when memory peaks
@@ -77,7 +77,7 @@ class Relaxation:
             from otsampling.samplers.polish import polish as polished
 
             goals = polished(goals, period, self._dual.edges, self._dual.tessellation.workers)
-        goals = _allowed(self._projection, goals, free)
+        goals = self._allowed(goals, goals, free)
         points = self._points(goals)
         exact = self.target.frame.inward(points.take(self.sites.row, axis=0))
         if period is not None:
@@ -90,18 +90,17 @@ class Relaxation:
         points[self.pinned] = self.start[self.pinned]
         return points
 
-
-def _allowed(projection: Projection, goals: Floats, free: Mask) -> Floats:
-    """Keep free sites in the support and off the fixed ones, and those where they are."""
-    diagram, allowed = projection.diagram, projection.project(goals)
-    if free.all():
+    def _allowed(self, goals: Floats, barycenters: Floats, free: Mask) -> Floats:
+        """Keep free sites in the support and off the fixed ones, and those where they are."""
+        sites, allowed = self._dual.tessellation.sites, self._support.allowed(goals, barycenters)
+        if free.all():
+            return allowed
+        allowed = np.where(free[:, None], allowed, sites)
+        clash = free & crowded(self.target, allowed, _KEEP_APART)
+        back = sites[clash] - allowed[clash]
+        distance = np.linalg.norm(back, axis=1, keepdims=True)
+        allowed[clash] += back * 2 * _KEEP_APART / np.maximum(distance, 2 * _KEEP_APART)
         return allowed
-    allowed = np.where(free[:, None], allowed, diagram.sites)
-    clash = free & crowded(diagram.target, allowed, _KEEP_APART)
-    back = diagram.sites[clash] - allowed[clash]
-    distance = np.linalg.norm(back, axis=1, keepdims=True)
-    allowed[clash] += back * 2 * _KEEP_APART / np.maximum(distance, 2 * _KEEP_APART)
-    return allowed
 
 
 def _converged(dual: Dual, offsets: Floats, counted: Mask) -> bool:

@@ -58,6 +58,26 @@ class Dual:
         self._laplacian = self._laplacian or Laplacian(self.edges, self.wanted)
         return self._laplacian
 
+    @property
+    def degree(self) -> Floats:
+        """The Laplacian's diagonal: each cell's total conductance."""
+        if self._laplacian:
+            return self._laplacian.degree
+        first, second, conductance, _ = self.edges
+        count = len(self.wanted)
+        return np.bincount(first, conductance, count) + np.bincount(second, conductance, count)
+
+    def disconnected(self, tol: float) -> bool:
+        """Whether some cells lack mass that no border with density can bring them."""
+        if self.laplacian.components == 1:
+            return False
+        return bool((np.abs(self.laplacian.imbalance(self.gradient)) > tol / 2 * self.wanted).any())
+
+    def barycenters(self) -> Floats:
+        """Each cell's centre of mass, or its site if it has none."""
+        mass = np.where(self.mass > 0, self.mass, np.inf)
+        return self.tessellation.sites + self.cells.moment / mass[:, None]
+
     @cached_property
     def mass(self) -> Floats:
         """What each cell holds."""

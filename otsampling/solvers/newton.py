@@ -3,53 +3,113 @@
 import numpy as np
 
 from otsampling._types import Floats
+from otsampling.solvers.draws import Draws
 from otsampling.solvers.dual import Dual, dot
+from otsampling.solvers.model import Model
+from otsampling.solvers.refill import EMPTY, refilled
 
 _SHORTEST_STEP = 2.0**-40
-_SHORT_STEP = 0.05  # shorter steps mean that conductances jump along the direction
-_RESTART = 1 / 16  # the Hessian changes when the mixing does, so restart as after a step this short
+_SHORT_STEP = 0.1  # shorter steps mean that the model misses something
 _GROWTH = 2  # of a step over the one before
-_FEW = 10  # a step that empties more cells than this is far too long
-_FLOOR = 0.1  # of the least share at the start: an empty cell leaves the Hessian singular
+_LINEAR = 0.1  # the mass error below which a root of the mass is no more linear than the mass
+_SHRINKAGE = 9  # of a cell's mass in one step; second-order terms empty a cell that shrinks more
+_EMPTIED, _FEW_EMPTIED = 0.02, 2.5  # a step may empty this share of the cells, and this many more
+_ROUGH = 0.05  # the tolerance of a linear solve that only estimates
 
 
 class Newton:
-    """Solve L d = gradient, and go as far along d as keeps every cell and lowers the residual."""
+    """Maximise a model of the dual, and go as far that way as lowers the residual.
+
+    The model has crossings only while they are needed, since they cost several linear solves.
+    """
 
     second_order = True
     default_iterations = 10_000
+    rough_iterations = 8
     patience = 3
     """Steps without progress after which round-off is suspected."""
 
-    def __init__(self, start: Dual, tol: float, mixed: bool) -> None:
-        self._tol, self._floor = tol, _FLOOR * start.least_share
-        self._length, self._change = _RESTART if mixed else 1.0, 0.0
-        """The last step, as a share of its direction and as the spread of what it added."""
+    def __init__(self, draws: Draws) -> None:
+        self.draws, self.crosses = draws, False
+        """Whether the last model needed its crossings."""
+        self.start(0.0)
+
+    def start(self, tol: float) -> None:
+        """Begin a solve."""
+        self._tol, self._length, self._change, self._tolerated = tol, 1.0, 0.0, 1.0
+        self.model: Model | None = None
 
     @property
     def short_steps(self) -> bool:
-        """Whether the steps are so short that the continuation would help."""
+        """Whether other initial weights would serve better than more steps."""
         return self._length < _SHORT_STEP
+
+    def remaining(self, dual: Dual) -> float:
+        """An estimate of W₂² − D. It leaves `model`, which a step from here then uses."""
+        self.model = self._model(dual, dual.gradient, _ROUGH)
+        return abs(self.model.gain)
 
     def step(self, dual: Dual) -> Dual | None:
         """The next iterate, or None if no step helps."""
         # Far from the answer a rough direction serves; near it, the error squares at each step.
         tolerance = max(0.1 * min(dual.error, 1) ** 2, 0.3 * self._tol)
-        direction = dual.laplacian.solve(dual.gradient, tolerance)
+        model, self.model = self.model or self._model(dual, _load(dual), tolerance), None
+        direction, complete = model.change, self.crosses or dual.tessellation.target.is_plain_box
+        self.crosses = model.crosses
+        del model
+        trial = self._search(dual, direction, _SHORTEST_STEP if complete else 1.0)
+        if not (trial or complete):
+            self.crosses = True
+            return self.step(dual)
+        if self.short_steps or not trial:
+            self.draws, self.crosses = self.draws.refined(), True
+        return trial and refilled(trial, 2)
+
+    def _model(self, dual: Dual, load: Floats, tolerance: float) -> Model:
+        self.crosses = self.crosses or dual.disconnected(self._tol)
+        use = self.crosses and not dual.tessellation.target.is_plain_box
+        model = Model(dual, load, tolerance, self.draws if use else None)
+        if load is dual.gradient or dot(model.change, dual.gradient) > model.gain / 10:
+            return model
+        return self._model(dual, dual.gradient, tolerance)  # that was no direction of ascent
+
+    def _search(self, dual: Dual, direction: Floats, shortest: float) -> Dual | None:
+        """Backtrack until few cells are emptied, and the residual falls or the dual rises."""
         spread = float(np.ptp(direction))
-        if not spread > 0:
+        if not 0 < spread < np.inf:
             return None
         length = min(_GROWTH * max(self._length, self._change / spread), 1)
-        while length >= _SHORTEST_STEP:
+        shortest = min(shortest, length)
+        # Each step that empties cells tolerates fewer, so that refilling them cannot cycle.
+        share = _EMPTIED * min(3 * dual.l1_error, 1)
+        allowed = self._tolerated * (share * len(direction) + _FEW_EMPTIED)
+        floor = np.minimum(EMPTY * dual.wanted, dual.mass / 2)
+        while length >= shortest:
             trial = dual.at(dual.tessellation.weights + length * direction)
-            emptied = trial.tessellation.empty_cells
-            emptied = emptied or int(np.sum(trial.mass < self._floor * trial.wanted))
-            if not emptied and _improves(dual, trial, direction, length):
+            emptied = trial.tessellation.empty_cells - dual.tessellation.empty_cells
+            emptied = emptied if emptied > allowed else int(np.sum(trial.mass < floor))
+            if emptied <= allowed and _improves(dual, trial, direction, length):
                 self._length, self._change = length, length * spread
+                self._tolerated *= 0.9 if emptied else 1
                 return trial
             del trial
-            length /= 2 if emptied < _FEW else 4
+            length /= 2 if emptied < 10 * (allowed + 1) else 4
         return None
+
+
+def _load(dual: Dual) -> Floats:
+    """The mass to add to each cell, in Newton's method on the k-th roots of the masses.
+
+    In k dimensions those roots are lengths, which are nearly linear in the weights.
+    """
+    if dual.error < _LINEAR:
+        return dual.gradient
+    k, mass = (
+        dual.tessellation.target.intrinsic_dimension,
+        np.maximum(dual.mass, EMPTY * dual.wanted),
+    )
+    goal = k * mass * np.maximum(dual.wanted / mass, 1 / _SHRINKAGE) ** (1 / k)
+    return goal * (k * mass.sum() / goal.sum()) - k * mass
 
 
 def _improves(dual: Dual, trial: Dual, direction: Floats, length: float) -> bool:
@@ -57,7 +117,7 @@ def _improves(dual: Dual, trial: Dual, direction: Floats, length: float) -> bool
     if _norm(trial) <= (1 - length / 10) * _norm(dual):
         return trial.value >= dual.value - dual.noise
     promised = length * dot(direction, dual.gradient)
-    return promised > dual.noise and trial.value - dual.value >= promised / 10
+    return promised > dual.noise and trial.value - dual.value >= promised / 20
 
 
 def _norm(dual: Dual) -> float:

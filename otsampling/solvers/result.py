@@ -26,7 +26,7 @@ class History:
     Attributes
     ----------
     wasserstein : ndarray
-        The square root of the dual value, floored at 0.
+        In `sample`, W₂ to within 2%. In `transport`, the root of the dual: a lower bound on W₂.
     mass_error : ndarray
         The largest error of a cell's mass, relative to what it should hold.
     l1_error : ndarray
@@ -96,9 +96,11 @@ class Recorder:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def record(self, dual: Dual, sites: Sites, points: Callable[[], Floats]) -> None:
-        """Note an iterate. Its points are fetched only if a callback wants them."""
-        number, distance = len(self), _wasserstein(dual)
+    def record(
+        self, dual: Dual, sites: Sites, points: Callable[[], Floats], gain: float = 0
+    ) -> None:
+        """Note an iterate whose dual is ``gain`` below W₂². Its points are fetched on demand."""
+        number, distance = len(self), _wasserstein(dual, gain)
         self._rows.append((distance, dual.error, dual.l1_error, time.perf_counter() - self._began))
         _log.info("iteration %d: wasserstein %.9g, mass error %.3g", number, distance, dual.error)
         if self._callback is not None:
@@ -123,8 +125,8 @@ class Recorder:
         return result
 
 
-def _wasserstein(dual: Dual) -> float:
-    return max(dual.value, 0.0) ** 0.5 * dual.tessellation.target.frame.scale
+def _wasserstein(dual: Dual, gain: float = 0) -> float:
+    return max(dual.value + gain, 0.0) ** 0.5 * dual.tessellation.target.frame.scale
 
 
 def _user_weights(dual: Dual, sites: Sites) -> Floats:

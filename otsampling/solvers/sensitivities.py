@@ -1,58 +1,57 @@
 """How cells respond, to first order, when their sites move or their weights change."""
 
-from typing import NamedTuple, Self
+import numpy as np
 
 from otsampling._jit import inline, kernel
 from otsampling._types import Floats
+from otsampling.geometry.torus import shortest
 from otsampling.power.tessellation import Edges
-from otsampling.solvers.dual import Dual
-from otsampling.solvers.linear.laplacian import Laplacian
+from otsampling.solvers.model import Model
 
 _LONG_MOVE = 1.5  # a move of this many cell widths is beyond first order
+_TRUSTED = 0.3  # a cell whose mass changes by more than this factor keeps its barycenter
 
 
-class Sensitivities(NamedTuple):
-    """A linear model of a diagram: a weight change x removes ``L x`` from the shortfall."""
+def offsets(model: Model) -> Floats:
+    """From each site to the barycenter that its cell has at the model's maximum."""
+    cells = model.dual.cells
+    mass, moment = cells.mass.copy(), cells.moment.copy()
+    if model.crossings:
+        for name, sign in ("taker", 1), ("donor", -1):
+            site = model.crossings.records[name]
+            mass += sign * np.bincount(site, model.flow, len(mass))
+            for column, seen in zip(moment.T, _seen_from(model, name).T, strict=True):
+                column += sign * np.bincount(site, model.flow * seen, len(mass))
+    _divide_changed_moments(cells.edges, model.change, cells.mass, cells.moment, mass, moment)
+    return moment
 
-    dual: Dual
-    laplacian: Laplacian
-    shortfall: Floats
 
-    @classmethod
-    def exact(cls, dual: Dual) -> Self:
-        """The derivative of the true masses."""
-        return cls(dual, dual.laplacian, dual.gradient)
+def predicted_weights(model: Model, goals: Floats, tol: float) -> Floats:
+    """The weights of the model's maximum once the sites have moved to their goals."""
+    dual, diagram = model.dual, model.dual.tessellation
+    move, weights = goals - diagram.sites, diagram.weights.copy()
+    _drop_long_moves(dual.wanted, dual.degree, move, weights)
+    load = np.zeros(len(move)) if model.crossings else model.load.copy()
+    _subtract_mass_gain(dual.edges, move, load)
+    if model.crossings:
+        weights += model.change
+        records = model.crossings.records
+        taker, donor = (
+            np.einsum("ij,ij->i", 2 * _seen_from(model, name) - own, own)
+            for name, own in ((name, move.take(records[name], 0)) for name in ("taker", "donor"))
+        )
+        flow = model.conductance * (taker - donor)
+        load += np.bincount(records["donor"], flow, len(load))
+        load -= np.bincount(records["taker"], flow, len(load))
+    weights += model.laplacian.solve(load, tol)
+    return weights
 
-    @classmethod
-    def connected(cls, dual: Dual) -> Self:
-        """The model in which a border with no density has the conductance min(νᵢ, νⱼ) / |pᵢ − pⱼ|².
 
-        Otherwise a part's surplus must pass through a few short borders, under weights so steep
-        that the linear model fails. The mass that these borders carry is left for the last solve.
-        """
-        edges = dual.edges
-        if edges.conductance.all():
-            return cls.exact(dual)
-        edges = edges._replace(conductance=edges.conductance.copy())
-        shortfall = dual.gradient.copy()
-        _connect(edges, dual.wanted, dual.tessellation.weights, shortfall)
-        return cls(dual, Laplacian(edges, dual.wanted), shortfall)
-
-    def offsets(self, tol: float) -> Floats:
-        """From each site to the barycenter that its cell has once the shortfall is made up."""
-        cells = self.dual.cells
-        offsets, change = cells.moment.copy(), self.laplacian.solve(self.shortfall, tol)
-        _divide_changed_moments(cells.edges, change, cells.mass.copy(), offsets)
-        return offsets
-
-    def weights_for(self, goals: Floats, tol: float) -> Floats:
-        """The weights that make up the shortfall once the sites have moved to their goals."""
-        diagram = self.dual.tessellation
-        move, load, weights = goals - diagram.sites, self.shortfall.copy(), diagram.weights.copy()
-        _drop_long_moves(self.dual.wanted, self.laplacian.degree, move, weights)
-        _subtract_mass_gain(self.dual.edges, move, load)
-        weights += self.laplacian.solve(load, tol)
-        return weights
+def _seen_from(model: Model, end: str) -> Floats:
+    """From the site at one end of each crossing to where it meets mass."""
+    assert model.crossings
+    diagram, (records, points, _) = model.dual.tessellation, model.crossings
+    return shortest(points - diagram.sites.take(records[end], axis=0), diagram.target.period)
 
 
 @inline
@@ -62,20 +61,6 @@ def squared_norm(vectors: Floats, row: int) -> float:
     for axis in range(vectors.shape[1]):
         total += vectors[row, axis] * vectors[row, axis]
     return total
-
-
-@kernel
-def _connect(edges: Edges, wanted: Floats, weights: Floats, shortfall: Floats) -> None:
-    for edge in range(len(edges.first)):
-        if edges.conductance[edge] == 0:
-            i, j, midpoint = edges.first[edge], edges.second[edge], edges.midpoint[edge]
-            gap = 0.0
-            for axis in range(midpoint.shape[1]):
-                gap += (midpoint[0, axis] - midpoint[1, axis]) ** 2
-            edges.conductance[edge] = min(wanted[i], wanted[j]) / gap if gap > 0 else 0.0
-            flow = edges.conductance[edge] * (weights[i] - weights[j])
-            shortfall[i] -= flow
-            shortfall[j] += flow
 
 
 @kernel
@@ -103,7 +88,9 @@ def _subtract_mass_gain(edges: Edges, move: Floats, load: Floats) -> None:
 
 
 @kernel
-def _divide_changed_moments(edges: Edges, change: Floats, mass: Floats, moment: Floats) -> None:
+def _divide_changed_moments(
+    edges: Edges, change: Floats, old_mass: Floats, old_moment: Floats, mass: Floats, moment: Floats
+) -> None:
     for edge in range(len(edges.first)):
         i, j, midpoint = edges.first[edge], edges.second[edge], edges.midpoint[edge]
         flow = edges.conductance[edge] * (change[i] - change[j])
@@ -113,6 +100,7 @@ def _divide_changed_moments(edges: Edges, change: Floats, mass: Floats, moment: 
             moment[i, axis] += flow * midpoint[0, axis]
             moment[j, axis] -= flow * midpoint[1, axis]
     for site in range(len(mass)):
-        scale = 1 / mass[site] if mass[site] > 0 else 0.0
+        trusted = _TRUSTED * old_mass[site] < mass[site] < old_mass[site] / _TRUSTED
+        scale = 1 / (mass[site] if trusted else old_mass[site]) if old_mass[site] > 0 else 0.0
         for axis in range(moment.shape[1]):
-            moment[site, axis] *= scale
+            moment[site, axis] = scale * (moment[site, axis] if trusted else old_moment[site, axis])

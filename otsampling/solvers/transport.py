@@ -41,8 +41,10 @@ def transport(
         Positive, of any scale. By default all equal.
     initial_weights : (n,) array_like, optional
         By default all zero. The solver converges from any.
-    solver : {"newton", "gradient"}
+    solver : {"newton", "multiscale", "gradient"}
         Damped Newton takes a handful of steps; gradient ascent takes some 10 √n cheaper ones.
+        Either starts from coarser problems if the initial weights are poor. "multiscale" is Newton
+        that always does.
     tol : float
         The largest error of a cell's mass, relative to its own share.
     max_iterations : int, optional
@@ -82,7 +84,7 @@ def transport(
         run = Solver(first_dual(target, sites, masses, weights, pool), solver, tol)
         left = None if max_iterations is None else max(max_iterations - len(recorder), 0)
         report(run.dual)
-        run.solve(tol, left, report)
+        run.solve(run.solved, left, report)
         return run
 
     with Workers(workers) as pool:

@@ -179,6 +179,21 @@ class Target(ABC):
         With ``everywhere``, the support of a density function becomes the whole domain.
         """
 
+    def gaps(self, count: int) -> Floats:
+        """(g, 2, d) points that face each other across gaps where cells have no border.
+
+        They are in the working frame, and as accurate as the spacing of ``count`` draws.
+        """
+        return np.empty((0, 2, self.dimension))
+
+    @property
+    def is_plain_box(self) -> bool:
+        """Whether the density is the same all over the bounding box."""
+        if not (self.uniform and self.intrinsic_dimension == self.dimension):
+            return False
+        box = np.diff(np.reshape(self.bounds, (2, -1)), axis=0).prod()
+        return not self.frame.projection and bool(self.area >= (1 - 1e-12) * box)
+
     def cube_map(self) -> CubeMap:
         """A map of the unit cube over the support, which follows the density's marginals."""
         raise NotImplementedError

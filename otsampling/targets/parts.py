@@ -1,4 +1,4 @@
-"""How the triangles of a surface are connected, and ribbons that join its separate parts.
+"""How the triangles of a surface are connected, and where its separate parts come nearest.
 
 Vertices are welded by position, through a 64-bit hash of their coordinates. The sum of the hashes
 then names a side or a triangle, whichever way round it is listed.
@@ -7,15 +7,12 @@ then names a side or a triangle, whichever way round it is listed.
 import numpy as np
 
 from otsampling._jit import inline, kernel
-from otsampling._types import Floats, Indices, Mask
-from otsampling.geometry.order import spatial_order
+from otsampling._types import Floats, Indices
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio
-_ANCHORS = np.array(
-    [[[0.57, 0.31, 0.12], [0.14, 0.23, 0.63]], [[0.19, 0.68, 0.13], [0.47, 0.11, 0.42]]]
-)
-"""The barycentric ends of a ribbon, on each of its two triangles. They follow no symmetry, so
-that the ribbon has an area."""
+_PER_PART, _BY_AREA = 6, 512  # points that show which parts are neighbours
+_ALTERNATIONS = 3  # of taking the nearest point on the other part
+_APART = 100.0  # in a fourth coordinate, this keeps a search within one part
 
 
 def position_keys(points: Floats) -> Indices:
@@ -45,44 +42,45 @@ def shared_sides(keys: Indices) -> Indices:
     return np.column_stack([order.take(same), order.take(same + 1)])
 
 
-def ribbons(corners: Floats, keys: Indices) -> Floats:
-    """(2r, 3, 3) triangles that join the parts into one. A common vertex does not join two.
+def nearest_between(centers: Floats, part: Indices, points: Floats, face: Indices) -> Floats:
+    """(g, 2, 3) where neighbouring parts come nearest, among points that lie on some faces.
 
-    Triangles that follow each other along a Hilbert curve are near, and lead through every part.
-    Of those steps, the shortest that join anything are taken.
+    Each face has a centre and a part. Parts are neighbours if a Delaunay edge joins them.
     """
-    group = np.arange(len(corners))
-    if _join(group, shared_sides(keys) // 3).sum() == len(corners) - 1:
-        return corners[:0]
-    centers = corners.sum(axis=1)
-    order = spatial_order(centers)
-    lengths = np.linalg.norm(np.diff(centers[order], axis=0), axis=1)
-    steps = np.column_stack([order[:-1], order[1:]])[np.argsort(lengths, kind="stable")]
-    ends = np.einsum("eak,rekd->read", _ANCHORS, corners[steps[_join(group, steps)]])
-    return ends.reshape(-1, 4, 3)[:, [0, 1, 2, 1, 2, 3]].reshape(-1, 3, 3)
+    from scipy.spatial import Delaunay, KDTree
+
+    rng = np.random.default_rng(0)
+    order = np.lexsort((rng.random(len(part)), part))
+    some = order[np.arange(len(part)) - part[order].searchsorted(part[order]) < _PER_PART]
+    lifted = np.column_stack([np.vstack([centers[some], points]), _APART * part[np.r_[some, face]]])
+    coarse = lifted[np.r_[: len(some), len(some) + rng.permutation(len(points))[:_BY_AREA]]]
+    corners = Delaunay(coarse[:, :3], qhull_options="QJ").simplices
+    ends = coarse[corners[:, np.transpose(np.triu_indices(4, 1))].reshape(-1, 2)]
+    ends = ends[ends[:, 0, 3] != ends[:, 1, 3]]
+    ends = ends[np.argsort(np.square(ends[:, 0, :3] - ends[:, 1, :3]).sum(axis=1), kind="stable")]
+    ends = ends[np.unique(np.sort(ends[:, :, 3]) @ [1, 1j], return_index=True)[1]]
+    tree = KDTree(lifted, balanced_tree=False)
+    for end in (0, 1) * _ALTERNATIONS:
+        ends[:, end] = lifted[
+            tree.query(np.column_stack([ends[:, 1 - end, :3], ends[:, end, 3]]))[1]
+        ]
+    return ends[:, :, :3]
 
 
 def connected(count: int, pairs: Indices) -> Indices:
     """For each of ``count`` items, the first one that a chain of pairs leads to."""
     group = np.arange(count)
-    _join(group, pairs)
+    _merge(group, pairs)
     while ((further := group[group]) != group).any():
         group = further
     return group
 
 
-def _join(group: Indices, pairs: Indices) -> Mask:
-    """Merge the groups of each pair in turn, and tell which pairs had been apart."""
-    apart = np.empty(len(pairs), np.bool_)
-    _merge(group, pairs, apart)
-    return apart
-
-
 @kernel
-def _merge(group: Indices, pairs: Indices, apart: Mask) -> None:
+def _merge(group: Indices, pairs: Indices) -> None:
     for row in range(len(pairs)):
         a, b = _root(group, pairs[row, 0]), _root(group, pairs[row, 1])
-        group[max(a, b)], apart[row] = min(a, b), a != b
+        group[max(a, b)] = min(a, b)
 
 
 @inline

@@ -1,8 +1,4 @@
-"""A surface as the cells see it: facets with a density, and auxiliary triangles that have none.
-
-Those belong to the solvers' background alone. Ribbons join the separate parts. A flat square
-through the surface lets any sites be given cells.
-"""
+"""A surface as the cells see it: facets with a density."""
 
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -14,8 +10,6 @@ from otsampling.geometry.facets import Facets, SurfaceMeasure
 from otsampling.geometry.order import spatial_order
 from otsampling.targets.simplices import sizes
 
-RIBBON, SQUARE = -1, -2
-"""The faces of facets that are no part of the surface."""
 _FLATTEST = 1e-15  # area over the squared sides, below which a triangle's plane is round-off
 _LARGEST = 1 / 128  # of the area: larger facets are quartered, so that threads can share them
 
@@ -42,12 +36,6 @@ class Patches(NamedTuple):
     face: Indices
     """(m,) the mesh's face that each is part of."""
 
-    @classmethod
-    def massless(cls, corners: Floats, kind: int) -> Self:
-        """Triangles of a `RIBBON` or the `SQUARE`."""
-        corners = corners[has_plane(corners)]
-        return cls(corners, np.zeros((len(corners), 3)), np.full(len(corners), kind))
-
     def take(self, rows: Indices) -> Self:
         """Some of the triangles."""
         return type(self)(self.corners.take(rows, 0), self.density.take(rows, 0), self.face[rows])
@@ -71,39 +59,20 @@ class Patches(NamedTuple):
 
 
 class PatchTree:
-    """Patches in a tree, with their three measures."""
+    """Patches in a tree, with their two measures."""
 
     def __init__(self, patches: Patches) -> None:
         corners = patches.corners
         self.patches = patches.take(spatial_order(corners[:, 0] + corners[:, 1] + corners[:, 2]))
         self.facets = Facets.indexed(self.patches.corners)
         self.measure = SurfaceMeasure.on(self.facets, self.patches.density)
-        self._background: tuple[int, SurfaceMeasure] | None = None
 
     @cached_property
     def domain(self) -> SurfaceMeasure:
         """The uniform measure on the surface."""
-        return self._stepped(np.where(self.patches.face >= 0, 1.0, 0.0))
-
-    def background(self, count: int) -> SurfaceMeasure:
-        """The uniform measure on the surface, with the auxiliary triangles, for this many cells.
-
-        Each triangle of a ribbon weighs as much as a cell: enough to give a border conductance, and
-        too little to hold many cells. The square weighs as much as the surface.
-        """
-        face = self.patches.face
-        if face.min() >= 0:
-            return self.domain
-        last = self._background
-        if last is None or last[0] != count:
-            areas, values = sizes(self.patches.corners), np.ones(len(face))
-            area, ribbon, square = areas[face >= 0].sum(), face == RIBBON, face == SQUARE
-            values[ribbon] = area / (max(count, ribbon.sum()) * areas[ribbon])
-            values[square] = area / (square.sum() * areas[square])
-            last = self._background = count, self._stepped(values)
-        return last[1]
-
-    def _stepped(self, values: Floats) -> SurfaceMeasure:
-        if (self.patches.density == values[:, None]).all():
-            return self.measure
-        return SurfaceMeasure.on(self.facets, values[:, None].repeat(3, axis=1))
+        ones = np.ones_like(self.patches.density)
+        return (
+            self.measure
+            if (self.patches.density == 1).all()
+            else SurfaceMeasure.on(self.facets, ones)
+        )

@@ -15,8 +15,14 @@ from otsampling.targets.base import Target
 from otsampling.targets.draw import draw_from_triangles, uniform_pairs
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import approximate, evaluate
-from otsampling.targets.parts import distinct, position_keys, ribbons
-from otsampling.targets.patches import RIBBON, Patches, PatchTree, has_plane
+from otsampling.targets.parts import (
+    connected,
+    distinct,
+    nearest_between,
+    position_keys,
+    shared_sides,
+)
+from otsampling.targets.patches import Patches, PatchTree, has_plane
 from otsampling.targets.simplices import flatten, sizes
 
 THICKNESS = 1e-6
@@ -58,15 +64,13 @@ class Surface(Target):
             raise ValueError("the mesh has zero area: its faces' vertices lie on lines")
         keys = keys.take(face, axis=0)
         pieces = overlaps.in_space(corners, keys)
-        kept = np.flatnonzero(np.bincount(pieces.row))
-        self.solid_faces = face[kept]
-        bridges = Patches.massless(ribbons(corners.take(kept, 0), keys.take(kept, 0)), RIBBON)
+        self.solid_faces = face[np.flatnonzero(np.bincount(pieces.row))]
         if not (density is None or callable(density)):
             values = _checks.per_vertex(_checks.density(density), len(points))
             density = pieces.of(values[triangles[face]])
         corners, face = pieces.of(corners), face[pieces.row]
         self.area = float(sizes(corners).sum()) * self.frame.scale**2
-        self.tree = PatchTree(self._weigh(corners, face, density).refined().plus(bridges))
+        self.tree = PatchTree(self._weigh(corners, face, density).refined())
 
     def _weigh(self, corners: Floats, face: Indices, density: Density) -> Patches:
         """``density`` is None, a function, or the (m, 3) values at the corners."""
@@ -134,9 +138,20 @@ class Surface(Target):
         u, v = uniform_pairs(count, rng, True)
         return self.lift(draw_from_triangles(corners, density, self._areas, u, v))
 
+    def gaps(self, count: int) -> Floats:
+        faces, (corners, _, face) = self.faces[self.solid_faces], self.tree.patches
+        part = np.zeros(len(self.faces), np.intp)
+        sides = shared_sides(position_keys(self.vertices)[faces])
+        part[self.solid_faces] = connected(len(faces), sides // 3)
+        if not part.any():
+            return super().gaps(count)
+        points = self.draw_by_area(count, np.random.default_rng(0))
+        facet = nearest(self.tree.domain, points, np.inf)[0]
+        return nearest_between(corners.mean(axis=1), part[face], points, facet)
+
     def flattened(self, share: float, *, everywhere: bool) -> Target:
         flat, patches = copy(self), self.tree.patches
-        values = flatten(patches.density, self._areas, share, everywhere & (patches.face >= 0))
+        values = flatten(patches.density, self._areas, share, everywhere)
         flat.tree = PatchTree(patches._replace(density=values))
         flat.function = None if everywhere else self.function
         vars(flat).pop("_areas", None)  # a new tree may order its facets differently

@@ -10,7 +10,7 @@ _ROTATION_STEPS = 200  # every third step halves the bracket, and 60 halvings ex
 
 
 class IntervalInitialization(Initialization[IntervalTessellation]):
-    """Quantiles cross the gaps of a density, so it needs no background."""
+    """Quantiles cross the gaps of a density, so no solver takes a step."""
 
     def exact(self, diagram: IntervalTessellation, masses: Floats) -> IntervalTessellation:
         shares = np.append(0, np.cumsum(masses[diagram.order], dtype=np.longdouble))

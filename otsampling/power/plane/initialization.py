@@ -9,9 +9,7 @@ import numpy as np
 
 from otsampling._types import Floats
 from otsampling.power.kinds import Initialization
-from otsampling.power.plane.blur import Blur
 from otsampling.power.plane.tessellation import PlaneTessellation
-from otsampling.power.tessellation import Cells
 from otsampling.targets.region import Region
 
 _SITES_PER_KNOT = 4  # times √n: between knots the sites' own noise averages out
@@ -20,20 +18,10 @@ _INSET = 0.999  # keeps the outermost cells off the walls
 
 
 class PlaneInitialization(Initialization[PlaneTessellation]):
-    """The background is uniform on the bounding box, unless it is the blurred region."""
-
-    blurs = True
-    _blur: Blur | None = None
+    """Matches quantiles."""
 
     def spread(self, diagram: PlaneTessellation) -> PlaneTessellation:
         return diagram.update(initial_weights(diagram.target, diagram.sites))
-
-    def background(self, diagram: PlaneTessellation, width: float = 0) -> Cells | None:
-        region = diagram.target
-        if width:
-            self._blur = self._blur or Blur(region, len(diagram.sites))
-            return diagram.integrate(self._blur.measure(width))
-        return None if region.measure is region.background else diagram.integrate(region.background)
 
 
 def initial_weights(region: Region, sites: Floats) -> Floats:

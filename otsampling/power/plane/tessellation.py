@@ -13,11 +13,11 @@ from otsampling.power.plane.builder import DiagramBuilder
 from otsampling.power.plane.fragments import cut_into_fragments
 from otsampling.power.plane.integrals import integrate_cells
 from otsampling.power.plane.shapes import cell_shapes
-from otsampling.power.plane.site_tree import build_tree, locate
+from otsampling.power.plane.site_tree import SiteTree, build_tree, locate
 from otsampling.power.tessellation import Cells, Fragments, Tessellation
 from otsampling.targets.region import Measure, Region
 
-_QUERIES_PER_TASK = 1 << 14
+_QUERIES_PER_TASK = 1 << 12
 
 
 @dataclass(eq=False, repr=False)
@@ -61,10 +61,17 @@ class PlaneTessellation(Tessellation):
         return cell_shapes(region, self.sites, self.rings, coverage)
 
     def locate(self, points: Floats, workers: Workers) -> Indices:
-        owner = np.empty(len(points), np.int64)
+        return _locate(self.tree, points, workers)
 
-        def run(rows: slice) -> None:
-            locate(self.tree, points[rows], np.empty(STACK_SIZE, np.int64), owner[rows])
+    def nearest(self, sites: Floats, weights: Floats, points: Floats, workers: Workers) -> Indices:
+        return _locate(build_tree(sites, weights, self.target.walls, workers), points, workers)
 
-        workers.map(run, [slice(*span) for span in spans(len(points), _QUERIES_PER_TASK)])
-        return owner
+
+def _locate(tree: SiteTree, points: Floats, workers: Workers) -> Indices:
+    owner = np.empty(len(points), np.int64)
+
+    def run(rows: slice) -> None:
+        locate(tree, points[rows], np.empty(STACK_SIZE, np.int64), owner[rows])
+
+    workers.map(run, [slice(*span) for span in spans(len(points), _QUERIES_PER_TASK)])
+    return owner

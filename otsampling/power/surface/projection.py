@@ -28,33 +28,25 @@ class SurfaceProjection(Projection[SurfaceTessellation]):
             _project(diagram.tree.measure, diagram.tiling, start, stop, Probe.fresh(), points)
 
         diagram.workers.map(run, range(len(starts) - 1))
-        return self._avoid_zeros(target.lift(points)) if target.function else target.lift(points)
+        return target.lift(points)
+
+    def lift(self, points: Floats) -> Floats:
+        return self.diagram.target.lift(points)
+
+    def contains(self, points: Floats) -> Mask:
+        """A density function's approximation, onto which `project` goes, exceeds its support."""
+        target = self.diagram.target
+        if not target.function:
+            return np.ones(len(points), np.bool_)
+        return target.given_density(target.frame.outward(points)) > 0
 
     def tangential(self, offsets: Floats) -> Floats:
         return self.project(self.diagram.sites + offsets) - self.diagram.sites
 
-    def diverted(self, goals: Floats, projected: Floats) -> Mask:
-        change, move = projected - goals, goals - self.diagram.sites
+    def diverted(self, goals: Floats, allowed: Floats) -> Mask:
+        change, move = allowed - goals, goals - self.diagram.sites
         allowed = _CURVATURE**2 * np.einsum("ij,ij->i", move, move)
         return np.einsum("ij,ij->i", change, change) > allowed
-
-    def _supports(self, points: Floats) -> Mask:
-        return self.diagram.target.given_density(self.diagram.target.frame.outward(points)) > 0
-
-    def _avoid_zeros(self, points: Floats) -> Floats:
-        """A density function's approximation exceeds its support. A point out there is replaced
-        by the middle of its cell's nearest fragment that is inside, or else to its site."""
-        outside = np.flatnonzero(~self._supports(points))
-        goals = points.copy()
-        points[outside] = self.diagram.sites[outside]
-        for owner, corners, _ in self.diagram.fragments(outside):
-            centers = self.diagram.target.lift(corners.mean(axis=1))
-            inside = self._supports(centers)
-            owner, centers = owner[inside], centers[inside]
-            order = np.argsort(np.square(centers - goals[owner]).sum(axis=1), kind="stable")
-            sites, first = np.unique(owner[order], return_index=True)
-            points[sites] = centers[order[first]]
-        return points
 
 
 @kernel

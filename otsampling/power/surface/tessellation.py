@@ -7,37 +7,32 @@ from typing import Self
 import numpy as np
 
 from otsampling._types import Floats, Geometries, Indices
-from otsampling.geometry.facets import SurfaceMeasure
 from otsampling.power.surface.candidates import WeightedSites
 from otsampling.power.surface.fragments import border_lines, cut_into_fragments, multipolygons
 from otsampling.power.surface.integrals import integrate_cells
 from otsampling.power.surface.tiling import Tiling, tile
 from otsampling.power.tessellation import Cells, Fragments, Tessellation
-from otsampling.targets.patches import PatchTree
 from otsampling.targets.surface import Surface
 
 
 @dataclass(eq=False, repr=False)
 class SurfaceTessellation(Tessellation):
-    """Cells made of flat pieces, on the target's facets or on those and an auxiliary square."""
+    """Cells made of flat pieces, on the target's facets."""
 
     target: Surface
-    with_square: PatchTree | None = None
     earlier: InitVar[Tiling | None] = None
 
     def __post_init__(self, earlier: Tiling | None) -> None:
-        self.tree = self.with_square or self.target.tree
+        self.tree = self.target.tree
         sites = WeightedSites(self.sites, self.weights)
         self.tiling = tile(self.tree.facets, sites, self.workers, earlier)
 
     def update(self, weights: Floats, sites: Floats | None = None) -> Self:
-        if sites is not None and self.with_square:
-            return type(self)(self.target, sites, weights, self.workers)  # without the square
         sites = self.sites if sites is None else sites
-        return type(self)(self.target, sites, weights, self.workers, self.with_square, self.tiling)
+        return type(self)(self.target, sites, weights, self.workers, self.tiling)
 
-    def integrate(self, measure: SurfaceMeasure | None = None, *, edges: bool = True) -> Cells:
-        return integrate_cells(measure or self.tree.measure, self.sites, self.tiling, self.workers)
+    def integrate(self, *, edges: bool = True) -> Cells:
+        return integrate_cells(self.tree.measure, self.sites, self.tiling, self.workers)
 
     def fragments(self, chosen: Indices | None = None) -> Iterator[Fragments]:
         chosen = np.arange(len(self.sites)) if chosen is None else np.array(chosen, np.int64)

@@ -1,0 +1,115 @@
+"""The maximum of a quadratic model of the dual with crossings, by a primal-dual method.
+
+The weight change x and the mass φ that each crossing carries solve
+
+    L x + (what the crossings bring to each cell) = load
+    z = t − (xᵢ − xⱼ) + φ / k,        φ ≥ 0,  z ≥ 0,  φ z = 0.
+
+Each iteration is a Newton step toward φ z = a tenth of what it is. Eliminating φ and z leaves a
+Laplacian in which a crossing has the conductance 1 / (z / φ + 1 / k).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from otsampling._jit import kernel
+from otsampling._types import Floats, Records
+from otsampling.geometry.polygon import larger, smaller
+from otsampling.power.tessellation import Edges
+from otsampling.solvers.crossings import Crossings
+from otsampling.solvers.dual import Dual, dot
+from otsampling.solvers.linear.laplacian import Laplacian
+
+_STATE = np.dtype([(name, "f8") for name in ("flow", "room", "start", "conductance", "base")])
+"""φ, z, and φ z at the start; after a step Δ of xᵢ − xⱼ, φ is ``base + conductance × Δ``."""
+_FIRST_FLOW = 0.03  # of the largest mass error
+_CENTRING = 0.1  # of φ z, at each step. Neither φ nor z may fall below this share of itself.
+_WORST, _TOTAL = 0.3, 0.5  # of the largest and the summed load: the mismatch at which to stop
+_MOST_ITERATIONS = 25  # ten are usual from a poor start, and three from a good one
+
+
+class Maximum(NamedTuple):
+    """Where a model of the dual is highest."""
+
+    change: Floats
+    """(n,) of the weights."""
+    gain: float
+    """By how much the model rises."""
+    laplacian: Laplacian
+    """Minus the model's Hessian there."""
+    state: Records
+    """The ``flow`` and the ``conductance`` of each crossing."""
+
+
+def maximize(dual: Dual, crossings: Crossings, load: Floats, tolerance: float) -> Maximum:
+    """The maximum, accurate enough for a step that removes most of the load."""
+    records, _, edges = crossings
+    wanted, change = dual.wanted, np.zeros(len(load))
+    level, total = min(float(np.abs(load / wanted).max()), 1.0), float(np.abs(load).sum())
+    state, product = np.empty(len(records), _STATE), 1.0
+    _start(records, wanted, _FIRST_FLOW * level, state)
+    for _ in range(_MOST_ITERATIONS):
+        residual, system = load.copy(), edges._replace(conductance=edges.conductance.copy())
+        _linearize(records, state, _CENTRING * product, change, system, residual)
+        laplacian = Laplacian(system, wanted)
+        step = laplacian.solve(residual, max(tolerance, _CENTRING * level * min(product, 1)))
+        product, worst, mismatch, spent = _advance(records, state, wanted, step, change)
+        if worst < _WORST * level and mismatch < _TOTAL * total:
+            break
+    drop = change.take(edges.first) - change.take(edges.second)
+    gain = dot(load, change) - dot(edges.conductance * drop, drop) / 2 - spent
+    return Maximum(change, gain, laplacian, state)
+
+
+@kernel
+def _start(records: Records, wanted: Floats, share: float, state: Records) -> None:
+    for row in range(len(records)):
+        crossing, own = records[row], state[row]
+        own.flow = share * smaller(wanted[crossing.taker], wanted[crossing.donor])
+        own.room = crossing.slack + own.flow / crossing.conductance
+        own.start = own.flow * own.room
+
+
+@kernel
+def _linearize(
+    records: Records, state: Records, goal: float, change: Floats, system: Edges, residual: Floats
+) -> None:
+    """Subtract what the borders and the crossings carry, and add the crossings' conductances."""
+    for edge in range(len(system.first)):
+        i, j = system.first[edge], system.second[edge]
+        flow = system.conductance[edge] * (change[i] - change[j])
+        residual[i] -= flow
+        residual[j] += flow
+    for row in range(len(records)):
+        crossing, own = records[row], state[row]
+        i, j = np.uint64(crossing.taker), np.uint64(crossing.donor)
+        room = crossing.slack - (change[i] - change[j]) + own.flow / crossing.conductance
+        own.conductance = 1 / (own.room / own.flow + 1 / crossing.conductance)
+        own.base = own.flow + own.conductance * (goal * own.start / own.flow - room)
+        system.conductance[np.uint64(crossing.edge)] += own.conductance
+        residual[i] -= own.base
+        residual[j] += own.base
+
+
+@kernel
+def _advance(
+    records: Records, state: Records, wanted: Floats, step: Floats, change: Floats
+) -> tuple[float, float, float, float]:
+    """Take a step. Return the mean of φ z over its start; the largest relative and the summed
+    mismatch between φ and k · max(xᵢ − xⱼ − t, 0); and what the crossings take off the gain."""
+    for site in range(len(change)):
+        change[site] += step[site]
+    product, worst, mismatch, spent = 0.0, 0.0, 0.0, 0.0
+    for row in range(len(records)):
+        crossing, own = records[row], state[row]
+        i, j = np.uint64(crossing.taker), np.uint64(crossing.donor)
+        flow = own.base + own.conductance * (step[i] - step[j])
+        depth = change[i] - change[j] - crossing.slack
+        own.room = larger(flow / crossing.conductance - depth, _CENTRING * own.room)
+        own.flow = larger(flow, _CENTRING * own.flow)
+        product += own.flow * own.room / own.start
+        error = abs(crossing.conductance * larger(depth, 0.0) - own.flow)
+        worst, mismatch = larger(worst, error / smaller(wanted[i], wanted[j])), mismatch + error
+        spent += own.flow * larger(depth - 0.5 * own.flow / crossing.conductance, 0.0)
+    return product / len(records), worst, mismatch, spent
