@@ -6,10 +6,10 @@ from otsampling._jit import kernel
 from otsampling._types import Floats
 from otsampling.power.tessellation import Cells
 from otsampling.solvers import sensitivities
-from otsampling.solvers.dual import Dual
+from otsampling.solvers.dual import Dual, dot
 from otsampling.solvers.model import Model
 from otsampling.solvers.newton import Newton
-from otsampling.solvers.refill import EMPTY
+from otsampling.solvers.refill import EMPTY, squares
 from otsampling.solvers.sensitivities import squared_norm
 from otsampling.solvers.solve import Solver
 
@@ -24,6 +24,7 @@ _MANY_EMPTY = 0.005  # of the cells: a prediction that empties more has failed
 _OVERFULL = 10  # and so has one that gives a cell this many times its mass
 _PREDICTION = 0.05  # the tolerance of linear solves that only predict
 _FINEST_PREDICTION = 1e-3  # below this, what is left is second order
+_SMALL_MOVE = 0.05
 _MOST_FAILURES = 99
 _COMPACT = 1.5  # variance × degree / mass; a hexagon has 0.28, and a cell that spans a gap far more
 
@@ -53,7 +54,11 @@ class Lloyd:
     def move(self, goals: Floats) -> None:
         """Move the sites, under predicted weights or, if those fail, under equal ones."""
         solver, equal = self.solver, np.zeros(len(goals))
-        predict = self._failures < _MOST_FAILURES
+        moved = dot(squares(goals - solver.dual.tessellation.sites), solver.dual.wanted)
+        crosses = getattr(solver.rule, "crosses", False) and solver.dual.tessellation.target
+        predict = self._failures < _MOST_FAILURES and not (
+            crosses and moved > _SMALL_MOVE * solver.dual.value
+        )
         solver.dual = solver.dual.at(self._weights_for(goals) if predict else equal, goals)
         if predict and _failed(solver.dual):
             voronoi = solver.dual.at(equal)  # where every site inside has a cell
@@ -85,12 +90,12 @@ class Accelerated(Lloyd):
             self.most_moves = 10
 
     def balance(self) -> float:
-        self._far = self._far or self.solver.dual.l1_error > _LINEAR
+        self._far = self._far or self.solver.dual.l1_error > 2 * _LINEAR
         self.solver.solve(self._close)
         return self._model.gain
 
     def _close(self, dual: Dual) -> bool:
-        if dual.l1_error > _LINEAR or (self._far and dual.error > _LINEAR):
+        if dual.l1_error > 1.5 * _LINEAR or (self._far and dual.error > _LINEAR):
             return self.solver.solved(dual)
         return self._newton.remaining(dual) <= self._remaining * dual.value or self.solver.solved(
             dual

@@ -27,7 +27,9 @@ _CROSSING = np.dtype(
 )
 """``draw`` is −1 where the donor holds no draw, and its barycenter stands in."""
 _CONTRAST = 4.0  # a border's own conductance is a fair model until it grows by this factor
-_ENCLOSED = 0.85  # see `_find_donors`; a cell with a gap along one of six sides has 5/6
+_ROUGH = 0.02
+_BEFORE = 0.5
+_UNEVEN = 0.12  # see `_find_donors`; a gap along one of a cell's six sides makes it 1/6
 
 
 class Crossings(NamedTuple):
@@ -67,7 +69,7 @@ def find_crossings(dual: Dual, draws: Draws) -> Crossings:
     count, k = len(dual.wanted), target.intrinsic_dimension
     donors = np.zeros(count, np.bool_)
     _find_donors(cells, k, np.zeros(count), donors)
-    edges, own = _with_gaps(dual, draws.gaps, donors)
+    edges, least = _with_gaps(dual, draws.gaps, donors, _least_density(dual, donors))
 
     period = np.zeros(target.dimension) if target.period is None else target.period
     sites = _Diagram(
@@ -76,41 +78,62 @@ def find_crossings(dual: Dual, draws: Draws) -> Crossings:
     members, barycenters = draws.members(diagram, donors, dual.mass), dual.barycenters()
     mass = _Mass(draws.points, draws.density ** (1 / k), members, barycenters, dual.mass)
     records = np.empty(2 * len(edges.first), _CROSSING)
-    records = records[: _find(edges, donors, sites, mass, records)]
-
-    # A short border has a low conductance too, but at the same density as what lies behind it.
-    rows = np.flatnonzero(edges.conductance.take(records["edge"]) > 0)
-    edge = records["edge"][rows] if own is None else own[records["edge"][rows]]
-    middle = diagram.sites[cells.edges.first[edge]] + cells.edges.midpoint[edge, 0]
-    if not target.uniform:
-        rows = rows[draws.density[records["draw"][rows]] < _CONTRAST * density_at(target, middle)]
-    records = np.delete(records, rows)
+    records = records[: _find(edges, least ** (1 / k), donors, sites, mass, records)]
+    if dual.l1_error > _ROUGH:
+        early = _BEFORE / len(draws.points) / records["conductance"]
+        records["slack"] = np.maximum(records["slack"] - early, 0)
     points = draws.points.take(records["draw"], axis=0)
     without = records["draw"] < 0
     points[without] = barycenters[records["donor"][without]]
     return Crossings(records, points, edges)
 
 
-def _with_gaps(dual: Dual, gaps: Floats, donors: Mask) -> tuple[Edges, Indices | None]:
-    """The edges, with one for each pair of cells that face each other across a gap; and the place
-    that each had among the diagram's own. Such cells are marked as donors."""
+def _least_density(dual: Dual, donors: Mask) -> Floats:
+    """For each edge, the density above which a draw counts. A short border has a low conductance
+    too, but at the same density as what lies behind it."""
     diagram, (first, second, conductance, midpoint) = dual.tessellation, dual.edges
+    least = np.where(conductance > 0, np.inf, 0)
+    if not diagram.target.uniform:
+        rows = np.flatnonzero((conductance > 0) & (donors.take(first) | donors.take(second)))
+        middle = diagram.sites.take(first.take(rows), axis=0) + midpoint[:, 0].take(rows, axis=0)
+        least[rows] = _CONTRAST * density_at(diagram.target, middle)
+    return least
+
+
+def _with_gaps(dual: Dual, gaps: Floats, donors: Mask, least: Floats) -> tuple[Edges, Floats]:
+    """The edges and their least densities, with one more for each pair of cells that face each
+    other across a gap. Such cells are marked as donors."""
+    (first, second, conductance, midpoint), count = dual.edges, len(donors)
     if not len(gaps):
-        return Edges(first, second, conductance, midpoint[:0]), None
-    count = len(donors)
-    ends = np.sort(diagram.locate(np.concatenate(gaps), diagram.workers).reshape(-1, 2))
-    keys = np.setdiff1d(ends @ [count, 1], first.astype(np.int64) * count + second)
+        return Edges(first, second, conductance, midpoint[:0]), least
+    pairs = dual.tessellation.locate(np.concatenate(gaps), dual.tessellation.workers).reshape(-1, 2)
+    keys = np.unique(np.sort(pairs) @ [count, 1])
+    keys = keys[_new(keys // count, keys % count, first, second)]
     low, high = (end[keys % (count + 1) > 0].astype(np.uint32) for end in np.divmod(keys, count))
     donors[low] = donors[high] = True
     places = first.searchsorted(low)
-    columns = (first, low), (second, high), (conductance, 0), (np.arange(len(first)), -1)
-    *merged, own = (np.insert(column, places, more) for column, more in columns)
-    return Edges(*merged, midpoint[:0]), own
+    columns = (first, low), (second, high), (conductance, 0), (least, 0)
+    first, second, conductance, least = (
+        np.insert(column, places, more) for column, more in columns
+    )
+    return Edges(first, second, conductance, midpoint[:0]), least
+
+
+def _new(low: Indices, high: Indices, first: Indices, second: Indices) -> Mask:
+    """Which pairs are no edge."""
+    start, stop = (
+        first.searchsorted(low.astype(first.dtype)),
+        first.searchsorted(low.astype(first.dtype), "right"),
+    )
+    new = np.ones(len(low), np.bool_)
+    for offset in range((stop - start).max(initial=0)):
+        new &= (start + offset >= stop) | (second.take(start + offset, mode="clip") != high)
+    return new
 
 
 @kernel
 def _find_donors(cells: Cells, k: int, flux: Floats, donors: Mask) -> None:
-    """Mark the cells whose density is lower on their borders than inside.
+    """Mark the cells whose density on their borders differs from that inside.
 
     Under a constant density, ∮ρ (x − b)·n = k m around a cell of mass m and barycenter b.
     """
@@ -124,33 +147,38 @@ def _find_donors(cells: Cells, k: int, flux: Floats, donors: Mask) -> None:
         if edges.conductance[edge] == 0:
             donors[i] = donors[j] = True
     for site in range(len(mass)):
-        donors[site] |= flux[site] < _ENCLOSED * k * mass[site] ** 2
+        donors[site] |= abs(flux[site] - k * mass[site] ** 2) > _UNEVEN * k * mass[site] ** 2
 
 
 @kernel
-def _find(edges: Edges, donors: Mask, diagram: _Diagram, mass: _Mass, out: Records) -> int:
+def _find(
+    edges: Edges, least: Floats, donors: Mask, diagram: _Diagram, mass: _Mass, out: Records
+) -> int:
     found = 0
     for edge in range(len(edges.first)):
         taker, donor = edges.first[edge], edges.second[edge]
         for _ in range(2):
-            if donors[donor]:
+            if donors[donor] and least[edge] < np.inf:
                 crossing = out[found]
                 crossing.edge, crossing.taker, crossing.donor = edge, taker, donor
-                found += _measure(crossing, edges.conductance[edge], diagram, mass)
+                found += _measure(crossing, edges.conductance[edge], least[edge], diagram, mass)
             taker, donor = donor, taker
     return found
 
 
 @inline
-def _measure(crossing: np.record, conductance: float, diagram: _Diagram, mass: _Mass) -> bool:
+def _measure(
+    crossing: np.record, conductance: float, least: float, diagram: _Diagram, mass: _Mass
+) -> bool:
     """Fill in a crossing from the donor's draws, and return whether there is one."""
     i, j = crossing.taker, crossing.donor
     slack, distance = _slack(diagram, i, j, mass.barycenters, j)
     width = smaller(diagram.widths[i], diagram.widths[j]) / (2 * distance)
+    least = larger(least, _CONTRAST * conductance / width)
     first, last, crossing.draw = np.inf, -np.inf, -1
     for place in range(mass.members.start[j], mass.members.start[j + 1]):
         row = mass.members.rows[place]
-        if width * mass.root_density[row] > _CONTRAST * conductance:
+        if mass.root_density[row] > least:
             here = _slack(diagram, i, j, mass.points, row)[0]
             crossing.draw = row if here < first else crossing.draw
             first, last = smaller(first, here), larger(last, here)

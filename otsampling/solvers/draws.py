@@ -14,7 +14,7 @@ from otsampling.targets.base import Target
 _PER_CELL = 4  # the first draw behind a gap then lies about a quarter of a cell's mass deep
 _FEWEST = 2048  # so that a few large cells still show their small islands
 _MOST = 1 << 20  # `refine` stops here
-_FOUND = 0.8  # of the draws that some cells should hold; with fewer, the owners are out of date
+_FOUND = 0.97  # of the draws that some cells should hold; with fewer, the owners are out of date
 
 
 class Members(NamedTuple):

@@ -10,6 +10,7 @@ from otsampling.solvers.refill import EMPTY, refilled
 
 _SHORTEST_STEP = 2.0**-40
 _SHORT_STEP = 0.1  # shorter steps mean that the model misses something
+_SQ = 0
 _GROWTH = 2  # of a step over the one before
 _LINEAR = 0.1  # the mass error below which a root of the mass is no more linear than the mass
 _SHRINKAGE = 9  # of a cell's mass in one step; second-order terms empty a cell that shrinks more
@@ -53,7 +54,13 @@ class Newton:
         """The next iterate, or None if no step helps."""
         # Far from the answer a rough direction serves; near it, the error squares at each step.
         tolerance = max(0.1 * min(dual.error, 1) ** 2, 0.3 * self._tol)
-        model, self.model = self.model or self._model(dual, _load(dual), tolerance), None
+        model, self.model = (
+            self.model
+            or self._model(
+                dual, _load(dual) if _SQ or not self.crosses else dual.gradient, tolerance
+            ),
+            None,
+        )
         direction, complete = model.change, self.crosses or dual.tessellation.target.is_plain_box
         self.crosses = model.crosses
         del model
@@ -67,9 +74,12 @@ class Newton:
 
     def _model(self, dual: Dual, load: Floats, tolerance: float) -> Model:
         self.crosses = self.crosses or dual.disconnected(self._tol)
+        plain = load is dual.gradient
         use = self.crosses and not dual.tessellation.target.is_plain_box
+        if dual.least_share < EMPTY:  # nothing tells how such a cell would grow
+            load = np.where(dual.mass < EMPTY * dual.wanted, 0, load)
         model = Model(dual, load, tolerance, self.draws if use else None)
-        if load is dual.gradient or dot(model.change, dual.gradient) > model.gain / 10:
+        if plain or dot(model.change, dual.gradient) > model.gain / 10:
             return model
         return self._model(dual, dual.gradient, tolerance)  # that was no direction of ascent
 
@@ -92,6 +102,8 @@ class Newton:
                 self._length, self._change = length, length * spread
                 self._tolerated *= 0.9 if emptied else 1
                 return trial
+            if not dot(direction, dual.gradient) > 0:
+                return None
             del trial
             length /= 2 if emptied < 10 * (allowed + 1) else 4
         return None
