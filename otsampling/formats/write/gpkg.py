@@ -40,6 +40,7 @@ def write(samples: Samples, path: Path, style: Style) -> None:
 
 def _write_layer(path: Path, kind: str, rows: Rows, fields: dict[str, np.ma.MaskedArray]) -> None:
     pyogrio, crs = gdal.library(), rows.crs
+    key, geometry = unused_name("fid", fields), unused_name("geom", fields)
     if not (crs is None or isinstance(crs, str)):
         crs = "EPSG:4326" if is_wgs84(crs) else crs.to_wkt()
     with warnings.catch_warnings():
@@ -58,8 +59,9 @@ def _write_layer(path: Path, kind: str, rows: Rows, fields: dict[str, np.ma.Mask
                 crs=crs,
                 dataset_options={"VERSION": _GEOPACKAGE_VERSION},
                 layer_options={
-                    "FID": unused_name("fid", fields),
-                    "GEOMETRY_NAME": unused_name("geom", fields),
+                    "FID": key,
+                    "GEOMETRY_NAME": geometry,
+                    "DESCRIPTION": _description({key, geometry, *fields}),
                 },
             )
         except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
@@ -86,15 +88,33 @@ def check_destination(path: PathLike) -> None:
         return
     try:
         with closing(sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True)) as database:
-            columns = {name: _columns(database, name) for name in _LAYERS}
+            foreign = [name for name in _LAYERS if not _is_replaceable(database, name)]
     except sqlite3.Error as error:
         raise ValueError(f"cannot write {path}: {error}; choose another name") from None
-    for name, found in columns.items():
-        if found and "site" not in found:
-            raise ValueError(
-                f"cannot write {path}: it holds another program's layer {name!r}; rename that "
-                "layer, or choose another file"
-            )
+    if foreign:
+        raise ValueError(
+            f"cannot write {path}: it holds another program's layer {foreign[0]!r}, or ours with "
+            "other columns; rename that layer, or choose another file"
+        )
+
+
+def _description(columns: set[str]) -> str:
+    """Marks a layer as ours, for as long as it has the columns that we wrote."""
+    return f"Written by otsampling, with the columns {', '.join(sorted(columns))}"
+
+
+def _is_replaceable(database: sqlite3.Connection, layer: str) -> bool:
+    if not (columns := _columns(database, layer)):
+        return True
+    marks = database.execute("SELECT description FROM gpkg_contents WHERE table_name = ?", [layer])
+    if (mark := marks.fetchone()) is None:
+        return False
+    if mark[0] == _description(columns):
+        return True
+    # Version 0.1.0 left no mark. Without attributes, its layers hold only sites counted from 0.
+    if columns - {"mass"} != {"fid", "geom", "site"}:
+        return False
+    return not database.execute(f"SELECT 1 FROM {layer} WHERE site IS NOT fid - 1").fetchone()
 
 
 @contextmanager

@@ -488,7 +488,11 @@ def test_nothing_outside_the_file_is_loaded(drawing, tmp_path):
     with pytest.raises(ValueError, match="never loaded"):
         ots.read_target(drawing('<use href="more.xml#a"/>'))
     styled = drawing('<style>@import url("hide.css");</style>' + RECT.format(""))
-    assert ots.read_target(styled).area == 1600
+    with pytest.raises(ValueError, match="style sheet, which is never loaded"):
+        ots.read_target(styled)
+    linked = drawing(RECT.format(""), prolog='<?xml-stylesheet href="hide.css"?>')
+    with pytest.raises(ValueError, match="style sheet, which is never loaded"):
+        ots.read_target(linked)
 
 
 DOUBLING = '<path id="0" d="M0 0h1v1"/>' + "".join(
@@ -500,7 +504,15 @@ REFUSED = {
     "draws nothing": RECT.format('fill="none"'),
     "covered by white": SPOT.format("") + RECT.format('fill="white"'),
     "has a filter": '<filter id="f"/>' + RECT.format('filter="url(#f)"'),
-    "filter: 'blur": RECT.format('style="filter: blur(2px)"'),
+    "filter: 'invert": RECT.format('style="filter: invert(1)"'),
+    "more than a blur": (
+        '<filter id="f"><feOffset dx="9"/><feGaussianBlur/></filter>'
+        + RECT.format('filter="url(#f)"')
+    ),
+    "rule '@media": "<style>@media (min-width: 9px) {rect {fill: none}}</style>" + RECT.format(""),
+    "rule '@supports": "<style>@supports (x: 0) {rect {fill: none}}</style>" + RECT.format(""),
+    "rule 'rect:odd": "<style>rect:odd {fill: none}</style>" + RECT.format(""),
+    "rule 'rect": "<style>svg {rect {fill: none}}</style>" + RECT.format(""),
     "blend mode 'screen'": RECT.format('style="mix-blend-mode: screen"'),
     "colour 'color-mix": RECT.format('fill="color-mix(in srgb, red, blue)"'),
     "stroke is a pattern": '<pattern id="p"/>' + RECT.format('stroke="url(#p)"'),
@@ -529,3 +541,40 @@ REFUSED = {
 def test_what_cannot_be_honoured_is_refused(drawing, message, body):
     with pytest.raises(ValueError, match=message):
         ots.read_target(drawing(body))
+
+
+@pytest.mark.parametrize("fill", ["#ffff66", "#ffffcc", "#ccffff", "#f5f5f5"])
+@pytest.mark.parametrize(
+    ("shape", "area"),
+    [('circle cx="50" cy="50" r="45"', 2025 * pi), ('path d="M5 5H95L80 95H20z"', 6750)],
+)
+def test_a_large_pale_shape_is_ink(drawing, fill, shape, area):
+    path = drawing(f'<{shape} fill="{fill}"/><circle cx="35" cy="40" r="5"/>')
+    assert ots.read_target(path).area == pytest.approx(area, rel=1e-3)
+
+
+def test_a_pale_panel_is_paper_or_ink_as_white_says(drawing):
+    panel = '<rect x="10" y="10" width="80" height="80" fill="#f5f5f5"/>'
+    assert ots.read_target(drawing(panel)).area == 6400
+    path = drawing(panel + SPOT.format(""))
+    with pytest.raises(ValueError, match="paper or ink; set white"):
+        ots.read_target(path)
+    assert [ots.read_target(path, white=white).area for white in (0.95, 0.99)] == [100, 6400]
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        '<filter id="f"><feDropShadow dx="2"/></filter>',
+        '<filter id="f"><feGaussianBlur stdDeviation="1"/></filter>',
+        '<filter id="f"><feOffset in="SourceAlpha" dx="2"/><feMerge><feMergeNode/>'
+        '<feMergeNode in="SourceGraphic"/></feMerge></filter>',
+        '<filter id="f"><feFlood result="a"/><feBlend in="SourceGraphic" in2="a" result="b"/>'
+        '<feGaussianBlur in="b"/></filter>',
+        "<style>rect {filter: drop-shadow(1px 1px rgb(0 0 0 / .5)) blur(1px)}</style>",
+        "<style>@import url(fonts.css); @media (min-width: 9px) {.absent {fill: none}}</style>",
+        "<style>@media (prefers-color-scheme: dark) {rect {fill: none}} a:odd {cursor: x}</style>",
+    ],
+)
+def test_what_leaves_a_shape_its_own_ink(drawing, head):
+    assert ots.read_target(drawing(head + RECT.format('filter="url(#f)"'))).area == 1600

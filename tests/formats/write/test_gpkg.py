@@ -144,3 +144,31 @@ def test_any_character_in_a_path(tmp_path, monkeypatch, result, mark):
     write(tmp_path / "Done" / "m.shp")
     (tmp_path / "Done").rename(f"Done{mark}")
     assert column(f"Done{mark}/m.shp", "n") == [1, 2]
+
+
+@pytest.mark.parametrize("layer", ["points", "Points", "cells"])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"site": np.array(["Well A", "Well B"], object), "ph": np.array([7.1, 6.8])},
+        {"site": np.array([12, 40]), "mass": np.array([7.1, 6.8])},
+        {"site": np.arange(2), "mass": np.full(2, 0.5), "ph": np.array([7.1, 6.8])},
+    ],
+)
+def test_a_column_named_site_does_not_make_a_layer_ours(tmp_path, result, layer, columns):
+    path = write(tmp_path / "a.gpkg", columns, layer=layer)
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match="another program's layer"):
+        ots.save(result, path)
+    assert path.read_bytes() == before
+
+
+def test_our_layer_is_replaced_until_a_user_adds_a_column(tmp_path, result):
+    path = tmp_path / "out.gpkg"
+    ots.save(ots.sample_features(write(tmp_path / "a.gpkg"), "n", rng=0), path)
+    ots.save(result, path)
+    assert layers(path) == {"cells": 5, "points": 5}
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("ALTER TABLE points ADD COLUMN ph REAL")
+    with pytest.raises(ValueError, match="'points', or ours with other columns"):
+        ots.save(result, path)

@@ -22,6 +22,7 @@ from otsampling.formats.read.svg.space import (
     view_box,
 )
 from otsampling.formats.read.svg.styles import Style, tag
+from otsampling.formats.read.svg.sheets import OUTSIDE_SHEET
 from otsampling.formats.read.svg.walk import Painter
 from otsampling.geometry.outlines import mended, merge
 from otsampling.render.tone import check_white
@@ -30,7 +31,8 @@ from otsampling.targets.base import Page, Target
 _DEFAULT_SIZE = (300.0, 150.0)  # what a browser gives a drawing that states no size
 _WHITE = 0.99  # editors that convert from CMYK write white as #fefefe
 _BACKDROP_TONE = 0.95  # paper is often drawn a little off white
-_BACKDROP_COVER = 0.5  # of the page: a backdrop may be inset or rounded
+_BACKDROP_COVER = 0.9  # of the page, or of its own box: a backdrop may have rounded corners
+_PANEL_COVER = 0.5  # of the page: a pale rectangle this large may be an inset backdrop
 _WHOLE_PAGE = 0.99  # editors round the corners of the artboard's rectangle
 _ROUNDING = 1e-9  # so that a tone equal to ``white`` is paper
 
@@ -63,6 +65,8 @@ def _parse(file: Path) -> ElementTree.Element:
         root = ElementTree.fromstring(data.lstrip(b" \t\r\n"))
     if tag(root) != "svg":
         raise ValueError("this is XML, but not SVG")
+    if b"<?xml-stylesheet" in data:  # the parser drops this instruction
+        raise ValueError(OUTSIDE_SHEET)
     return root
 
 
@@ -95,12 +99,23 @@ def _ink(patches: list[Patch], page: Page) -> shapely.Geometry:
     area = shapely.box(*page.bounds).area
 
     def is_backdrop(patch: Patch) -> bool:
-        is_pale = not inks(patch.tone, patch.opacity, _BACKDROP_TONE)
-        return is_pale and patch.shape.area >= _BACKDROP_COVER * area
+        if inks(patch.tone, patch.opacity, _BACKDROP_TONE):
+            return False
+        is_rectangle = patch.shape.area >= _BACKDROP_COVER * patch.shape.envelope.area
+        return is_rectangle and patch.shape.area >= _PANEL_COVER * area
 
-    backdrops = list(takewhile(is_backdrop, patches))
-    tones = [1 - patch.opacity * (1 - patch.tone) for patch in backdrops]
-    white = min([_WHITE, *tones]) - _ROUNDING
+    white, doubts = _WHITE - _ROUNDING, []
+    for patch in takewhile(is_backdrop, patches):
+        tone = 1 - patch.opacity * (1 - patch.tone)
+        if patch.shape.area >= _BACKDROP_COVER * area:
+            white = min(white, tone - _ROUNDING)
+        elif tone < white:
+            doubts.append(tone)
+    if doubts and any(inks(patch.tone, patch.opacity, doubts[0] - _ROUNDING) for patch in patches):
+        raise ValueError(
+            f"a large pale rectangle could be paper or ink; set white to {_BACKDROP_TONE} for "
+            f"paper, or to {_WHITE} for ink"
+        )
     if any(inks(patch.tone, patch.opacity, white) for patch in patches):
         return inked(patches, white)
     shapes = [patch.shape for patch in patches]

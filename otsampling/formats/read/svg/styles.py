@@ -1,7 +1,7 @@
 """The CSS cascade: what each element declares, through attributes, style sheets and ``style``."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 from xml.etree.ElementTree import Element
 
@@ -10,6 +10,7 @@ import tinycss2
 
 from otsampling.formats.read.svg import lengths
 from otsampling.formats.read.svg.colours import is_misspelt
+from otsampling.formats.read.svg.sheets import OUTSIDE_SHEET, screen_rules, undecided
 
 Style: TypeAlias = dict[str, str]
 
@@ -52,7 +53,6 @@ _FONT_UNIT = re.compile(r"\dr?e[mx]", re.IGNORECASE)
 _FONT_SIZE = re.compile(r"(?<![\w.])[\d.]+(?:[a-z]+|%)|[x-]*(?:small|large)(?:e?r)?|medium")
 _VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*(?:,((?:[^()]|\([^()]*\))*))?\)")
 _MAX_SUBSTITUTIONS = 16  # in one value: variables may refer to each other in a cycle
-_SCREEN = re.compile(r"(only )?(all|screen)|((all|screen) and )?\(prefers-color-scheme: ?light\)")
 
 
 def tag(element: Element) -> str:
@@ -108,9 +108,11 @@ def declared_styles(root: Element) -> dict[Element, Style]:
     for sheet in root.iter():
         if tag(sheet) == "style":
             rules = tinycss2.parse_stylesheet("".join(sheet.itertext()), True, True)
-            for selector, declarations in _rules(rules):
-                matcher.add_selector(selector, declarations)
+            for selector, block, condition in screen_rules(rules):
+                matcher.add_selector(selector, (_declarations(block), condition))
                 has_rules = True
+        elif sheet.get("rel") == "stylesheet" and "font" not in sheet.get("href", ""):
+            raise ValueError(OUTSIDE_SHEET)
 
     parsed: dict[str, tuple[Style, Style]] = {}  # editors repeat one style on many elements
     styles = {}
@@ -120,32 +122,16 @@ def declared_styles(root: Element) -> dict[Element, Style]:
         if inline not in parsed:
             parsed[inline] = _declarations(inline)
         matches = matcher.match(wrapper) if has_rules else []
-        blocks = [*(block for _, _, pseudo, block in matches if not pseudo), parsed[inline]]
+        matched = [payload for _, _, pseudo, payload in matches if not pseudo]
+        if conditions := [condition for _, condition in matched if condition]:
+            raise undecided(conditions[0])
+        blocks = [*(block for block, _ in matched), parsed[inline]]
         style = _longhands(item for item in element.items() if item[0] not in _CSS_ONLY)
         for importance in (0, 1):
             for block in blocks:
                 style |= block[importance]
         styles[element] = style
     return styles
-
-
-def _rules(rules: list[Any]) -> Iterator[tuple[Any, tuple[Style, Style]]]:
-    """The rules that hold on any screen. As in a viewer, one that makes no sense is skipped."""
-    for rule in rules:
-        if rule.type == "qualified-rule":
-            try:
-                selectors = cssselect2.compile_selector_list(rule.prelude)
-            except (cssselect2.SelectorError, NotImplementedError):
-                continue
-            declarations = _declarations(rule.content)
-            yield from ((selector, declarations) for selector in selectors)
-        elif rule.type == "at-rule" and rule.content:
-            queries = tinycss2.serialize(rule.prelude).lower().split(",")
-            is_for_screen = any(_SCREEN.fullmatch(query.strip()) for query in queries)
-            if rule.lower_at_keyword == "layer" or (
-                rule.lower_at_keyword == "media" and is_for_screen
-            ):
-                yield from _rules(tinycss2.parse_rule_list(rule.content, True, True))
 
 
 def _declarations(block: Any) -> tuple[Style, Style]:

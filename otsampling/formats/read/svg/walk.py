@@ -9,6 +9,7 @@ import shapely
 from otsampling._quoting import quoted
 from otsampling.formats.read.svg import markers
 from otsampling.formats.read.svg.curves import SHAPES, Subpath, pairs
+from otsampling.formats.read.svg.filters import check_filter
 from otsampling.formats.read.svg.lengths import share
 from otsampling.formats.read.svg.links import Links
 from otsampling.formats.read.svg.paint import is_painted
@@ -213,11 +214,7 @@ def _passes_tests(element: Element) -> bool:
 
 def _refuse_effects(style: Style, links: Links) -> None:
     """These move ink or add some, in ways that are not computed here."""
-    if links.linked(style, "filter") is not None:
-        raise ValueError(
-            "it has a filter, such as a blur or a shadow, whose ink has no outline; remove the "
-            "filter, or export a PNG and sample that"
-        )
+    check_filter(style, links)
     if (mode := style.get("mix-blend-mode", "normal")) not in ("normal", "multiply", "darken"):
         raise ValueError(f"it has the blend mode {quoted(mode)}; remove that, or export a PNG")
     for name in ("translate", "rotate", "scale"):
