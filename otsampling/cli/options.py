@@ -67,14 +67,17 @@ class Tone:
         Raise an image's darkness to this power: above 1 for more contrast.
     white
         The tone of an image, in (0, 1], from which it is bare paper.
+    bits
+        How many of a 16-bit image's bits are in use, such as 12.
     """
 
     invert: bool | None = None
     gamma: float | None = None
     white: float | None = None
+    bits: int | None = None
 
     def tone(self) -> dict[str, Any]:
-        return given(invert=self.invert, gamma=self.gamma, white=self.white)
+        return given(invert=self.invert, gamma=self.gamma, white=self.white, bits=self.bits)
 
 
 @Parameter(name="*", group=DOMAIN)
@@ -96,6 +99,8 @@ class Domain(Tone):
         The layer of a map file that holds several, or the band of a GeoTIFF.
     antimeridian
         Whether a map's edges of over 180° cross it, the short way round, or avoid it.
+    per
+        Whether a GeoTIFF holds counts per pixel, or a density per area.
     """
 
     density: Annotated[Path | None, Parameter(metavar="IMAGE")] = None
@@ -104,6 +109,7 @@ class Domain(Tone):
     where: Annotated[list[str] | None, Parameter(metavar="NAME=VALUE")] = None
     layer: str | None = None
     antimeridian: Literal["cross", "avoid"] | None = None
+    per: Literal["pixel", "area"] | None = None
 
     def selection(self) -> dict[str, Any]:
         """The options that concern maps."""
@@ -114,7 +120,7 @@ class Domain(Tone):
                 raise ValueError(f"--where must have the form NAME=VALUE; got {condition!r}")
             where.setdefault(name.strip(), []).append(value.strip())
         choices = given(crs=self.crs, layer=self.layer, antimeridian=self.antimeridian)
-        return choices | given(where=where or None)
+        return choices | given(where=where or None, per=self.per)
 
     def target(self, path: Path | None, dimension: int = 2) -> "ots.Target":
         """The target in a file, or else the unit box."""

@@ -215,8 +215,8 @@ def _by_feature(
 ) -> Any:
     if path is None:
         raise ValueError("--counts needs a map as TARGET")
-    unused = given(density=domain.density, periodic=domain.periodic) | domain.tone()
-    refuse("cannot go with --counts", **unused)
+    unused = given(density=domain.density, periodic=domain.periodic, per=domain.per)
+    refuse("cannot go with --counts", **unused, **domain.tone())
     options = domain.selection() | relax.options() | given(per_point=per_point)
     with progress("Sampling features"):
         each = int(counts) if counts.isdecimal() else counts

@@ -12,7 +12,7 @@ from otsampling._threads import Workers
 from otsampling._types import Floats, Function, Seed
 from otsampling.integration.cubature import checked_degree
 from otsampling.integration.methods import Method, methods_for
-from otsampling.integration.support import Cover, cover
+from otsampling.integration.support import Cover, check_tail, cover
 from otsampling.power.diagram import PowerDiagram
 from otsampling.samplers.sliced import MAX_COORDINATES
 from otsampling.targets.base import Target, TargetLike, as_target
@@ -194,6 +194,8 @@ def run(
         excused = target.given_density(nodes) == 0 if covered.underflows else None
         values = call("the integrand f", f, nodes, excused)
         terms = np.ascontiguousarray(values * weights)  # summed pairwise
+        if covered.tail:
+            check_tail(target.given_density(nodes) < covered.tail, terms)
         if method.name == "hit-or-miss":  # on the terms, so that the box follows a density
             terms = _hits(terms, method.rng)
         rows.append((terms.sum(axis=-1), np.abs(terms).sum(axis=-1), weights.sum()))

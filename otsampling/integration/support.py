@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from otsampling._types import Floats, Function
+from otsampling._types import Floats, Function, Mask
 from otsampling.targets.base import Target
 
 _PROBES = 4096  # points at which the density is evaluated
@@ -20,6 +20,7 @@ _MIN_SHARE = 0.04  # a need below this is a density that meets zero linearly, as
 _FEW = 0.02  # a faint share this small lies in a few cells, whose own draws reach it
 _TINY = 1e-100  # of its peak: a density that underflows is below this on much of its area
 _NEAR_UNDERFLOW = 1e-250  # a tenth of a tail is below this, and almost none of a compact bump
+_NEGLIGIBLE = 1e-6  # of the integral
 _ENOUGH = 16  # positive values, for some of them to be that tiny
 _ZEROS = 64  # tried one at a time, since the processor flags underflow for a whole call
 
@@ -30,6 +31,8 @@ class Cover(NamedTuple):
     target: Target
     underflows: bool
     """Whether it takes in places where the given density is 0 only by underflow."""
+    tail: float = 0
+    """For a density that is cut off and also underflows: the level at which its tail is lost."""
 
 
 def cover(target: Target, *, by_cells: bool) -> Cover:
@@ -49,7 +52,19 @@ def cover(target: Target, *, by_cells: bool) -> Cover:
     if not underflows and (few or need <= _MIN_SHARE):
         return Cover(target, False)
     share = float(np.clip(need, _MIN_SHARE, _MAX_SHARE))
-    return Cover(target.flattened(share, everywhere=underflows), underflows)
+    is_lost = not underflows and len(support) < len(points) and _has_tail(density)
+    tail = _TINY * density.max() if is_lost and target.function else 0
+    return Cover(target.flattened(share, everywhere=underflows), underflows, tail)
+
+
+def check_tail(is_in_tail: Mask, terms: Floats) -> None:
+    """Refuse an integrand that matters where a cut cannot be told from underflow."""
+    sizes = np.abs(terms)
+    if (sizes[..., is_in_tail].sum(axis=-1) > _NEGLIGIBLE * sizes.sum(axis=-1)).any():
+        raise ValueError(
+            "the density is cut off and also underflows to 0 where f is not small, so its support "
+            "is unknown; put the cut in the target's domain"
+        )
 
 
 def without_underflow(target: Target) -> Target:
@@ -87,10 +102,14 @@ def _fades_out(points: Floats, density: Floats) -> bool:
     """
     from scipy.spatial import KDTree
 
-    if not np.mean(np.append(density[density > 0], 1) < _NEAR_UNDERFLOW) > _FEW:
+    if not _has_tail(density):
         return False
     beside = KDTree(points).query(points[density == 0], k=2 * points.shape[1] + 1)[1]
     return bool(density[beside].max() < _TINY * density.max())
+
+
+def _has_tail(density: Floats) -> bool:
+    return bool(np.mean(np.append(density[density > 0], 1) < _NEAR_UNDERFLOW) > _FEW)
 
 
 def _flags_underflow(function: Function, point: Floats) -> bool:

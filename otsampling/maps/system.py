@@ -107,15 +107,15 @@ def choose_system(given: Any, named: Any, coordinates: Floats) -> System:
 
 
 def _look_like_degrees(coordinates: Floats) -> bool:
-    """Maps pass ±180 to keep the Pacific whole, or count from 0 to 360. A drawing that passes 180
-    is told from these by its corner at the origin."""
+    """Past ±180, only a map that just overshoots the antimeridian, or one of the whole world."""
     longitude, latitude = np.abs(coordinates).max(axis=0, initial=0)
     if longitude > 360 + _HALF_CELL or latitude > 90 + OVERSHOOT:
         return False
     if longitude <= 180 + OVERSHOOT:
         return True
-    is_drawing = longitude != 360 and not coordinates.min(axis=0).any()
-    return not is_drawing and float(np.ptp(coordinates[:, 0])) <= 360 + 2 * _HALF_CELL
+    (west, south), (east, _) = coordinates.min(axis=0), coordinates.max(axis=0)
+    is_world = south < 0 and abs(east - west - 360) <= 2 * _HALF_CELL
+    return bool(is_world or (longitude <= 180 + _HALF_CELL and not 0 <= west < 90))
 
 
 def horizontal(name: Any) -> pyproj.CRS:

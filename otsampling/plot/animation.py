@@ -35,7 +35,7 @@ class Animation:
     Parameters
     ----------
     target : Target, optional
-        The target of the run.
+        What to draw the points on. By default, the target of the run.
 
     Examples
     --------
@@ -45,7 +45,7 @@ class Animation:
     """
 
     def __init__(self, target: TargetLike = None) -> None:
-        self._target = as_target(target)
+        self._target = None if target is None else as_target(target)
         self._steps: list[Iteration] = []
 
     def __call__(self, step: Iteration) -> None:
@@ -82,9 +82,10 @@ class Animation:
         return frames
 
     def _samples(self, step: Iteration, style: Style) -> Samples:
+        target = self._target or step.target
         if style.cells or style.barycenters or style.arrows:
-            return as_samples(power_diagram(step.points, step.power_weights, self._target))
-        return as_samples(step.points, self._target)
+            return as_samples(power_diagram(step.points, step.power_weights, target))
+        return as_samples(step.points, target)
 
 
 @default_settings()

@@ -14,6 +14,7 @@ from otsampling.power.diagram import PowerDiagram
 from otsampling.power.sites import Sites
 from otsampling.solvers.dual import Dual
 from otsampling.solvers.solve import ROUND_OFF, Solver
+from otsampling.targets.base import Target
 
 _log = logging.getLogger("otsampling")
 _LARGE_ERROR = 0.1  # a mass error that no tolerance should accept
@@ -53,6 +54,7 @@ class Iteration:
     power_weights: Floats
     wasserstein: float
     mass_error: float
+    target: Target
 
 
 Callback: TypeAlias = Callable[[Iteration], object] | None
@@ -103,7 +105,8 @@ class Recorder:
         _log.info("iteration %d: wasserstein %.9g, mass error %.3g", number, distance, dual.error)
         if self._callback is not None:
             weights = frozen(_user_weights(dual, sites))
-            self._callback(Iteration(number, frozen(points()), weights, distance, dual.error))
+            fields = frozen(points()), weights, distance, dual.error, dual.tessellation.target
+            self._callback(Iteration(number, *fields))
 
     def result(self, run: Solver, sites: Sites, points: Floats, masses: Floats) -> Transport:
         """The transport that a solve ended at. One that fell short is raised, not returned."""

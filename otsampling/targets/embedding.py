@@ -1,17 +1,14 @@
 """Where a mesh that is flat along an axis lies in space, since its target drops that axis."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
+import shapely
 from numpy.typing import ArrayLike
 
 from otsampling import _checks
 from otsampling._types import Floats, Indices
 from otsampling.geometry.triangles import signed_areas
-
-if TYPE_CHECKING:
-    from otsampling.targets.surface import Surface
 
 
 class Embedding:
@@ -36,7 +33,14 @@ class Embedding:
 
     def attach(self, points: Floats) -> tuple[Indices, Floats]:
         """The face nearest to each of (n, 2) points, and the barycentric coordinates there."""
-        return self._surface.attach(self.place(points))
+        rows, corners, tree = self._triangles
+        sites = shapely.points(points)
+        nearest = tree.nearest(sites)
+        feet = shapely.get_coordinates(shapely.shortest_line(tree.geometries[nearest], sites))[::2]
+        a, b, c = corners[nearest].transpose(1, 0, 2)
+        areas = [signed_areas(np.stack([feet, *side], axis=1)) for side in ((b, c), (c, a), (a, b))]
+        weights = np.abs(np.column_stack(areas))
+        return rows[nearest], weights / weights.sum(axis=1, keepdims=True)
 
     def normals(self, points: Floats) -> Floats:
         """Unit normals at (n, 2) points, toward the side that sees their faces anticlockwise."""
@@ -48,7 +52,8 @@ class Embedding:
         return normals
 
     @cached_property
-    def _surface(self) -> "Surface":
-        from otsampling.targets.surface import Surface
-
-        return Surface(self._vertices, self._faces)
+    def _triangles(self) -> tuple[Indices, Floats, shapely.STRtree]:
+        """The rows of the faces that have area, their corners in the plane, and a tree of them."""
+        corners = np.delete(self._vertices, self.axis, axis=1)[self._faces]
+        rows = np.flatnonzero(signed_areas(corners))
+        return rows, corners[rows], shapely.STRtree(shapely.polygons(corners[rows]))

@@ -17,9 +17,18 @@ from otsampling.cli import terminal
 HOME = Path(otsampling.__file__).parent.parent
 
 
+def popen(command, **options):
+    """A process that heeds Ctrl-C. A background job, which pytest may be, hands down SIG_IGN."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:  # a handler, unlike SIG_IGN, becomes the default in the child
+        return subprocess.Popen(command, cwd=HOME, **options)
+    finally:
+        signal.signal(signal.SIGINT, inherited)
+
+
 def start(*arguments, flags=(), **streams):
     command = [sys.executable, *flags, "-m", "otsampling", *map(str, arguments)]
-    return subprocess.Popen(command, cwd=HOME, env=os.environ | {"TERM": "xterm"}, **streams)
+    return popen(command, env=os.environ | {"TERM": "xterm"}, **streams)
 
 
 def imported(*arguments):
@@ -83,7 +92,7 @@ def test_a_signal_while_writing_leaves_no_draft(tmp_path, number):
 def test_ctrl_c_ends_a_shell_loop(tmp_path):
     job = '"$0" -m otsampling sample -n 20000 --iterations 0 -o "$1/a.pdf"'
     command = ["bash", "-c", f"for _ in 1; do {job}; echo on; done", sys.executable, tmp_path]
-    with subprocess.Popen(command, cwd=HOME, stdout=subprocess.PIPE, process_group=0) as shell:
+    with popen(command, stdout=subprocess.PIPE, process_group=0) as shell:
         while not list(tmp_path.glob("*/a.pdf")) and shell.poll() is None:
             time.sleep(0.005)
         os.killpg(shell.pid, signal.SIGINT)  # as a terminal does

@@ -188,3 +188,14 @@ def test_nodes_drawn_again_add_no_bias():
         rules = [ots.cubature(cells, degree=degree, rng=seed) for seed in range(100)]
         areas = [weights.sum() for _, weights in rules]
         assert abs(np.mean(areas) - 0.7) < 4 * stats.sem(areas) < 0.03
+
+
+def test_a_cut_and_an_underflow_together_are_refused_where_they_matter():
+    one_sided = Target.box([-1], [100], density=stats.halfnorm.pdf)
+    halved = Target.box((0, 0), (1, 1), density=lambda x, y: gaussian(0.01)(x - 0.1, y) * (x > 0.5))
+    for target in (one_sided, halved):
+        with pytest.raises(ValueError, match="put the cut in the target's domain"):
+            ots.integrate(lambda x, *_: 1 + 0 * x, target, 256, rng=0)
+    assert ots.integrate(stats.halfnorm.pdf, one_sided, rng=0).value == pytest.approx(1, rel=1e-2)
+    mended = Target.box([0], [100], density=stats.halfnorm.pdf)
+    assert ots.integrate(lambda x: 1 + 0 * x, mended, rng=0).value == pytest.approx(100, rel=1e-2)

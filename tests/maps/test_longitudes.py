@@ -64,11 +64,27 @@ def test_a_hole_across_the_antimeridian(tmp_path):
     assert target.outline.area == pytest.approx(360 * 40 - 2)
 
 
-@pytest.mark.parametrize("bounds", [(-181, 50, -178, 60), (200, 18, 206, 23), (0, 0, 360, 60)])
+@pytest.mark.parametrize("bounds", [(-181, 50, -178, 60), (176, 18, 183, 23), (0, -9, 360, 60)])
 def test_longitudes_past_180_are_longitudes(tmp_path, bounds):
     (tmp_path / "a.geojson").write_text(shapely.to_geojson(box(*bounds)))
     guessed, told = (ots.read_target(tmp_path / "a.geojson", crs=crs) for crs in (None, 4326))
     assert guessed.area == told.area
+
+
+@pytest.mark.parametrize("bounds", [(10, 10, 300, 80), (220, 10, 280, 70), (5, 5, 182, 60)])
+def test_a_plan_past_180_is_plain(tmp_path, bounds):
+    (tmp_path / "a.geojson").write_text(shapely.to_geojson(box(*bounds)))
+    assert ots.read_target(tmp_path / "a.geojson").area == pytest.approx(box(*bounds).area)
+
+
+def test_our_own_results_past_180_open_as_they_were_written(tmp_path):
+    path, shape = tmp_path / "a.geojson", box(176, 18, 183, 23)
+    row = '{"type":"Feature","properties":{"kind":"cell","site":0,"mass":1},"geometry":%s}'
+    path.write_text(row % shapely.to_geojson(shape))  # planar, as version 0.1.0 wrote it
+    assert ots.read_target(path).area == pytest.approx(35)
+    land = ots.read_target(path, crs=4326)
+    ots.save(ots.sample(5, land, rng=0), path)
+    assert ots.read_target(path).area == pytest.approx(land.area, rel=1e-3)
 
 
 def test_a_repair_is_judged_against_the_whole_map(read):

@@ -159,3 +159,11 @@ def test_a_long_animation_is_thinned_but_keeps_its_ends(tmp_path):
         assert 8 < gif.n_frames < len(result.history.wasserstein)
     numbers = [step.number for step in film._steps]
     assert (numbers[:3], numbers[-1]) == ([0, 1, 2], len(result.history.wasserstein) - 1)
+
+
+def test_an_animation_shows_the_target_of_its_run(tmp_path):
+    target = ots.Target.box((5, 5), (9, 7))
+    for name, film in {"a": ots.plot.Animation(), "b": ots.plot.Animation(target)}.items():
+        ots.sample(20, target, iterations=1, rng=0, callback=film)
+        film.save(tmp_path / f"{name}.gif")
+    assert (tmp_path / "a.gif").read_bytes() == (tmp_path / "b.gif").read_bytes()

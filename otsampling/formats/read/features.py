@@ -13,6 +13,7 @@ from otsampling import _checks
 from otsampling._types import Density, Function, Seed
 from otsampling.formats.atomic import PathLike
 from otsampling.formats.read import gdal, geojson
+from otsampling.formats.read.geotiff.detection import RasterFile
 from otsampling.formats.read.source import check_size, decoding, reading
 from otsampling.maps.by_feature import Allocation, FeatureSamples
 from otsampling.maps.features import Features, Layer
@@ -63,10 +64,10 @@ def sample_features(
     return allocation.sample(density, rng=generator, **options)
 
 
-def merged(features: Features, density: Density | Path) -> Target:
-    """One target for all features. A path is that of a GeoTIFF."""
+def merged(features: Features, density: Density | RasterFile) -> Target:
+    """One target for all features."""
     outline = features.outline()
-    if not isinstance(density, Path):
+    if not isinstance(density, RasterFile):
         return features.target(outline, density)
     from otsampling.formats.read.geotiff.raster import under_raster
 

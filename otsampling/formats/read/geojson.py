@@ -10,6 +10,8 @@ import shapely
 from otsampling._quoting import quoted
 from otsampling.geometry.outlines import check_coordinates
 from otsampling.maps.features import Layer
+from otsampling.maps.projection import UNDEFINED_CARTESIAN
+from otsampling.maps.system import OVERSHOOT
 
 _WITH_AREA = ("Polygon", "MultiPolygon", "GeometryCollection")
 _WITHOUT_AREA = ("Point", "MultiPoint", "LineString", "MultiLineString")
@@ -42,7 +44,12 @@ def read_layer(file: Path) -> Layer:
             raise ValueError(f"feature {number}: {error}") from None
         geometries.append(polygons[0] if len(polygons) == 1 else shapely.MultiPolygon(polygons))
         attributes.append(_attributes(feature) if is_feature else {})
-    return Layer(geometries, attributes, _named_crs(document) or _shared_crs(features))
+    crs = _named_crs(document) or _shared_crs(features)
+    # Our own results name their system once they pass ±180, except planar ones of version 0.1.0.
+    if not crs and attributes and {"kind", "site", "mass"} <= set(attributes[0]):
+        reach = np.abs(shapely.get_coordinates(geometries)[:, 0]).max(initial=0)
+        crs = UNDEFINED_CARTESIAN if reach > 180 + OVERSHOOT else None
+    return Layer(geometries, attributes, crs)
 
 
 def _attributes(feature: dict[str, Any]) -> dict[str, Any]:

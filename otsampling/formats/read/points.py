@@ -27,20 +27,16 @@ class PointTable(NamedTuple):
     def single(self) -> Floats:
         """The points of a file that holds one set."""
         if count := int(self.set_of.max()):
-            raise ValueError(
-                f"{self.path}: the file holds {count + 1} point sets where one is wanted; "
-                "read_points(path, sets=True) reads them all"
-            )
+            remedy = "read_points(path, sets=True) reads them all"
+            raise ValueError(f"{self.path}: it holds {count + 1} point sets, not one; {remedy}")
         return self.points
 
     def by_set(self, rows: Floats) -> Floats:
         """Values of the rows, with a first axis for the sets."""
         sizes = np.bincount(self.set_of)
         if sizes.min() != sizes.max():
-            raise ValueError(
-                f"{self.path}: its sets have from {sizes.min()} to {sizes.max()} points; "
-                "put sets of different sizes in files of their own"
-            )
+            found = f"its sets have from {sizes.min()} to {sizes.max()} points"
+            raise ValueError(f"{self.path}: {found}; put each size in a file of its own")
         return rows[np.argsort(self.set_of, kind="stable")].reshape(len(sizes), -1, *rows.shape[1:])
 
 
@@ -57,20 +53,15 @@ def read_points(
 ) -> Floats | tuple[Floats, Floats]:
     """Read points from a table of text or an NPY file.
 
-    Titles, comments and empty rows are skipped, and a bad row is named by its line number.
-
     Parameters
     ----------
     path : str or path
     columns : sequence of str or int, optional
-        The coordinates, by heading or by position from 0. By default they are the columns
-        headed x, y and z (or longitude and latitude, or x0, x1, …), or else all that hold numbers.
+        By heading or position from 0. By default, those headed as axes, or else all of numbers.
     mass : str, int or True, optional
-        Return masses too: from this column or, if True, from the one headed "mass", which
-        without headings is the last.
+        Return masses too: from this column or, if True, from "mass" (without headings, the last).
     sets : bool
-        Read several sets of equal size. A column headed "set" tells them apart, or a line with
-        only ``#`` between them, or the first of three axes of an NPY array.
+        Read sets of equal size, told apart by a column "set", lines of only ``#``, or an NPY axis.
     decimal, delimiter, encoding : str, optional
         Such as ",", ";" and "cp1252", for a file that leaves them open. " " stands for spaces.
     header : bool, optional
@@ -78,10 +69,8 @@ def read_points(
 
     Returns
     -------
-    points : ndarray
-        Of shape (n, d), or (count, n, d) with ``sets``.
-    masses : ndarray
-        Only with ``mass``. Of shape (n,), or (count, n).
+    ndarray
+        Points of shape (n, d), or (count, n, d) with ``sets``. With ``mass``, also their masses.
     """
     mass = False if mass is None else mass
     form = {"decimal": decimal, "delimiter": delimiter, "encoding": encoding, "header": header}

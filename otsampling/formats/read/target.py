@@ -6,9 +6,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from otsampling import _checks
 from otsampling._types import Density
 from otsampling.formats.atomic import PathLike
-from otsampling.formats.read.geotiff.detection import is_georeferenced
+from otsampling.formats.read.geotiff.detection import RasterFile, is_georeferenced, is_placed
 from otsampling.formats.read.source import reading
 from otsampling.targets.base import Target
 
@@ -27,6 +28,8 @@ _APPLIES_TO = {
     "where": ("maps of features", {"map"}),
     "layer": ("maps", {"map", "raster"}),
     "antimeridian": ("maps of features and WKT", {"map", "wkt"}),
+    "per": ("GeoTIFF files", {"raster", "density raster"}),
+    "bits": ("images", {"image", "density image"}),
     "invert": ("images", {"image", "density image"}),
     "gamma": ("images", {"image", "density image"}),
     "white": ("images and SVG", {"image", "density image", "drawing"}),
@@ -45,9 +48,11 @@ def read_target(
     where: Mapping[str, Any] | None = None,
     layer: str | None = None,
     antimeridian: str | None = None,
+    per: str | None = None,
     invert: bool = False,
     gamma: float = 1.0,
     white: float | None = None,
+    bits: int | None = None,
 ) -> Target:
     """Read a mesh, outline, map or image.
 
@@ -58,8 +63,8 @@ def read_target(
         or an image (png, jpg, tif and others), told by its extension. A GeoTIFF is a map whose
         values are the density.
     density : function, array or path, optional
-        As for `Target`, an image file to lay over the domain's bounding box, or a GeoTIFF, which
-        lies in its own place on a map.
+        As for `Target`, an image file to lay over the domain's bounding box, or a GeoTIFF or an
+        image with a world file, which lies in its own place on a map.
     crs : str or int, optional
         The coordinate system of a map or of WKT, such as ``"EPSG:3035"``, whatever the file says.
         ``"planar"`` takes the coordinates as plain x and y.
@@ -71,12 +76,17 @@ def read_target(
     antimeridian : {"cross", "avoid"}, optional
         Whether an edge of over 180°, as from longitude 178 to −179, goes the short way round or
         as it is written. It is asked for where both are plausible.
+    per : {"pixel", "area"}, optional
+        Whether a GeoTIFF holds counts per pixel or a density per area. It is asked for where the
+        pixels' areas differ enough to matter.
     invert : bool
         Make the light parts of an image dense.
     gamma : float
         Raise an image's darkness to this power. Above 1, the contrast grows.
     white : float, optional
         The tone, from 0 (black) to 1, at which an image or an SVG becomes bare paper.
+    bits : int, optional
+        How many of a 16-bit image's bits are in use, such as 12.
 
     Returns
     -------
@@ -87,26 +97,27 @@ def read_target(
     """
     with reading(path) as file:
         kind = kind_of(file)
-    raster = None
-    if isinstance(density, str | os.PathLike) and kind in ("map", "wkt"):
-        with reading(density) as source:
-            raster = source if is_georeferenced(source) else None
-    is_image = isinstance(density, str | os.PathLike) and not raster
-    roles = {kind, "density image"} if is_image else {kind}
+    _checks.choice("per", per, (None, "pixel", "area"))
+    roles, raster, picture = {kind}, None, path if kind == "image" else None
     given = {"density": density, "crs": crs, "where": where, "layer": layer, "white": white}
+    given |= {"antimeridian": antimeridian, "per": per, "bits": bits}
+    if isinstance(density, str | os.PathLike):
+        with reading(density) as source:
+            is_raster = kind in ("map", "wkt") and is_georeferenced(source)
+            if is_raster or (kind in ("map", "wkt") and is_placed(source)):
+                raster = RasterFile(source, per)
+        roles.add("density raster" if is_raster else "density image")
+        picture, density = None if is_raster else density, None
     used = {name: value is not None for name, value in given.items()}
-    used["antimeridian"] = antimeridian is not None
     _check_options(file, roles, used | {"invert": invert, "gamma": gamma != 1})
 
-    if raster:
-        density = None
-    if isinstance(density, str | os.PathLike) or kind == "image":
+    if picture is not None:
         from otsampling.formats.read.image.density import image_target, read_density
 
-        image = density if isinstance(density, str | os.PathLike) else path
-        density, white = read_density(image, invert=invert, gamma=gamma, white=white), None
+        ink = read_density(picture, invert=invert, gamma=gamma, white=white, bits=bits)
         if kind == "image":
-            return image_target(density)
+            return image_target(ink)
+        density, raster, white = ink, raster and raster._replace(ink=ink), None
     with reading(path):
         if kind == "mesh":
             reader = import_module(f"otsampling.formats.read.mesh{file.suffix.lower()}")
@@ -122,7 +133,7 @@ def read_target(
         if kind == "raster":
             from otsampling.formats.read.geotiff.raster import read_raster
 
-            return read_raster(file, crs, layer)
+            return read_raster(file, crs, layer, per)
         from otsampling.formats.read.features import merged, read_map
 
         return merged(read_map(file, crs, where, layer, antimeridian), raster or density)

@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from otsampling._types import Density
+from otsampling.formats.read.geotiff.detection import RasterFile
 from otsampling.formats.read.source import decode, decoding
 from otsampling.geometry.outlines import polygons_in, union
 from otsampling.targets.base import Target
@@ -17,7 +18,9 @@ _BETWEEN_GEOMETRIES = re.compile(r"(?:(?<=\))|(?<=EMPTY))[\s;]*(?=[A-Z])", re.IG
 _MAX_NESTING = 50  # GEOS reads collections by recursion, on a stack that it does not guard
 
 
-def read_wkt(file: Path, density: Density | Path, crs: Any, antimeridian: str | None) -> Target:
+def read_wkt(
+    file: Path, density: Density | RasterFile, crs: Any, antimeridian: str | None
+) -> Target:
     """The union of the polygons in a file: a map if its coordinate system is known."""
     text = re.sub(r"(?m)^[ \t]*#.*", "", decode(file.read_bytes()))
     systems = set(map(int, _SRID.findall(text))) - {0}
@@ -33,7 +36,7 @@ def read_wkt(file: Path, density: Density | Path, crs: Any, antimeridian: str | 
     if crs is None and not systems:
         if antimeridian is not None:
             raise ValueError("antimeridian applies only to longitudes; set crs to 'EPSG:4326'")
-        if not isinstance(density, Path):
+        if not isinstance(density, RasterFile):
             return Target.polygon(union(polygons_in(geometry)), density=density)
         crs = "planar"
 

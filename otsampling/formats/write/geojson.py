@@ -35,7 +35,7 @@ def write(samples: Samples, path: Path, style: Style) -> None:
     """One collection, in which the property ``kind`` tells the cells from the points."""
     rows = map_rows(samples, style.cells)
     head: dict[str, Any] = {"type": "FeatureCollection"}
-    if name := _crs_name(rows.crs):
+    if name := _crs_name(rows):
         head["crs"] = {"type": "name", "properties": {"name": name}}
     with path.open("wb") as stream:
         stream.write(orjson.dumps(head)[:-1] + b',"features":[')
@@ -68,12 +68,13 @@ def is_wgs84(crs: Any) -> bool:
     return bool(crs.equals("OGC:CRS84", ignore_axis_order=True))
 
 
-def _crs_name(crs: Any) -> str | None:
-    """How GeoJSON names a system that is not its default one."""
-    if crs is None or isinstance(crs, str):
+def _crs_name(rows: Rows) -> str | None:
+    """How GeoJSON names a system that is not its default one, or longitudes past ±180."""
+    if (crs := rows.crs) is None or isinstance(crs, str):
         return crs
     if is_wgs84(crs):
-        return None
+        reach = max(np.abs(shapely.total_bounds(each)).max() for each in rows.layers.values())
+        return "urn:ogc:def:crs:OGC:1.3:CRS84" if reach > 180 else None
     authority = crs.to_authority(min_confidence=90)
     return "urn:ogc:def:crs:{}::{}".format(*authority) if authority else str(crs.to_wkt())
 

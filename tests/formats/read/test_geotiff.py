@@ -71,7 +71,7 @@ def zone(south, north):
 )
 def test_values_place_and_no_data(tiff, bounds, crs):
     west, south, east, north = bounds
-    target = ots.read_target(tiff(HALVES, bounds, crs))
+    target = ots.read_target(tiff(HALVES, bounds, crs), per="area")
     assert target.bounds == pytest.approx(bounds)
     x, y = ots.sample(200, target, rng=0).points.T
     assert np.mean(x > (west + east) / 2) == pytest.approx(0.9, abs=0.02)
@@ -115,7 +115,7 @@ def test_flipped_and_rotated_grids(tiff, place):
 
 
 def test_values_are_per_unit_of_true_area(tiff):
-    target = ots.read_target(tiff([[3], [1]], (0, 20, 40, 80), "EPSG:4326"))
+    target = ots.read_target(tiff([[3], [1]], (0, 20, 40, 80), "EPSG:4326"), per="area")
     degree = pyproj.Geod(ellps="WGS84").geometry_area_perimeter(box(0, 0, 1, 1).segmentize(0.01))[0]
     total = 40 * degree * (3 * zone(50, 80) + zone(20, 50)) / zone(0, 1)
     assert target.pdf([[5, 75], [35, 25]]) * total == pytest.approx([3, 1], rel=1e-3)
@@ -126,6 +126,51 @@ def test_a_world_map_whose_corners_are_off_the_earth(tiff):
     values = np.where(x**2 + y**2 < 0.98, np.where(x > 0, 3, 1), NO_DATA)
     x, _ = points_of(tiff(values, (-18.04e6, -9.02e6, 18.04e6, 9.02e6), "ESRI:54009"))
     assert np.mean(x > 0) == pytest.approx(0.75, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("crs", "width", "height"),
+    [
+        ("ESRI:54009", 18_041_000, 9_000_000),
+        ("ESRI:54008", 20_037_508, 10_001_965),
+        ("ESRI:54030", 17_005_833, 8_625_154),
+    ],
+)
+def test_values_beyond_the_edge_of_the_world_count_for_nothing(tiff, crs, width, height):
+    world = tiff(np.ones((90, 180)), (-width, -height, width, height), crs)
+    assert ots.read_target(world, per="area").area == pytest.approx(5.1e14, rel=5e-3)
+
+
+@pytest.mark.parametrize(
+    ("bounds", "crs"), [((10, 0, 20, 70), "EPSG:4326"), ((1e6, 0, 3e6, 11e6), "EPSG:3857")]
+)
+def test_counts_per_pixel(tiff, wkt, bounds, crs):
+    people = np.zeros((140, 10))
+    people[:10] = people[-10:] = 100
+    path, land = tiff(people, bounds, crs), wkt(box(*bounds), crs[5:])
+    for source, options in [(path, {}), (land, {"density": path})]:
+        with pytest.raises(ValueError, match=r"a\.tif: .* set per to 'pixel'"):
+            ots.read_target(source, **options)
+        _, y = points_of(source, 100, per="pixel", **options)
+        assert np.mean(y > bounds[3] / 2) == pytest.approx(0.5, abs=0.011)
+
+
+def test_the_command_takes_per(tiff, tmp_path):
+    path = tiff([[3], [1]], (0, 20, 40, 80), "EPSG:4326")
+    assert not run(["sample", str(path), "-n", "40", "--per", "pixel", "-o", f"{tmp_path}/a.npy"])
+    assert np.mean(np.load(tmp_path / "a.npy")[:, 1] > 50) == pytest.approx(0.75, abs=0.051)
+
+
+@pytest.mark.parametrize(("name", "world"), [("a.png", "a.pgw"), ("a.tif", "a.tfw")])
+def test_a_world_file_and_a_prj_file_place_a_density(tmp_path, wkt, name, world):
+    pixels = np.repeat([[0, 255] if name == "a.tif" else [255, 0]], 20, axis=1).repeat(30, axis=0)
+    Image.fromarray(pixels.astype(np.uint8)).save(tmp_path / name)
+    (tmp_path / world).write_text("10\n0\n0\n-10\n500005\n5000295\n")
+    (tmp_path / "a.prj").write_text(pyproj.CRS(32632).to_wkt("WKT1_ESRI"))
+    to_degrees = pyproj.Transformer.from_crs(32632, 4326, always_xy=True).transform
+    land = shapely.transform(box(*UTM[:2], 500_250, UTM[3]), to_degrees, interleaved=False)
+    x, _ = points_of(wkt(land, 4326), 20, density=tmp_path / name)
+    assert x.min() > to_degrees(500_200, 5_000_000)[0]
 
 
 def test_nan_scale_and_bands(tiff):

@@ -129,7 +129,25 @@ def test_floating_point_values_past_white(saved, white, peak):
 )
 def test_a_cameras_values_in_a_sixteen_bit_file(saved, bits, name):
     values = np.rint(0.9 * TONES * 2**bits).astype(np.uint16)
-    assert_allclose(read_density(saved(values, name)), ink_of(values / (2**bits - 1)), atol=1e-6)
+    ink = read_density(saved(values, name), bits=bits)
+    assert_allclose(ink, ink_of(values / (2**bits - 1)), atol=1e-6)
+
+
+@pytest.mark.parametrize("lightest", [200, 4000, 16000])
+@pytest.mark.parametrize("name", ["a.png", "a.pgm"])
+def test_a_stated_white_holds_for_a_dark_picture(saved, name, lightest):
+    values = np.array([[0, lightest]], np.uint16)
+    assert_allclose(read_density(saved(values, name)), ink_of(values / 65535), atol=1e-6)
+
+
+def test_a_dark_tiff_needs_its_range_stated(saved):
+    values = np.array([[0, 4000]], np.uint16)
+    with pytest.raises(ValueError, match="set bits to 16 or 12"):
+        ots.read_target(saved(values, "a.tif"))
+    dark = ots.read_target(saved(values, "a.tif"), bits=16).pdf([[0.5, 0.5], [1.5, 0.5]])
+    assert_allclose(dark / dark[0], ink_of(values / 65535)[0], atol=1e-6)
+    stated = saved(values, "a.tif", tiffinfo={281: 4095})
+    assert_allclose(read_density(stated), ink_of(values / 4095), atol=1e-6)
 
 
 def test_a_dark_picture_widened_to_sixteen_bits_stays_dark(saved):
@@ -163,7 +181,8 @@ def png(values):
 def test_narrow_values_in_sixteen_bit_colour(tmp_path, write, bits):
     values = np.rint(TONES[..., None] * [2**bits - 1, 2**bits - 1, 0]).astype("<u2")
     (tmp_path / "a").write_bytes(write(values))
-    assert_allclose(read_density(tmp_path / "a"), 0.9278 * ink_of(TONES) + 0.0722, atol=1e-6)
+    ink = read_density(tmp_path / "a", bits=bits if write is png else None)
+    assert_allclose(ink, 0.9278 * ink_of(TONES) + 0.0722, atol=1e-6)
 
 
 def test_unsigned_thirty_two_bits(tmp_path):
@@ -243,3 +262,8 @@ def test_a_profile_that_is_srgb_or_damaged_changes_nothing(saved, mode):
 @pytest.mark.parametrize("name", ["a.jfif", "a.JPE", "a.pbm", "a.pnm"])
 def test_other_extensions_of_the_same_formats(saved, name):
     assert ots.read_target(saved(Image.new("1", (3, 2)), name)).bounds == (0, 0, 3, 2)
+
+
+def test_bits_is_refused_for_eight_bits(saved):
+    with pytest.raises(ValueError, match="bits applies only"):
+        read_density(saved(RAMP), bits=12)

@@ -71,6 +71,12 @@ SAME_POINTS = {
     "spaces in names": "site\tu\tv\nNorth gate\t0.5\t0.25\nB\t1.5\t-2\nDock 4\t3\t40.75\n",
     "a heading left empty": "name;;v\na;0,5;0,25\nb;1,5;-2\nc;3;40,75\n",
     "a brand": "name,x,y\nEsso,0.5,0.25\nTotal,1.5,-2\nShell,3,40.75\n",
+    "a brand last": "name,x,y\nEsso,0.5,0.25\nShell,1.5,-2\nTotal,3,40.75\n",
+    "a rating last": "id,rating,x,y\n1,Good,0.5,0.25\n2,Poor,1.5,-2\n3,Average,3,40.75\n",
+    "a rating first": "id,rating,x,y\n1,Average,0.5,0.25\n2,Poor,1.5,-2\n3,Good,3,40.75\n",
+    "a name left empty": "name,x,y\nA,0.5,0.25\nB,1.5,-2\n,3,40.75\n",
+    "r without a header": '"1" 0.5 0.25\n"2" 1.5 -2\n"3" 3 40.75\n',
+    "hemispheres": "LATITUDE,N/S,LONGITUDE,E/W\n0.25,N,0.5,E\n2,S,1.5,E\n40.75,N,3,E\n",
     "categories": "x,y,soil\n0.5,0.25,average\n1.5,-2,poor\n3,40.75,average\n",
     "geometry beside the axes": "WKT,x,y\nPOINT (1 2),0.5,0.25\n,1.5,-2\n,3,40.75\n",
     "attributes of a map": (
@@ -89,6 +95,12 @@ def test_tables_as_people_save_them(table, text):
     ("text", "expected"),
     [
         ("1,2", [[1, 2]]),
+        ("0,0\n1,0\n0,1\n1,1\n", [[0, 0], [1, 0], [0, 1], [1, 1]]),
+        ("INDEX,LATITUDE,N/S,LONGITUDE,E/W,HEIGHT\n1,33.5,S,70.6,W,500\n", [[-70.6, -33.5]]),
+        ("Latitude (°N),Longitude (°W)\n44.5,63.5\n", [[-63.5, 44.5]]),
+        ("Latitude (°N),Longitude (°W)\n44.5,-63.5\n", [[-63.5, 44.5]]),
+        ("Latitude (N/S),Longitude (E/W)\n44.5,63.5\n", [[63.5, 44.5]]),
+        ("Name,Lat_S,Long_W\na,33.5,70.5\n", [[-70.5, -33.5]]),
         ("x\n1\n2.5\n", [[1], [2.5]]),
         ("x\n1,5\n2,5\n", [[1.5], [2.5]]),
         ("z,x,y\n3,1,2\n", [[1, 2, 3]]),
@@ -135,6 +147,11 @@ def test_an_ambiguous_comma_needs_the_decimal_option(table):
         ("0.1,0.2\n0.3\n", 2),
         ("[0.1, 0.2, 0.3]\n[0.4, 0.5, 0.6]\n", 1),
         ("name,x,y\na,1,2\nb,3,4\nTotal:,4,6\n", 4),
+        ("name,x,y\nA,1,2\nB,3,4\n,4,6\n", 4),
+        ("x,y\n1,2\n3,4\n3,4\n7,10\n", 5),
+        ("name,x,y\nA,1,2\nB,3,4\nC,3,4\nИтого,7,10\n", 5),
+        ("name,x,y\nA,1.5,2.5\nA,3.5,4.5\nA Total,5,7\nB,1,1\nB,2,2\n", 4),
+        ("name;x;y\nA;1,5;2,5\nB;3,5;4,5\nErgebnis;5;7\n", 4),
         ("0.1,0.2\n0.3,\n0.5,0.6\n", 2),
         ("0.1 0.2\n0.3 0.4 0.5\n0.6 0.7\n", 2),
         ("0.1,0.2\n0.3,nan\n", 2),
@@ -189,6 +206,8 @@ def test_a_file_without_points_gets_one_line(table, text):
         ('at,pop,area\n"(59.9, 10.7)",30,4.5\n', "columns", [1, 2], [[30, 4.5]]),
         ("a_lat,a_lon,b_lat,b_lon\n1,2,3,4\n", "columns", ["b_lon", "b_lat"], [[4, 3]]),
         ("well_y,well_x\n1,2\n", "columns", [1, 0], [[2, 1]]),
+        ("33.5,S,70.6,W\n", "columns", [2, 0], [[-70.6, -33.5]]),
+        ('a,b,.geo\n3,4,"{""type"":""Point"",""coordinates"":[1,5]}"', "columns", [0, 1], [[3, 4]]),
         ("N,E\n1,2\n", "columns", ["E", "N"], [[2, 1]]),
         ("x,y\n1,2\n".encode("utf-16-le"), "encoding", "utf-16-le", [[1, 2]]),
         (
@@ -301,3 +320,9 @@ def test_npy(tmp_path):
 def test_published_sets(data):
     path = data / "points" / "bnot_1024.txt"
     assert_array_equal(ots.read_points(path), np.loadtxt(path))
+
+
+def test_a_track_with_gaps_in_other_columns_has_no_summary(table):
+    track = np.linspace((0, 0), (5, 9), 300).repeat(2, axis=0)
+    text = "name,x,y\n" + "".join(f",{x!r},{y!r}\n" for x, y in track.tolist()[2:])
+    assert_array_equal(ots.read_points(table(text)), track[2:])

@@ -12,8 +12,12 @@ import pyproj
 
 from otsampling import _checks
 from otsampling._types import Floats
-from otsampling.formats.read.source import decoding, extra
+from otsampling.formats.read.source import decode, decoding, extra
 from otsampling.maps.longitudes import TURN
+
+_DRIVERS = {".png": "PNG", ".bmp": "BMP", ".gif": "GIF", ".webp": "WEBP"}
+_DRIVERS |= dict.fromkeys((".jpg", ".jpeg", ".jpe", ".jfif"), "JPEG")
+_DRIVERS |= dict.fromkeys((".pgm", ".ppm", ".pnm"), "PNM")
 
 
 @dataclass(frozen=True)
@@ -47,12 +51,13 @@ def library() -> Any:
 
 @contextmanager
 def opened(file: Path) -> Iterator[Any]:
-    """The dataset. Only the TIFF driver is tried, since some others follow links."""
+    """The dataset. Only its extension's driver is tried, since some others follow links."""
     rasterio = library()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
         with decoding("a GeoTIFF"):
-            dataset = rasterio.open(file.absolute(), driver="GTiff")
+            driver = _DRIVERS.get(file.suffix.lower(), "GTiff")
+            dataset = rasterio.open(file.absolute(), driver=driver)
     with dataset:
         transform = dataset.transform
         if (transform.is_identity and not dataset.crs) or not abs(transform.determinant) > 0:
@@ -60,9 +65,12 @@ def opened(file: Path) -> Iterator[Any]:
         yield dataset
 
 
-def named_crs(dataset: Any) -> str | None:
-    """The system that a dataset names, as well-known text."""
-    return dataset.crs.to_wkt(version="WKT2_2019") if dataset.crs else None
+def named_crs(dataset: Any, file: Path) -> str | None:
+    """The system that a dataset or the .prj file beside it names, as well-known text."""
+    if dataset.crs:
+        return dataset.crs.to_wkt(version="WKT2_2019")
+    beside = [file.with_suffix(end) for end in (".prj", ".PRJ")]
+    return next((decode(each.read_bytes()) for each in beside if each.is_file()), None)
 
 
 def read_values(dataset: Any, layer: str | None, window: Any = None) -> Floats:

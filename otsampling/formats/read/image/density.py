@@ -26,7 +26,12 @@ _NARROW = 64  # 16-bit values whose high bytes are all below this have 14 bits a
 
 
 def read_density(
-    path: PathLike, *, invert: bool = False, gamma: float = 1.0, white: float | None = None
+    path: PathLike,
+    *,
+    invert: bool = False,
+    gamma: float = 1.0,
+    white: float | None = None,
+    bits: int | None = None,
 ) -> Floats:
     """Darkness times opacity, from 0 to 1, of the upright image, with row 0 at the top.
 
@@ -36,15 +41,16 @@ def read_density(
     if not (isinstance(gamma, Real) and 0 < float(gamma) < math.inf):
         raise ValueError(f"gamma must be a positive number; got {gamma!r}")
     check_white(white)
+    _checks.choice("bits", bits, (None, 8, 10, 12, 14, 16))
     with reading(path) as file:
         if is_georeferenced(file):
             raise ValueError(
                 "a GeoTIFF is a map, not a picture; sample it as the target, or as the density of "
                 "a map or of WKT"
             )
-        image = _load(file)
+        image = _load(file, bits)
         is_deep = image.mode.startswith(_DEEP_GRAY)
-        ink, opacity = _deep_gray(image, invert) if is_deep else _eight_bit(image, invert)
+        ink, opacity = _deep_gray(image, invert, bits) if is_deep else _eight_bit(image, invert)
         if white is not None:
             # Taken from a float32 table like the pixels, so that this very tone gives no ink.
             bare = _ink(linear(np.array(1 - white if invert else white)), invert) * (1 + 1e-6)
@@ -67,19 +73,22 @@ def image_target(ink: Floats) -> Target:
     return target
 
 
-def _load(file: Path) -> Image.Image:
+def _load(file: Path, bits: int | None) -> Image.Image:
     with file.open("rb") as stream, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about damaged metadata, and sizes within our own limit
         image = _open(stream)
         with decoding("an image"):
             tiles = pixels.low_byte_tiles(image)
             ImageOps.exif_transpose(image, in_place=True)
-            if tiles and max(top for _, top in image.getextrema()[:3]) < _NARROW:
+            is_narrow = tiles and (bits or max(top for _, top in image.getextrema()[:3]) < _NARROW)
+            if is_narrow:
                 low = _open(stream)
                 low.tile = tiles
                 ImageOps.exif_transpose(low, in_place=True)
-                return pixels.narrowed(image, low)
-    return image
+                low.load()
+    if bits and not (tiles or image.mode.startswith(_DEEP_GRAY)):
+        raise ValueError("bits applies only to images of more than 8 bits")
+    return pixels.narrowed(image, low, bits) if is_narrow else image
 
 
 def _open(stream: BinaryIO) -> Any:
@@ -116,12 +125,12 @@ def _eight_bit(image: Image.Image, invert: bool) -> tuple[Floats, Floats | None]
     return np.minimum(ink, 1, out=ink), opacity
 
 
-def _deep_gray(image: Image.Image, invert: bool) -> tuple[Floats, Floats | None]:
+def _deep_gray(image: Image.Image, invert: bool, bits: int | None) -> tuple[Floats, Floats | None]:
     """Ink and opacity of 16-bit, 32-bit and floating-point images. NaN is transparent."""
     values = pixels.deep_values(image)
     opaque = np.isfinite(values) & (values != image.info.get("transparency", np.nan))
     values = np.where(opaque, values, 0).clip(0)
-    tone = np.minimum(values / np.float32(pixels.white_level(image, values)), 1)
+    tone = np.minimum(values / np.float32(pixels.white_level(image, values, bits)), 1)
     if pixels.tag(image, _PHOTOMETRIC) == _WHITE_IS_ZERO:
         tone = 1 - tone
     return _ink(pixels.light_curve(image)(tone), invert), opaque

@@ -12,6 +12,7 @@ from otsampling._types import Floats
 from otsampling.render.tone import linear
 
 _BITS, _SAMPLE_FORMAT, _UNSIGNED = 258, 339, 1  # two TIFF tags, and the default of the second
+_MAX_VALUE = 281  # the TIFF tag in which some cameras state their range
 _SRGB_GAMMA = (0.45, 0.46)  # writers give sRGB pixels a gAMA of 1 / 2.2
 _OVERSHOOT = 1.5  # of white: sharpening and resampling push floating-point values past it
 _HIGHLIGHTS = 0.01  # the share of a render's lit pixels that may be brighter still
@@ -32,25 +33,39 @@ def deep_values(image: Image.Image) -> np.ndarray:
     return values.view(np.uint32) if is_unsigned else values
 
 
-def white_level(image: Image.Image, values: np.ndarray) -> float:
-    """The value of white, which files of more than 8 bits seldom state.
-
-    Cameras and programs store narrower values as they are, so it is the top of the first usual
-    range that holds the lightest pixel. For values far from any, it is the lightest pixel.
-    """
+def white_level(image: Image.Image, values: np.ndarray, bits: int | None) -> float:
+    """The value of white. PNG and PGM state it, but a TIFF may hold a camera's narrower values."""
+    if bits:
+        return 2**bits - 1
     lightest = float(values.max())
     if image.mode == "F":
         if np.count_nonzero(values > _OVERSHOOT) <= _HIGHLIGHTS * np.count_nonzero(values > 0):
             return 1
         tops = (top for top in (255, 1023, 4095, 65535) if top / 4 < lightest <= top * _OVERSHOOT)
         return next(tops, lightest)
+    if image.format != "TIFF":
+        return 65535  # Pillow scales a PGM's maxval to this
+    if lightest <= (stated := np.max(tag(image, _MAX_VALUE) or -1)) and _is_full(stated):
+        return float(stated)
     if tag(image, _BITS) == (12,):
         return 4095
+    if lightest <= 255:
+        return 255
     is_widened = lightest % 257 == 0 and not (values % 257).any()  # from 8 bits
-    if 255 < lightest <= 65535 and (is_widened or image.info.get("icc_profile")):
+    if lightest <= 65535 and (lightest >= 2**14 or is_widened or image.info.get("icc_profile")):
         return 65535
-    depths = (8, 10, 12, 14, 16) if image.format == "TIFF" else (8, 10, 12, 16)
-    return next((2**bits - 1 for bits in depths if lightest < 2**bits), lightest)
+    if lightest > 65535 or _is_full(lightest):
+        return lightest
+    fewest = next(bits for bits in (10, 12, 14) if lightest < 2**bits)
+    raise ValueError(
+        f"its values end at {lightest:g}, as in a dark picture of 16 bits or a camera's of "
+        f"{fewest}; set bits to 16 or {fewest}"
+    )
+
+
+def _is_full(value: float) -> bool:
+    """Whether a value is the top of a usual range."""
+    return value + 1 in (2**8, 2**10, 2**12, 2**14, 2**16)
 
 
 def low_byte_tiles(image: Any) -> list[Any]:
@@ -65,11 +80,12 @@ def low_byte_tiles(image: Any) -> list[Any]:
     return tiles
 
 
-def narrowed(high: Image.Image, low: Image.Image) -> Image.Image:
+def narrowed(high: Image.Image, low: Image.Image, bits: int | None) -> Image.Image:
     """16-bit colour, given as its two bytes, scaled to 8 bits with its own white."""
     pixels = np.array(high)
     values = pixels[..., :3].astype(np.uint16) << 8 | np.asarray(low)[..., :3]
-    pixels[..., :3] = np.rint(values * np.float32(255 / white_level(high, values)))
+    scale = np.float32(255 / white_level(high, values, bits))
+    pixels[..., :3] = np.rint(values * scale).clip(max=255)
     image = Image.frombytes(high.mode, high.size, pixels.tobytes())
     image.info = high.info
     return image

@@ -13,6 +13,7 @@ from otsampling.formats.read.source import MAX_FILE_BYTES, check_size, decoding
 from otsampling.formats.read.svg.colours import colour
 from otsampling.formats.read.svg.links import Links
 from otsampling.formats.read.svg.patches import Patch, cropped, inked, inks
+from otsampling.formats.read.svg.sheets import OUTSIDE_SHEET
 from otsampling.formats.read.svg.space import (
     Space,
     fit,
@@ -22,7 +23,6 @@ from otsampling.formats.read.svg.space import (
     view_box,
 )
 from otsampling.formats.read.svg.styles import Style, tag
-from otsampling.formats.read.svg.sheets import OUTSIDE_SHEET
 from otsampling.formats.read.svg.walk import Painter
 from otsampling.geometry.outlines import mended, merge
 from otsampling.render.tone import check_white

@@ -21,8 +21,8 @@ _AXES = (
     tuple(f"^({_PLACE} ?)*{axis}( ?{_PLACE})*$" for axis in "xyz"),
 )
 _LABEL = r"^(index|idx|no|nr|fid|objectid|row|unnamed 0)$|\bid$"  # these number the rows
-# Well-known text, its binary form, degrees and minutes, or two coordinates in one cell.
-_GEOMETRY = r"(?i)(point|polygon|linestring) ?z?m? ?\(|0[01][\da-f]{40}|\d°\d|\.\d++[^\0.]+\d\.\d"
+# Well-known text or binary, GeoJSON, degrees and minutes, or two coordinates in one cell.
+_GEOMETRY = r"(?i)(point|polygon|string)[ zm]*[(\"]|0[01][\da-f]{40}|\d°\d|\.\d++[^\0.]+\d\.\d"
 
 
 class Columns(NamedTuple):
@@ -31,6 +31,7 @@ class Columns(NamedTuple):
     set: int | None
     has_height: bool  # a z column was left out
     in_degrees: bool  # the axes are headed as longitude and latitude
+    lettered: list[int]  # the axes, if a column of hemispheres follows each
 
 
 def named_axes(header: Sequence[str]) -> list[list[int]]:
@@ -75,8 +76,9 @@ def choose_columns(
         if re.search(_GEOMETRY, "\0".join(cell[:200] for cell in cells)):
             raise ValueError("a cell holds a geometry; split it into x and y, or give columns")
         later = max([0, *axes[1:2], *_find(header, r"\bx\b")[:1]])
-        if any(i in axes and i < later for i in _find(header, _NORTH)):
-            raise ValueError("the headings suggest that y comes first; give columns, x first")
+        north = _find(header, _NORTH) + [i - 1 for i, c in enumerate(cells) if c in ("N", "S")]
+        if any(i in axes and i < later for i in north):
+            raise ValueError("the table suggests that y comes first; give columns, x first")
     if len(axes) != (dimension or len(axes) or 2):
         raise ValueError(
             f"the points are in {len(axes)}-D where {dimension or 2}-D is wanted; head the "
@@ -85,7 +87,9 @@ def choose_columns(
     if max(wanted := axes if mass is False else axes + masses) >= (width := len(header or cells)):
         raise ValueError(f"there are only {width} columns, counted from 0")
     in_degrees = all(i in _find(header, name) for i, name in zip(axes, _DEGREES, strict=False))
-    return Columns(wanted, len(axes), next(iter(sets), None), has_height, in_degrees)
+    letters = "".join(cell.strip() for i in axes[:2] for cell in cells[i + 1 : i + 2])
+    lettered = axes[:2] if re.fullmatch("[EW][NS]|[NS][EW]", letters) else []
+    return Columns(wanted, len(axes), next(iter(sets), None), has_height, in_degrees, lettered)
 
 
 def _find(header: Sequence[str], pattern: str) -> list[int]:

@@ -19,6 +19,7 @@ _COMMENT = re.compile(rf"\s*(?:%+|//+|#(?!{_LABEL})#*)")
 # A remark after a number. Its length is bounded, or a line of many # would take quadratic time.
 _REMARK = re.compile(r'(?<=\d)\s+#(?:\s[^"]{0,200}|[^",;\t]{0,200})$')
 _FRACTION = re.compile(r"\W*\d+[.,\ufffd]\d")  # a number, though it may have a unit or a bad byte
+_ROW_NAME = re.compile(r'"\d+"[^"]+')  # R quotes the numbers of its rows, and no others
 _FAULTY = re.compile(r"(?i)\W*(nan|inf|n/?a|null)\W*|#[A-Z/0]+[!?]|\W*\d[\W\d]*|[-–?.]+")
 
 
@@ -77,6 +78,7 @@ class Layout:
         wide = [row for row in map(self._headings, titles) if len(row.cells) >= width]
         heads = named or [row for row in wide if delimiter != SPACES or len(row.cells) == width]
         self.header = heads[-1].cells if heads else []
+        self.width = len(self.header) or width
         self.start = max((row.line for row in heads or titles), default=0)
         alike = [row.cells for row in self.data if row.numeric == typical.numeric]
         self.numbers = [[cells[i].strip(" ,;") for i in typical.numeric] for cells in alike]
@@ -89,7 +91,8 @@ class Layout:
         room = _SAMPLE_ROWS
         with suppress(ValueError):
             for line, cells, is_comment in rows(self.lines, 0, self.delimiter):
-                numeric = (i for i, c in enumerate(cells) if _FRACTION.match(c) or is_number(c))
+                numeric = [i for i, c in enumerate(cells) if _FRACTION.match(c) or is_number(c)]
+                numeric = numeric[1:] if _ROW_NAME.fullmatch(self.lines[line - 1]) else numeric
                 yield Row(line, cells, is_comment, () if is_comment else tuple(numeric))
                 if (room := room - (not is_comment) - len(cells) // 100) <= 0:
                     return
@@ -132,9 +135,7 @@ def find_layout(text: str, delimiter: str | None, decimal: str | None, head: boo
     layouts = [Layout(lines, each, decimal) for each in delimiter or "\t;|," + SPACES]
     best, spaced = max(layouts, key=lambda layout: layout.rank), layouts[-1]
     if len(best.data) <= bool(head and not best.header):
-        list(
-            islice(rows(lines, 0, best.delimiter), _SAMPLE_ROWS)
-        )  # raises if a row cannot be split
+        list(islice(rows(lines, 0, best.delimiter), _SAMPLE_ROWS))  # raises at a bad quotation
         raise ValueError("there are no rows of numbers here; if it is a table, set delimiter")
     if spaced.rank == best.rank and not best.rank[0]:
         has_commas = decimal == "," or all("," in cell for cell in spaced.typical.cells)

@@ -1,7 +1,7 @@
 """The numbers of a table. No row is left out but an empty one, a comment or the header again."""
 
 import re
-from collections import Counter, deque
+from collections import deque
 from contextlib import suppress
 
 import numpy as np
@@ -12,30 +12,44 @@ from otsampling.formats.read.table.columns import Columns
 from otsampling.formats.read.table.layout import SPACES, Layout, rows
 from otsampling.formats.read.table.numerals import is_number, may_group, read_numbers
 
-_TOTAL = r"(grand |sub)?total[se]?|summ?[ae]?|gesamt|mean|average|avg|median|mittelwert|moyenne"
-# Alone, one of these may be a name, such as Max, or SD for South Dakota.
-_SPREAD = r"s\.?[de]|sem|cv|min(imum)?|max(imum)?|n|count|range|var(iance)?|\d+%|st(d|\.|andard).*"
-_SUMMARY = re.compile(rf"(?i)\W*(?:(?P<total>{_TOTAL})|{_SPREAD})[\s:.*]*(\(.*)?")
-_SUMMARY_ROWS = 8  # as many as pandas' describe() writes
+# Such a label may be a name, as the brand Total is, so the numbers decide.
+_WORDS = r"(sub)?total[se]?|summ?[ae]?|\w*ergebnis|gesamt|mean|average|avg|mittelwert|moyenne"
+_SUMMARY = re.compile(rf"(?i)\b({_WORDS}|median|min(imum)?|max(imum)?)\b")
+_LAST = 8  # rows may be a summary: as many as pandas' describe() writes
+_ROUNDING = 0.02  # of a column's range: a spreadsheet saves numbers as it shows them
+_SOUTH_OR_WEST = re.compile(r"(?i)(?<![a-z/])(deg)?(s|w|south|west)\W*$")
 
 
 def read_values(layout: Layout, columns: Columns, decimal: str | None) -> tuple[Floats, Floats]:
     """The wanted columns of all rows, and a label for the set of each row."""
-    lines, header, wanted, delimiter = layout.lines, layout.header, columns.wanted, layout.delimiter
-    width = len(header or layout.typical.cells)
+    values, labels = _plain(layout, columns, decimal) or _by_rows(layout, columns, decimal)
+    for axis, column in enumerate(columns.wanted[:2] if columns.in_degrees else ()):
+        if _SOUTH_OR_WEST.search(layout.header[column]) and values[:, axis].max() > 0:
+            values[:, axis] *= -1
+    return values, labels
+
+
+def _plain(layout: Layout, columns: Columns, decimal: str | None) -> tuple[Floats, Floats] | None:
+    """NumPy is faster, if there is nothing but points."""
+    lines, delimiter = layout.lines, layout.delimiter
     sample = [cell for row in layout.numbers for cell in row]
     in_doubt = delimiter == ";" or (may_group(sample, delimiter) and "." in "".join(lines))
     if decimal == "." or (decimal is None and not in_doubt):
-        with suppress(ValueError):  # NumPy is faster, if there is nothing but numbers
+        with suppress(ValueError, IndexError):
             separator = None if delimiter == SPACES else delimiter
             table = np.loadtxt(lines[layout.start :], delimiter=separator, comments=None, ndmin=2)
-            if table.shape[1] == width and np.isfinite(values := table[:, wanted]).all():
+            values = table[:, columns.wanted]
+            if table.shape[1] == layout.width and np.isfinite(values).all() and not _sums(values):
                 return values, 0 * values[:, 0] if columns.set is None else table.T[columns.set]
+    return None
 
+
+def _by_rows(layout: Layout, columns: Columns, decimal: str | None) -> tuple[Floats, Floats]:
+    lines, header, wanted, width = layout.lines, layout.header, columns.wanted, layout.width
     # Only a header shows which cells are missing from a short row, and spaces hide even that.
-    fewest = max(*wanted, columns.set or 0) + 1 if header and delimiter != SPACES else width
-    cells, numbers, labels, block, last = [], [], [], 0, deque[list[str]](maxlen=_SUMMARY_ROWS)
-    for line, row, is_comment in rows(lines, layout.start, delimiter):
+    fewest = max(*wanted, columns.set or 0) + 1 if header and layout.delimiter != SPACES else width
+    cells, numbers, labels, block, last = [], [], [], 0, deque[tuple[int, list[str]]]([], _LAST)
+    for line, row, is_comment in rows(lines, layout.start, layout.delimiter):
         if is_comment:
             block += lines[line - 1].strip() == "#"  # as UTK separates sets
             fits = 0 not in layout.typical.numeric and fewest <= len(row) <= width
@@ -44,26 +58,40 @@ def read_values(layout: Layout, columns: Columns, decimal: str | None) -> tuple[
         elif row != header or layout.start == layout.data[0].line:  # headings that are numbers
             if not fewest <= len(row) <= width:
                 raise Lines([lines[line - 1]], [line]).fault(0, f"{width} columns")
+            for column in columns.lettered:
+                if "".join(row[column + 1 : column + 2]).strip() in ("S", "W"):
+                    row[column] = "-" + row[column].strip(" +-−")
             cells += [row[column] for column in wanted]
             numbers.append(line)
             labels.append(block if columns.set is None else row[columns.set].strip())
-            last.append(row)
-    ends = dict(zip(numbers[-_SUMMARY_ROWS:], last, strict=True))
-    if "power_weight" not in header and (line := _summary_line(layout, ends, min(wanted))):
-        raise Lines([lines[line - 1]], [line]).fault(0, "a point, not a summary of the others")
+            last.append((line, row))
     numbered = Lines(cells, np.repeat(numbers, len(wanted)).tolist())
-    return read_numbers(numbered, decimal, delimiter).reshape(len(labels), -1), np.array(labels)
+    values = read_numbers(numbered, decimal, layout.delimiter).reshape(len(labels), -1)
+    ends = {row.line: row.cells for row in layout.data if row.line > layout.start} | dict(last)
+    if "power_weight" not in header and (line := _summary_line(values, numbers, ends)):
+        raise ValueError(f"line {line} sums up other rows; delete it, or move it if it is a point")
+    return values, np.array(labels)
 
 
-def _summary_line(layout: Layout, ends: dict[int, list[str]], first_axis: int) -> int:
-    """The line of a total or mean in the first or last row, or of two statistics at the end."""
-    known = {row.line: row.cells for row in layout.data if row.line > layout.start} | ends
-    counts = Counter(cell for row in known.values() for cell in row)
-    found = {
-        line: bool(match["total"])
-        for line in [min(known), *ends]
-        for i, cell in enumerate(known[line])
-        if (match := _SUMMARY.fullmatch(cell)) and (match["total"] or i < first_axis)
-        if counts[cell] == 1 or (line == max(ends) and i < first_axis)  # or else it is a category
-    }
-    return min(found) if len(found) > 1 or found.get(min(known)) or found.get(max(ends)) else 0
+def _sums(values: Floats) -> bool:
+    """Whether the last row is the sum of the others, and too far from them to be so by chance."""
+    is_sum = len(values) > 2 and np.allclose(values[-1], values[:-1].sum(axis=0), 1e-3, 0)
+    return is_sum and bool((np.abs(values[-1]) > 2 * np.abs(values[:-1]).max(axis=0)).any())
+
+
+def _summary_line(values: Floats, numbers: list[int], ends: dict[int, list[str]]) -> int:
+    """The first row near either end with such a label or none, and a statistic of other rows."""
+    labels = {line: "" for line, cells in ends.items() if not cells[0]}  # as AutoSum leaves it
+    labels |= {line: cell for line in ends for cell in ends[line] if _SUMMARY.search(cell)}
+    for line in sorted(labels)[:1] + sorted(labels)[-_LAST:]:
+        row = int(np.searchsorted(numbers, line))
+        if len(others := values[:row] if row else values[1:]) < 2:
+            continue
+        statistics = [others.sum(axis=0)]
+        if list(labels.values()).count(labels[line]) == 1:  # or else it is a category
+            statistics += [each(others, axis=0) for each in (np.mean, np.median, np.min, np.max)]
+            statistics += [others.sum(axis=0) / 2]  # a grand total, below subtotals
+        margin = _ROUNDING * np.ptp(np.vstack([others, values[row]]), axis=0)
+        if margin.any() and (np.abs(values[row] - statistics) <= margin).all(axis=1).any():
+            return line
+    return numbers[-1] if _sums(values) else 0
