@@ -42,9 +42,9 @@ def test_winding_never_decides_which_way_an_edge_goes(read, ccw):
 def test_an_edge_that_could_go_either_way_asks(read, west, east, ccw):
     shape = box(west, -5, east, 5, ccw=ccw)
     with pytest.raises(ValueError, match="either way round; set antimeridian to 'cross'"):
-        read(shape)
-    assert read(shape, antimeridian="avoid").outline.equals(shape)
-    crossing = read(shape, antimeridian="cross")
+        read(shape, crs=4326)
+    assert read(shape, crs=4326, antimeridian="avoid").outline.equals(shape)
+    crossing = read(shape, crs=4326, antimeridian="cross")
     assert crossing.outline.area == pytest.approx(10 * (360 - east + west))
 
 
