@@ -103,9 +103,8 @@ def read_table(path: PathLike, dimension: int | None = None, **options: Any) -> 
             _checks.within_limit("the number of points", len(values), _checks.MAX_POINTS)
             _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
             set_of = np.argsort(np.argsort(first))[inverse]
-    points = np.ascontiguousarray(values[:, : chosen.dimension])
     masses = values[:, -1].copy() if len(chosen.wanted) > chosen.dimension else None
-    return PointTable(path, points, masses, set_of, chosen)
+    return PointTable(path, values[:, : chosen.dimension].copy(), masses, set_of, chosen)
 
 
 def _array(file: Path) -> tuple[Floats, Indices]:

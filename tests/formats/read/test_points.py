@@ -326,3 +326,8 @@ def test_a_track_with_gaps_in_other_columns_has_no_summary(table):
     track = np.linspace((0, 0), (5, 9), 300).repeat(2, axis=0)
     text = "name,x,y\n" + "".join(f",{x!r},{y!r}\n" for x, y in track.tolist()[2:])
     assert_array_equal(ots.read_points(table(text)), track[2:])
+
+
+def test_a_summary_with_mean_coordinates_and_a_total_mass(table):
+    with pytest.raises(ValueError, match="line 4 sums up"):
+        ots.read_points(table("name,x,y,mass\na,1,2,5\nb,3,4,5\nTotal,2,3,10\n"), mass=True)

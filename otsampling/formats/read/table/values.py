@@ -68,7 +68,8 @@ def _by_rows(layout: Layout, columns: Columns, decimal: str | None) -> tuple[Flo
     numbered = Lines(cells, np.repeat(numbers, len(wanted)).tolist())
     values = read_numbers(numbered, decimal, layout.delimiter).reshape(len(labels), -1)
     ends = {row.line: row.cells for row in layout.data if row.line > layout.start} | dict(last)
-    if "power_weight" not in header and (line := _summary_line(values, numbers, ends)):
+    points = values[:, : columns.dimension]
+    if "power_weight" not in header and (line := _summary_line(points, numbers, ends)):
         raise ValueError(f"line {line} sums up other rows; delete it, or move it if it is a point")
     return values, np.array(labels)
 
