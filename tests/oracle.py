@@ -9,13 +9,15 @@ from otsampling import power_diagram
 def oracle_cells(points, weights, outline, periodic=False):
     """Each cell as the outline less one half-plane a site. On a torus, unwrapped and unclipped."""
     lower, upper = np.reshape(outline.bounds, (2, 2))
-    shifts = (np.indices((3, 3)).reshape(2, -1).T - 1) * (upper - lower) if periodic else [[0, 0]]
+    shifts = np.unique(
+        (np.indices((3, 3)).reshape(2, -1).T - 1) * (upper - lower) * periodic, axis=0
+    )
     others = np.concatenate([points + shift for shift in shifts])
     other_weights = np.tile(weights, len(shifts))
     size = np.linalg.norm(upper - lower)
     cells = []
     for point, weight in zip(points, weights, strict=True):
-        middle = point if periodic else (lower + upper) / 2
+        middle = np.where(periodic, point, (lower + upper) / 2)
         normals = others - point
         distance = np.linalg.norm(normals, axis=1)
         apart = distance > 0
@@ -33,7 +35,10 @@ def oracle_cells(points, weights, outline, periodic=False):
             corners = shapely.get_coordinates(cell) - middle
             if len(corners) and (corners @ normals[index]).max() > offsets[index]:
                 cell = shapely.convex_hull(cell & planes[index])
-        cells.append(cell if periodic else cell & outline)
+        band = 3 * size * np.asarray(periodic)
+        cells.append(
+            cell & (shapely.box(*(lower - band), *(upper + band)) if band.any() else outline)
+        )
     return np.array(cells)
 
 
@@ -51,7 +56,7 @@ def oracle_masses(points, weights, outline, raster=None, periodic=False):
         return shapely.area(cells) / outline.area
     pixels, values = pixel_boxes(raster.shape, outline.bounds), raster.ravel()
     total = shapely.area(shapely.intersection(pixels, outline)) @ values
-    if periodic:
+    if np.any(periodic):
         lower, upper = np.reshape(outline.bounds, (2, 2))
         size = upper - lower
         pixels = pixel_boxes(np.multiply(raster.shape, 3), (*(lower - size), *(upper + size)))
@@ -72,8 +77,7 @@ def check_diagram(diagram):
     size = upper - lower
     queries = lower + size * np.random.default_rng(0).random((200, len(size)))
     gaps = queries[:, None] - diagram.points
-    if target.periodic:
-        gaps -= size * np.rint(gaps / size)
+    gaps -= size * np.rint(gaps / size) * target.periodic_axes
     power = (gaps**2).sum(axis=2) - diagram.power_weights
     owner = diagram.locate(queries)
     slack = 1e-9 * (size @ size) + 1e-14 * np.abs(power).max()

@@ -152,6 +152,11 @@ def _planar(target: TargetLike, periodic: bool) -> Region:
     chosen = Target.box((0, 0), (1, 1), periodic=periodic) if target is None else as_target(target)
     if chosen.dimension != 2:
         raise ValueError(f"target must be planar to be analysed; got {chosen!r}")
+    if chosen.periodic and not all(chosen.periodic_axes):
+        raise ValueError(
+            "target is periodic along one axis only, and analysis needs both or neither; "
+            "give the same box without periodic as target"
+        )
     if periodic and not chosen.periodic:
         raise ValueError(
             "periodic is set, but the target is not; give Target.box(..., periodic=True) as target"

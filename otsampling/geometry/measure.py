@@ -23,7 +23,8 @@ class Walls(NamedTuple):
 
     width: float
     height: float
-    periodic: bool
+    periodic_x: bool
+    periodic_y: bool
 
 
 class Scratch(NamedTuple):
@@ -47,12 +48,13 @@ class Scratch(NamedTuple):
 @inline
 def periods_met(walls: Walls, cell: Records, count: int, x: float, y: float) -> tuple[range, range]:
     """The copies of a periodic box, across and up, under a polygon whose origin is at (x, y)."""
-    if not walls.periodic:
+    if not (walls.periodic_x or walls.periodic_y):
         return range(1), range(1)
-    box, (width, height, _) = polygons.extent(cell, count), walls
+    box, (width, height, _, _) = polygons.extent(cell, count), walls
     left, right = np.rint((x + box.left) / width), np.rint((x + box.right) / width)
     low, high = np.rint((y + box.bottom) / height), np.rint((y + box.top) / height)
-    return range(int(left), int(right) + 1), range(int(low), int(high) + 1)
+    across = range(int(left), int(right) + 1) if walls.periodic_x else range(1)
+    return across, range(int(low), int(high) + 1) if walls.periodic_y else range(1)
 
 
 @inline
@@ -95,7 +97,7 @@ def integrate(
 ) -> Moments:
     """The moments of ``scratch.polygon`` about its origin, which lies at (x, y).
 
-    Unless the box is periodic, the polygon lies in it. The integrals along its sides are added
+    The polygon leaves the box only along periodic axes. The integrals along its sides are added
     to ``scratch.sides``.
     """
     if triangles is None:

@@ -7,6 +7,9 @@ from otsampling._types import Floats
 
 def shortest(vectors: Floats, period: Floats | None) -> Floats:
     """Each vector less the whole periods that shorten it. An axis of period 0 is left alone."""
-    if period is None:
-        return vectors
-    return vectors - period * np.rint(vectors / np.where(period > 0, period, np.inf))
+    return vectors if period is None else vectors - whole_periods(vectors, period)
+
+
+def whole_periods(vectors: Floats, period: Floats) -> Floats:
+    """The multiples of the period that are nearest to the vectors."""
+    return period * np.rint(vectors / np.where(period > 0, period, np.inf))

@@ -87,7 +87,7 @@ def _leaders(points: Floats, period: Floats | None, radius: float, reach: float)
     """For each row, the first row of its cluster; None if all rows stand alone."""
     suspect = _close_along_a_line(points, radius, reach)
     if period is not None:
-        suspect |= (np.abs(points) > period / 2 - radius).any(axis=1)
+        suspect |= ((np.abs(points) > period / 2 - radius) & (period > 0)).any(axis=1)
     rows = np.flatnonzero(suspect)
     if len(rows) < 2:
         return None
@@ -121,7 +121,9 @@ def _clusters(points: Floats, period: Floats | None, radius: float) -> Indices:
     # Snapping to a fine grid first bounds the pairs, however many points pile up.
     grid, member = np.unique(np.rint(points * (4 / radius)), axis=0, return_inverse=True)
     size = None if period is None else np.rint(period * (4 / radius))
-    tree = KDTree(grid if size is None else grid % size, boxsize=size)
+    if size is not None:  # SciPy too takes a size of 0 for an axis that is not periodic
+        np.mod(grid, size, out=grid, where=size > 0)
+    tree = KDTree(grid, boxsize=size)
     pairs = tree.query_pairs(4, output_type="ndarray")
     graph = coo_array((np.ones(len(pairs)), pairs.T), shape=(len(grid), len(grid)))
     return connected_components(graph, directed=False)[1][member.ravel()]

@@ -218,7 +218,7 @@ def _arrow_layer(samples: Samples, placement: _Placement, sites: Floats, radius:
         move: Floats = np.nan_to_num(result.barycenters - result.points)
         if result.target.periodic:
             period = np.ptp(np.reshape(result.target.bounds, (2, -1)), axis=0)
-            move = shortest(move, period)
+            move = shortest(move, period * result.target.periodic_axes)
         goals.append(result.points + move)
     return arrows(sites, placement.place(np.concatenate(goals)), radius)
 

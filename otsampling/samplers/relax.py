@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from otsampling._types import Floats, Mask
+from otsampling.geometry.torus import whole_periods
 from otsampling.power.kinds import Projection, implementation
 from otsampling.power.sites import Sites, crowded
 from otsampling.samplers.moves import Lloyd
@@ -81,7 +82,7 @@ class Relaxation:
         points = self._points(goals)
         exact = self.target.frame.inward(points.take(self.sites.row, axis=0))
         if period is not None:
-            exact += period * np.rint((goals - exact) / period)
+            exact += whole_periods(goals - exact, period)
         self.method.move(exact)
         return points
 

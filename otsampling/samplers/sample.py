@@ -144,7 +144,7 @@ def _check_polish(
     polish: bool | None, target: Target, free_and_equal: bool, method: str, iterations: int | None
 ) -> bool:
     _checks.choice("polish", polish, (None, False, True))
-    torus = target.periodic and target.uniform and target.dimension == 2
+    torus = all(target.periodic_axes) and target.uniform and target.dimension == 2
     possible = torus and free_and_equal and iterations != 0
     if polish and not possible:
         raise ValueError(

@@ -79,7 +79,7 @@ class Region(Target):
         center = self.frame.center  # rounded, so an outline may reach further on one side
         size = upper - lower if self.fills_box else 2 * np.maximum(upper - center, center - lower)
         self.size = size / self.frame.scale
-        self.walls = Walls(float(self.size[0]), float(self.size[1]), self.periodic)
+        self.walls = Walls(float(self.size[0]), float(self.size[1]), *periodic_axes)
         self.function = density if callable(density) else None
         self.background = Measure(None, None, self.walls.width * self.walls.height)
         self.measure = self.domain if density is None else self._weigh(density)
@@ -149,14 +149,18 @@ class Region(Target):
         return np.where(inside, density, 0) / (self.measure.mass * self.frame.scale**2)
 
     def contains(self, points: Floats) -> Mask:
-        if self.periodic and self.uniform:
+        if all(self.periodic_axes) and self.uniform:
             return np.ones(len(points), np.bool_)
         points = self.wrap(points)
         density, depth = self._look_up(self.frame.inward(points))
         inside = (depth >= -self._resolution) & (density > 0)
         margin = _PROJECTION_ERROR if self.frame.projection else self._resolution
         close = np.flatnonzero(inside & (depth <= margin))
-        if len(close) and not self.periodic:
+        if self.periodic:
+            lower, upper = np.reshape(self.bounds, (2, 2))
+            between = (points[close] > lower) & (points[close] < upper)
+            inside[close] = (between | self.periodic_axes).all(axis=1)
+        elif len(close):
             inside[close] = shapely.contains_xy(prepared(self.outline), points[close])
         if self.function and inside.any():
             inside[inside] = evaluate(self.function, points[inside]) > 0

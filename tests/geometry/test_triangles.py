@@ -36,5 +36,5 @@ def test_a_polygon_is_integrated_over_its_intersection_with_the_triangles(seed):
     polygon = records(convex(seed))
     scratch = Scratch.sized(len(polygon), TRIANGLES)
     scratch.polygon[: len(polygon)] = polygon
-    found = run_integral(scratch, len(polygon), Walls(2.0, 2.0, False), TRIANGLES)
+    found = run_integral(scratch, len(polygon), Walls(2.0, 2.0, False, False), TRIANGLES)
     np.testing.assert_allclose(found, moments(convex(seed) & HOLED_L, density), rtol=1e-11)

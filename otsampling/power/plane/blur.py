@@ -27,7 +27,9 @@ class Blur:
         pixels = np.clip(4 * box_area / cell_area, *_PIXELS)
         self._pixel = max((box_area / pixels) ** 0.5, region.size.max() / pixels)
         self._shape = np.ceil(region.size / self._pixel).astype(int)
-        self._padded = tuple(self._shape if region.periodic else _fast_sizes(2 * self._shape))
+        self._padded = tuple(
+            np.where(region.periodic_axes, self._shape, _fast_sizes(2 * self._shape))
+        )
         self._last: tuple[float, Measure] | None = None
 
     def measure(self, width: float) -> Measure:

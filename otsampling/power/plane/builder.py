@@ -5,6 +5,8 @@ times cheaper than searching for it. A rebuilt polygon that is still convex cont
 If every side also has the same two ends from both of its cells, the polygons tile the box, so they
 are the true cells. Hence: rebuild; search the cells that fail; search those that then disagree
 with a searched cell; repeat until none does. A first diagram starts from guessed rings instead.
+
+A chunk of cells on which `search` spends too much starts again with the bounds of `lifted`.
 """
 
 from functools import partial
@@ -16,15 +18,27 @@ from otsampling._jit import inline, kernel
 from otsampling._threads import Workers
 from otsampling._types import Indices, Mask, Records
 from otsampling.geometry.polygon import CORNER, copy
+from otsampling.power.plane.corner_search import search_corners
 from otsampling.power.plane.guess import MOST_SIDES, Nearby, gather, guess_ring
-from otsampling.power.plane.rings import WALL, Rings, agrees, is_cell, neighbor, rebuild, ring_of
-from otsampling.power.plane.search import NO_ROOM, Workspace, search
+from otsampling.power.plane.lifted import BOUND, fit_bounds
+from otsampling.power.plane.rings import (
+    MANY_SIDES,
+    WALL,
+    Rings,
+    agrees,
+    is_cell,
+    neighbor,
+    rebuild,
+    ring_of,
+)
+from otsampling.power.plane.search import Workspace, search
 from otsampling.power.plane.site_tree import SiteTree, leaf_of, leaf_sites
 from otsampling.power.tessellation import chunk_starts
 
 _ROOM_PER_CELL = 8  # cells average six corners; the rest is for those that grow when searched
 _FIRST_ROOM_PER_CELL = 6.5  # few guesses need a search
 _FIRST_WORKSPACE = 256  # corners; grown when a cell needs more
+_CREDIT_PER_CELL = 16  # tests; they take about as long as fitting the lifted bounds does
 
 _PENDING, _REBUILT, _SEARCHED, _CONFIRMED = range(4)
 """A cell's state. A searched cell is confirmed once all its neighbours agree with it."""
@@ -39,6 +53,8 @@ class _Progress(NamedTuple):
     free: Indices
     """Each chunk writes corners to a stretch of its own, from ``free`` up to ``limit``."""
     limit: Indices
+    credit: Indices
+    """What each chunk's searches may still spend; once negative, it stays so."""
     may_overwrite: bool
     """Whether a rebuilt ring may be replaced where it stands; a guess is still needed after."""
 
@@ -58,12 +74,15 @@ class DiagramBuilder:
         state = np.zeros(count, np.uint8)
         suspect = earlier._unreliable() if earlier else np.zeros(count, np.bool_)
         free, limit = ends[:-1].copy(), ends[1:].copy()
-        self._progress = _Progress(state, suspect, starts, free, limit, bool(earlier))
+        credit = _CREDIT_PER_CELL * np.maximum(np.diff(starts), _FIRST_WORKSPACE)
+        self._progress = _Progress(state, suspect, starts, free, limit, credit, bool(earlier))
+        self._bounds = np.empty(0, BOUND)
 
         before = earlier.rings if earlier else self._first_draft(tree)
         self._fill(tree, before)
         while self._find_suspects(before):
             self._fill(tree, before)
+        del self._bounds
 
     def _first_draft(self, tree: SiteTree) -> Rings:
         """Guess the cells, search where that fails, and mark the guesses that do not fit."""
@@ -77,16 +96,22 @@ class DiagramBuilder:
         """Make the cells that are pending or suspect, growing the buffers as needed."""
         waiting, size = list(self._chunks), _FIRST_WORKSPACE
         while True:
-            fill = partial(self._fill_chunk, tree, before, size)
+            fill, credit = partial(self._fill_chunk, tree, before, size), self._progress.credit
+            had_credit = credit >= 0
+            if not len(self._bounds) and not had_credit.all():
+                self._bounds = fit_bounds(tree, self._workers)
             done = self._workers.map(fill, waiting)
             waiting = [chunk for chunk, finished in zip(waiting, done, strict=True) if not finished]
             if not waiting:
                 return
-            size *= 4
-            self._grow(waiting, size)
+            if full := [chunk for chunk in waiting if had_credit[chunk] == (credit[chunk] >= 0)]:
+                size *= 4
+                self._grow(full, size)
 
     def _fill_chunk(self, tree: SiteTree, before: Rings, size: int, chunk: int) -> bool:
-        return _fill(tree, before, self.rings, self._progress, chunk, Workspace.sized(size))
+        space = Workspace.sized(size, self._progress.credit[chunk : chunk + 1])
+        bounds = self._bounds if space.credit[0] < 0 else self._bounds[:0]
+        return _fill(tree, bounds, before, self.rings, self._progress, chunk, space)
 
     def _grow(self, chunks: list[int], corners: int) -> None:
         room = corners + _ROOM_PER_CELL * int(self._progress.chunk_start[1])
@@ -144,9 +169,15 @@ def _check_guesses(rings: Rings, progress: _Progress, chunk: int) -> None:
 
 @kernel
 def _fill(
-    tree: SiteTree, before: Rings, rings: Rings, progress: _Progress, chunk: int, space: Workspace
+    tree: SiteTree,
+    bounds: Records,
+    before: Rings,
+    rings: Rings,
+    progress: _Progress,
+    chunk: int,
+    space: Workspace,
 ) -> bool:
-    """Make one chunk's cells; return False if it runs out of room."""
+    """Make one chunk's cells; return False if it runs out of room or credit."""
     free, limit, finished = progress.free[chunk], progress.limit[chunk], True
     for site in range(progress.chunk_start[chunk], progress.chunk_start[chunk + 1]):
         state, suspect = progress.state[site], progress.suspect[site]
@@ -157,8 +188,12 @@ def _fill(
         if not suspect and 0 < count <= len(out) and rebuild(tree, site, ring, out):
             progress.state[site] = _REBUILT
         else:
-            count = search(tree, site, ring, space)
-            if count == NO_ROOM or count > len(out):
+            if not count and len(bounds) and site > progress.chunk_start[chunk]:
+                ring = ring_of(rings, site - 1)  # its far neighbours are near this cell's
+            count = search(tree, bounds, site, ring, space)
+            if len(bounds) and count > MANY_SIDES:
+                count = search_corners(tree, bounds, site, count, space)
+            if count < 0 or count > len(out):
                 finished = False
                 break
             progress.state[site] = _SEARCHED
@@ -204,7 +239,8 @@ def _suspect(progress: _Progress, site: int) -> bool:
 
 @inline
 def _has(ring: Records, label: int) -> bool:
+    """Whether a ring is known to have a side. A long one is not looked through."""
     found = False
-    for k in range(len(ring)):
+    for k in range(len(ring) if len(ring) <= MANY_SIDES else 0):
         found |= ring[k].label == label
     return found

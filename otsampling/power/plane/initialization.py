@@ -38,10 +38,11 @@ class PlaneInitialization(Initialization[PlaneTessellation]):
 
 def initial_weights(region: Region, sites: Floats) -> Floats:
     """Weights under which every cell meets the region's box."""
-    if region.periodic:
+    if all(region.periodic_axes):
         return np.zeros(len(sites))  # every site is in the box already
     probes = _INSET * region.draw(_PROBES, np.random.default_rng(0), even=True)
-    return _axis_weights(sites[:, 0], probes[:, 0]) + _axis_weights(sites[:, 1], probes[:, 1])
+    walled = [axis for axis in range(2) if not region.periodic_axes[axis]]
+    return np.sum([_axis_weights(sites[:, axis], probes[:, axis]) for axis in walled], axis=0)
 
 
 def _axis_weights(x: Floats, probes: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 Coordinates are relative to the cell's own site. A label's low half is the neighbour's index, or
 one of the four walls. Its high half says, on a torus, by how many periods the neighbour is shifted.
-On a torus the walls are the bisectors between the site and its own copies.
+Across a periodic axis the walls are the bisectors between the site and its own copies.
 """
 
 from typing import NamedTuple
@@ -19,7 +19,10 @@ WALL = 1 << 30
 _INDEX = (1 << 32) - 1
 _ACROSS, _UP = 32, 48  # where a label keeps its two signed shifts
 _HALF_RANGE = 1 << 15
-_SHARPEST_TURN = 1e-6  # squared sine; sides more nearly parallel have an ill-conditioned corner
+MANY_SIDES = 64
+"""A ring with more is never looked through once for each neighbour, which would cost its square."""
+_WELL_CONDITIONED = 1e-6  # squared sine; below it, Cramer's rule puts a corner off both its sides
+_PARALLEL = 1e-28  # squared sine; below it, round-off decides which way a corner turns
 
 
 class Rings(NamedTuple):
@@ -70,9 +73,15 @@ def bisector(tree: SiteTree, site: int, label: int) -> tuple[float, float, float
 
 @inline
 def _box_center(tree: SiteTree, site: int) -> tuple[float, float]:
-    if tree.walls.periodic:
-        return 0.0, 0.0
-    return -tree.sites[site, 0], -tree.sites[site, 1]
+    x = 0.0 if tree.walls.periodic_x else -tree.sites[site, 0]
+    return x, 0.0 if tree.walls.periodic_y else -tree.sites[site, 1]
+
+
+@inline
+def _is_own_copy(tree: SiteTree, label: int) -> bool:
+    return neighbor(label) >= WALL and (
+        tree.walls.periodic_x if label & 1 else tree.walls.periodic_y
+    )
 
 
 @inline
@@ -115,7 +124,7 @@ def rebuild(tree: SiteTree, site: int, ring: Records, out: Records) -> bool:
     """Write the corners at which the sides of an earlier ring now meet.
 
     Return whether they form a convex polygon: it turns left once around, and no side is reversed.
-    On a torus each cell has walls of its own, which no neighbour can confirm.
+    Across a periodic axis each cell has walls of its own, which no neighbour can confirm.
     """
     count = len(ring)
     ax, ay, a = _side(tree, site, ring[count - 1].label)
@@ -123,11 +132,16 @@ def rebuild(tree: SiteTree, site: int, ring: Records, out: Records) -> bool:
     for k in range(count):
         bx, by, b = _side(tree, site, ring[k].label)
         sine = ax * by - ay * bx
-        convex &= sine * abs(sine) > _SHARPEST_TURN * (ax * ax + ay * ay) * (bx * bx + by * by)
-        convex &= not (tree.walls.periodic and neighbor(ring[k].label) >= WALL)
+        lengths = (ax * ax + ay * ay) * (bx * bx + by * by)
+        convex &= not _is_own_copy(tree, ring[k].label)
         turns += (ay < 0) & (by >= 0)
         scale = 1 / sine
         x, y = (a * by - b * ay) * scale, (ax * b - bx * a) * scale
+        if not sine * abs(sine) > _WELL_CONDITIONED * lengths:
+            convex &= sine * abs(sine) > _PARALLEL * lengths
+            foot = a / (ax * ax + ay * ay)  # from the foot of the perpendicular, go along side a
+            along = (b - foot * (ax * bx + ay * by)) * scale
+            x, y = foot * ax - along * ay, foot * ay + along * ax
         convex &= (k == 0) | (ax * (y - y0) > ay * (x - x0))
         put(out, k, x, y, ring[k].label)
         ax, ay, a, x0, y0 = bx, by, b, x, y
@@ -141,11 +155,11 @@ def _seen_from(label: int, shift: int) -> int:
 
 @inline
 def agrees(rings: Rings, site: int, before: int, label: int, after: int) -> bool:
-    """Whether the neighbour across a side has that side too, between the same two cells."""
+    """Whether the neighbour across a side is known to have it, between the same two cells."""
     other = ring_of(rings, neighbor(label))
     shift = label - neighbor(label)
     before, site, after = _seen_from(before, shift), site - shift, _seen_from(after, shift)
-    if len(other) < 3:
+    if not 3 <= len(other) <= MANY_SIDES:
         return False
     first, second, found = other[len(other) - 2].label, other[len(other) - 1].label, False
     for k in range(len(other)):

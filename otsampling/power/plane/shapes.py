@@ -7,7 +7,7 @@ import shapely
 
 from otsampling._types import Floats, Geometries, Indices, Mask
 from otsampling.geometry.coverage import first_within, matched, prepared, valid
-from otsampling.geometry.torus import shortest
+from otsampling.geometry.torus import shortest, whole_periods
 from otsampling.power.plane.rings import Rings
 from otsampling.targets.region import Region
 from otsampling.targets.triangulate import polygon_parts
@@ -43,7 +43,7 @@ def cell_shapes(region: Region, sites: Floats, rings: Rings, coverage: Floats) -
     if region.periodic:
         lower, upper = np.reshape(region.bounds, (2, 2))
         crossing = np.unique(corners.cell[((xy < lower) | (xy > upper)).any(axis=1)])
-        parts = _wrapped(shapes[crossing], region.plane, upper - lower)
+        parts = _wrapped(shapes[crossing], region.plane, (upper - lower) * region.periodic_axes)
     else:
         crossing = _crossing(shapes, corners, present[coverage[present] < 1 - _BLUR], region.plane)
         parts = _clipped(shapes[crossing], region.plane)
@@ -81,7 +81,7 @@ def _shared(corners: _Corners, gap: float, period: Floats | None) -> Floats:
     _, leader, group = np.unique(triples, axis=1, return_index=True, return_inverse=True)
     goals = xy[few[leader[group.ravel()]]]
     if period is not None:
-        goals += period * np.rint((xy[few] - goals) / period)
+        goals += whole_periods(xy[few] - goals, period)
     near = np.abs(goals - xy[few]).max(axis=1) < _STRAY  # on a torus, three may meet twice
     xy[few[near]] = goals[near]
     return xy
@@ -136,8 +136,8 @@ def _clipped(cells: Geometries, outline: shapely.Geometry) -> Geometries:
 
 def _wrapped(cells: Geometries, box: shapely.Geometry, period: Floats) -> Geometries:
     copies = [
-        shapely.transform(cells, lambda xy, shift=shift: xy + period * shift)
-        for shift in np.indices((3, 3)).reshape(2, -1).T - 1
+        shapely.transform(cells, lambda xy, shift=shift: xy + shift)
+        for shift in np.unique(period * (np.indices((3, 3)).reshape(2, -1).T - 1), axis=0)
     ]
     return shapely.union_all(shapely.intersection(np.array(copies), box), axis=0)
 

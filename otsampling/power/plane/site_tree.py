@@ -98,10 +98,9 @@ def push_nearer(tree: SiteTree, node: int, x: float, y: float, stack: Indices, s
 @inline
 def periods_near(tree: SiteTree, x: float, y: float) -> tuple[range, range]:
     """The shifts of the sites, in periods across and up, that come within a period of (x, y)."""
-    if not tree.walls.periodic:
-        return range(1), range(1)
-    root = tree.nodes[1]
-    return _periods(root, 0, x, tree.walls.width), _periods(root, 1, y, tree.walls.height)
+    root, walls = tree.nodes[1], tree.walls
+    across = _periods(root, 0, x, walls.width) if walls.periodic_x else range(1)
+    return across, _periods(root, 1, y, walls.height) if walls.periodic_y else range(1)
 
 
 @inline

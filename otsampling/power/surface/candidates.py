@@ -32,10 +32,10 @@ class WeightedSites(NamedTuple):
 
 @kernel
 def narrow_to_box(
-    facets: Facets, node: int, sites: WeightedSites, pool: Indices, count: int
+    nodes: Records, node: int, sites: WeightedSites, pool: Indices, count: int
 ) -> int:
     """Of the first ``count`` sites in the pool, keep those that may own part of a node's box."""
-    lower, upper = vector(facets.nodes[node].lower), vector(facets.nodes[node].upper)
+    lower, upper = vector(nodes[node].lower), vector(nodes[node].upper)
     if lower.x > upper.x:
         return 0
     size = minus(upper, lower)

@@ -14,6 +14,7 @@ from otsampling.geometry.polygon import CORNER, UNLABELLED, copy, cut
 from otsampling.power.surface import candidates as pruning
 from otsampling.power.surface.candidates import CANDIDATE, WeightedSites, narrow_to_box, owner
 from otsampling.power.surface.pieces import PIECE, Output, Walk, cut_into_pieces, emit
+from otsampling.power.surface.strips import Strips, lay_strip
 
 _FEW_CANDIDATES = 64  # a tile with more is halved, since every piece looks at every candidate
 _MOST_HALVINGS = 40  # where many cells meet at a point, no tile around it is small enough
@@ -22,6 +23,7 @@ _TILE_ROOM = 2 * (3 + _MOST_HALVINGS)  # each halving adds a corner, and a cut n
 _WORK_PER_TASK = 1500  # in sites; a task must outweigh its hand-over
 _MOST_LEVELS = 7  # of the tree, above the tasks
 _CORNERS_PER_PIECE = 5  # a little more than the mean
+_PIECES_PER_STRIP = 5  # likewise
 _TIE_BREAK = 1e-30  # gives the line a direction even where all corners have one owner
 _PENDING = np.dtype([(name, "i8") for name in ("node", "count", "corners", "depth")])
 _Task = tuple[int, Indices]  # a node, and the pool of its candidates
@@ -35,6 +37,7 @@ class Tiling(NamedTuple):
     corners: Records
     used: Indices
     """(tasks, 2) the pieces and corners of each task, from which the next diagram sets its room."""
+    strips: Strips
 
 
 class _Space(NamedTuple):
@@ -65,42 +68,54 @@ def corners_of(tiling: Tiling, piece: np.record) -> Records:
 
 def tile(facets: Facets, sites: WeightedSites, workers: Workers, earlier: Tiling | None) -> Tiling:
     """The pieces of all cells. An earlier diagram on these facets tells how many to expect."""
-    tasks = _tasks(facets, sites, workers)
+    strips = earlier.strips if earlier else Strips.of(facets, len(sites.weights))
+    tasks = _tasks(strips.nodes, len(strips.parts) or len(facets.corners), sites, workers)
     if earlier:
         room = earlier.used + earlier.used // 2 + 64
     else:
-        each = len(facets.corners) / len(tasks)
-        guess = [2 * len(pool) + 6 * (len(pool) * each) ** 0.5 + 64 for _, pool in tasks]
-        room = np.outer(guess, (1, _CORNERS_PER_PIECE)).astype(np.int64)
-    pieces, corners, used = _run(facets, sites, tasks, room, workers)
+        each, more = (
+            len(facets.corners) / len(tasks),
+            _PIECES_PER_STRIP * len(strips.parts) / len(tasks),
+        )
+        guess = [2 * len(pool) + 6 * (len(pool) * each) ** 0.5 + more + 64 for _, pool in tasks]
+        # Room that is never written costs nothing, and too little means a second run.
+        room = 2 * np.outer(guess, (1, _CORNERS_PER_PIECE)).astype(np.int64)
+    pieces, corners, used = _run(facets, strips, sites, tasks, room, workers)
     if (used > room).any():
-        pieces, corners, used = _run(facets, sites, tasks, used, workers)
+        pieces, corners, used = _run(facets, strips, sites, tasks, used, workers)
     found = np.concatenate(pieces)
-    tiling = Tiling(np.empty_like(found), np.zeros(len(sites.weights) + 2, np.int64), corners, used)
+    tiling = Tiling(
+        np.empty_like(found), np.zeros(len(sites.weights) + 2, np.int64), corners, used, strips
+    )
     _sort_by_site(found, tiling)
     return tiling._replace(first=tiling.first[:-1])
 
 
-def _tasks(facets: Facets, sites: WeightedSites, workers: Workers) -> list[_Task]:
+def _tasks(nodes: Records, leaves: int, sites: WeightedSites, workers: Workers) -> list[_Task]:
     """The nodes of one level of the tree, each with its pool of sites."""
 
     def child(task: _Task) -> _Task:
         node, pool = task[0], task[1].copy()
-        return node, pool[: narrow_to_box(facets, node, sites, pool, len(pool))]
+        return node, pool[: narrow_to_box(nodes, node, sites, pool, len(pool))]
 
     count = len(sites.weights)
-    work = count + int((count * len(facets.corners)) ** 0.5)
+    work = count + int((count * leaves) ** 0.5)
     levels = min((work // _WORK_PER_TASK).bit_length(), _MOST_LEVELS)
     tasks: list[_Task] = [(1, np.arange(count, dtype=np.uint32))]
-    for _ in range(min(levels, facets.leaves.bit_length() - 1)):
+    for _ in range(min(levels, (leaves - 1).bit_length())):
         halves = [(2 * node + half, pool) for node, pool in tasks for half in range(2)]
-        halves = [task for task in halves if facets.nodes["lower"][task[0], 0] < np.inf]
+        halves = [task for task in halves if nodes["lower"][task[0], 0] < np.inf]
         tasks = workers.map(child, halves, parallel=count > 50_000)
     return tasks
 
 
 def _run(
-    facets: Facets, sites: WeightedSites, tasks: list[_Task], room: Indices, workers: Workers
+    facets: Facets,
+    strips: Strips,
+    sites: WeightedSites,
+    tasks: list[_Task],
+    room: Indices,
+    workers: Workers,
 ) -> tuple[list[Records], Records, Indices]:
     """Each task's pieces, the corners of all, and the room that each task needs."""
     starts = np.r_[0, np.cumsum(room[:, 1])].tolist()
@@ -110,7 +125,7 @@ def _run(
         (node, pool), start, used = tasks[index], starts[index], np.zeros(2, np.int64)
         pieces = np.empty(room[index, 0], PIECE)
         out = Output(pieces, corners[start : starts[index + 1]], used, start)
-        _tile_subtree(facets, node, sites, _Space.holding(pool), out)
+        _tile_subtree(facets, strips, node, sites, _Space.holding(pool), out)
         needed[index] = used
         return out.pieces[: used[0]]
 
@@ -119,21 +134,29 @@ def _run(
 
 @kernel
 def _tile_subtree(
-    facets: Facets, root: int, sites: WeightedSites, space: _Space, out: Output
+    facets: Facets, strips: Strips, root: int, sites: WeightedSites, space: _Space, out: Output
 ) -> None:
     stack, size, pool = space.nodes, 1, space.pool
     stack[0].node, stack[0].count = root, len(pool)
     while size:
         size -= 1
         node, count = stack[size].node, stack[size].count
-        facet = leaf_index(facets.nodes, node)
-        count = narrow_to_box(facets, node, sites, pool, count)
-        if count == 1:
+        leaf = leaf_index(strips.nodes, node)
+        count = narrow_to_box(strips.nodes, node, sites, pool, count)
+        if count == 1 and not len(strips.parts):
             emit(out, pool[0], node, 0)
-        elif count and facet >= 0:
+        elif count and leaf >= 0:
+            facet, corners, uncut = leaf, 3, True
+            if len(strips.parts):
+                part = strips.parts[leaf]
+                facet, uncut = part.facet, part.count == 1
+                corners = lay_strip(facets, part, space.outlines[0], space.walk.spare)
+            else:
+                lay_flat(facets, facet, space.outlines[0])
             pruning.project(facets, facet, sites, pool[:count], space.candidates)
-            lay_flat(facets, facet, space.outlines[0])
-            _tile_facet(node, count, space, out)
+            first = space.tiles[0]
+            first.count, first.corners, first.depth = count, corners, 0 if uncut else 1
+            _tile_facet(len(facets.nodes) // 2 + facet, space, out)
         elif count:
             for child in range(2 * node, 2 * node + 2):
                 stack[size].node, stack[size].count = child, count
@@ -141,10 +164,9 @@ def _tile_subtree(
 
 
 @subroutine
-def _tile_facet(node: int, count: int, space: _Space, out: Output) -> None:
-    """Cut the facet in ``space.outlines[0]`` among the first ``count`` candidates."""
-    stack, size, halvings = space.tiles, 1, _HALVINGS_PER_CANDIDATE * count
-    stack[0].count, stack[0].corners, stack[0].depth = count, 3, 0
+def _tile_facet(node: int, space: _Space, out: Output) -> None:
+    """Cut the one tile on the stack, which is a facet or a strip of it, among its candidates."""
+    stack, size, halvings = space.tiles, 1, _HALVINGS_PER_CANDIDATE * space.tiles[0].count
     while size:
         size -= 1
         tile, depth = space.outlines[size, : stack[size].corners], stack[size].depth
