@@ -103,6 +103,10 @@ def integrate(
     if triangles is None:
         flat = Linear(1.0, 0.0, 0.0, 0.0, 0.0)
         return integrate_linear(scratch.polygon, count, flat, scratch.sides)
+    if raster is not None:
+        box = polygons.extent(scratch.polygon, count)
+        if box.right - box.left + box.top - box.bottom < raster.unclipped_size:
+            return integrate_raster(scratch.polygon, count, x, y, raster, scratch.sides)
     moments = Moments(0.0, 0.0, 0.0, 0.0)
     across, up = periods_met(walls, scratch.polygon, count, x, y)
     for column in across:

@@ -10,7 +10,16 @@ import numpy as np
 
 from otsampling._jit import inline, kernel, subroutine
 from otsampling._types import Floats, Records
-from otsampling.geometry.polygon import Moments, add_to_side, extent, larger, shifted, smaller
+from otsampling.geometry.polygon import (
+    Linear,
+    Moments,
+    add_to_side,
+    extent,
+    integrate_linear,
+    larger,
+    shifted,
+    smaller,
+)
 
 _PREFIX = np.dtype([("value", "f8"), ("mass", "f8"), ("first", "f8"), ("second", "f8")])
 _CANCELLATION = 1e-13  # a sum this small beside its terms is round-off: the polygon is on zeros
@@ -25,6 +34,8 @@ class Raster(NamedTuple):
     bottom: float
     pixel_width: float
     pixel_height: float
+    unclipped_size: float = 0.0
+    """A polygon whose width plus height is below this need not be clipped to any triangles."""
 
     @classmethod
     def over(cls, values: Floats, lower: Floats, upper: Floats) -> Self:
@@ -88,6 +99,9 @@ def integrate_raster(
     column0 = pixel_index((x + box.left - raster.left) / width, columns)
     row0 = pixel_index((y + box.bottom - raster.bottom) / height, rows)
     origin_x, origin_y = raster.left + column0 * width - x, raster.bottom + row0 * height - y
+    if (box.right - origin_x < width) & (box.top - origin_y < height):
+        flat = Linear(pixels[row0, column0].value, 0.0, 0.0, 0.0, 0.0)
+        return integrate_linear(polygon, count, flat, sides)
     mass, first_x, first_y, second_x, second_y, terms = 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
 
     previous = polygon[count - 1]

@@ -3,9 +3,14 @@
 import numpy as np
 
 from otsampling._types import Floats, Indices
+from otsampling.geometry.order import spatial_order
 from otsampling.geometry.raster import Raster
 
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples are the most evenly spread modulo 1
+_SLIVER = 32  # a triangle's squared length over its area, above which it is a sliver
+_LONG = 4  # spacings: a lattice is still even on slivers that are shorter
+_OVERSAMPLING = 16
+_MOST_DRAWS = 1 << 21  # bounds the memory of oversampling
 
 
 def uniform_pairs(count: int, rng: np.random.Generator, even: bool) -> tuple[Floats, Floats]:
@@ -15,6 +20,28 @@ def uniform_pairs(count: int, rng: np.random.Generator, even: bool) -> tuple[Flo
     steps = np.arange(count, dtype=np.float64)
     across = steps * _GOLDEN + rng.random()
     return (steps + rng.random()) / count, across - np.floor(across)
+
+
+def sliver_length(corners: Floats, areas: Floats) -> float:
+    """The mean length of triangles, by area, in which all but slivers count as 0."""
+    sides = corners[:, 1:] - corners[:, :1]
+    squares = np.einsum("mkd,mkd->mk", sides, sides)
+    square = np.maximum(squares[:, 0], squares[:, 1])
+    return float(np.average(np.sqrt(square) * (square > _SLIVER * areas), weights=areas))
+
+
+def oversampling(count: int, area: float, length: float) -> int:
+    """How many even draws to make for each that `thinned` keeps, given the `sliver_length`.
+
+    A lattice is even along each sliver, but not across neighbouring ones.
+    """
+    long = length**2 * count > _LONG**2 * area
+    return max(min(_OVERSAMPLING, _MOST_DRAWS // count), 1) if long else 1
+
+
+def thinned(points: Floats, factor: int, rng: np.random.Generator) -> Floats:
+    """One of every ``factor`` points along a Hilbert curve."""
+    return points if factor == 1 else points[spatial_order(points)[rng.integers(factor) :: factor]]
 
 
 def pick(masses: Floats, u: Floats) -> tuple[Indices, Floats]:

@@ -25,6 +25,7 @@ _ROUND_OFF = 1e-14  # of a coordinate, in units of its size
 _PROJECTION_ERROR = 1e-4  # of the working frame: how far a projected outline lies from the true
 _LARGEST_BATCH = 1 << 22  # proposals drawn at once
 _RAREST_HIT = 1e-5  # share of proposals kept, below which drawing would not end in useful time
+_SMALL_CELL = 24  # pixels, across plus up: walking round such a cell costs less than clipping it
 UNIT_TRIANGLES = np.array([[[-1, -1], [1, -1], [1, 1]], [[-1, -1], [1, 1], [-1, 1]]]) / 2
 
 
@@ -123,6 +124,11 @@ class Region(Target):
         triangles = self._triangles
         if self.fills_box and (support := support_triangles(values, self.size)) is not None:
             triangles = Triangles.indexed(support, np.ones((len(support), 3)))
+        if self.fills_box and not self.periodic:  # then the triangles only serve to skip zeros
+            pixels = np.inf if support is None else _SMALL_CELL
+            raster = raster._replace(
+                unclipped_size=pixels * min(raster.pixel_width, raster.pixel_height)
+            )
         mass = raster_mass(triangles, raster)
         if mass == 0:
             raise ValueError("density is zero all over the domain; give it some positive values")

@@ -12,7 +12,13 @@ from otsampling.geometry.nearest import NOWHERE, nearest
 from otsampling.geometry.order import corners as box_corners
 from otsampling.targets import overlaps
 from otsampling.targets.base import Target
-from otsampling.targets.draw import draw_from_triangles, uniform_pairs
+from otsampling.targets.draw import (
+    draw_from_triangles,
+    oversampling,
+    sliver_length,
+    thinned,
+    uniform_pairs,
+)
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import approximate, evaluate
 from otsampling.targets.parts import distinct, position_keys, ribbons
@@ -124,10 +130,17 @@ class Surface(Target):
     def _areas(self) -> Floats:
         return sizes(self.tree.facets.corners)
 
+    @cached_property
+    def _sliver_length(self) -> float:
+        return sliver_length(self.tree.facets.corners, self._areas)
+
     def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Floats:
         corners, density = self.tree.facets.corners, self.tree.measure.density
-        u, v = uniform_pairs(count, rng, even)
-        return self.lift(draw_from_triangles(corners, density, self._areas, u, v))
+        factor = oversampling(count, self._areas.sum(), self._sliver_length) if even else 1
+        u, v = uniform_pairs(count * factor, rng, even)
+        return self.lift(
+            thinned(draw_from_triangles(corners, density, self._areas, u, v), factor, rng)
+        )
 
     def draw_by_area(self, count: int, rng: np.random.Generator) -> Floats:
         corners, density = self.tree.facets.corners, self.tree.domain.density

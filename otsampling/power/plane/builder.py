@@ -22,7 +22,7 @@ from otsampling.power.plane.corner_search import search_corners
 from otsampling.power.plane.guess import MOST_SIDES, Nearby, gather, guess_ring
 from otsampling.power.plane.lifted import BOUND, fit_bounds
 from otsampling.power.plane.rings import (
-    MANY_SIDES,
+    LONGEST_SCAN,
     WALL,
     Rings,
     agrees,
@@ -31,7 +31,7 @@ from otsampling.power.plane.rings import (
     rebuild,
     ring_of,
 )
-from otsampling.power.plane.search import Workspace, search
+from otsampling.power.plane.search import MANY_SIDES, Workspace, search
 from otsampling.power.plane.site_tree import SiteTree, leaf_of, leaf_sites
 from otsampling.power.tessellation import chunk_starts
 
@@ -241,6 +241,6 @@ def _suspect(progress: _Progress, site: int) -> bool:
 def _has(ring: Records, label: int) -> bool:
     """Whether a ring is known to have a side. A long one is not looked through."""
     found = False
-    for k in range(len(ring) if len(ring) <= MANY_SIDES else 0):
+    for k in range(len(ring) if len(ring) <= LONGEST_SCAN else 0):
         found |= ring[k].label == label
     return found

@@ -19,8 +19,8 @@ WALL = 1 << 30
 _INDEX = (1 << 32) - 1
 _ACROSS, _UP = 32, 48  # where a label keeps its two signed shifts
 _HALF_RANGE = 1 << 15
-MANY_SIDES = 64
-"""A ring with more is never looked through once for each neighbour, which would cost its square."""
+LONGEST_SCAN = 1024
+"""A longer ring is not looked through once for each neighbour: searching those costs less."""
 _WELL_CONDITIONED = 1e-6  # squared sine; below it, Cramer's rule puts a corner off both its sides
 _PARALLEL = 1e-28  # squared sine; below it, round-off decides which way a corner turns
 
@@ -159,7 +159,7 @@ def agrees(rings: Rings, site: int, before: int, label: int, after: int) -> bool
     other = ring_of(rings, neighbor(label))
     shift = label - neighbor(label)
     before, site, after = _seen_from(before, shift), site - shift, _seen_from(after, shift)
-    if not 3 <= len(other) <= MANY_SIDES:
+    if not 3 <= len(other) <= LONGEST_SCAN:
         return False
     first, second, found = other[len(other) - 2].label, other[len(other) - 1].label, False
     for k in range(len(other)):

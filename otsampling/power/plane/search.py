@@ -11,7 +11,6 @@ from otsampling.geometry.polygon import CORNER, copy, crosses, cut, extent, larg
 from otsampling.power.plane import site_tree
 from otsampling.power.plane.lifted import Viewpoint, anchor_excess, most_excess, round_off
 from otsampling.power.plane.rings import (
-    MANY_SIDES,
     WALL,
     bisector,
     neighbor,
@@ -24,6 +23,8 @@ NO_ROOM = -1
 """Returned in place of a corner count that the working space cannot hold."""
 TOO_COSTLY = -2
 """Returned by a search that has run out of credit."""
+MANY_SIDES = 64
+"""Testing every node against all the corners of a larger polygon would cost their square."""
 _ALLOWANCE = 500  # tests for each search; up to this many, the lifted bounds would gain nothing
 
 
