@@ -59,20 +59,18 @@ def search(tree: SiteTree, bounds: Records, site: int, hints: Records, space: Wo
     space.credit[0] += 0 if len(bounds) else _ALLOWANCE
 
     # Start at the site's own leaf, and widen through the sibling of each ancestor.
-    leaf = leaf_of(tree, site)
+    leaf, zero = leaf_of(tree, site), int(np.int64(0))  # a literal would compile the callee again
     for level in range(tree.depth):
         space.stack[level] = leaf >> (tree.depth - 1 - level) ^ 1
     space.stack[tree.depth] = leaf
-    count = _cut_by_nodes(
-        tree, bounds, site, np.int64(0), np.int64(0), tree.depth + 1, count, space
-    )
+    count = _cut_by_nodes(tree, bounds, site, zero, zero, tree.depth + 1, count, space)
 
     across, up = site_tree.periods_near(tree, tree.sites[site, 0], tree.sites[site, 1])
     for column in across:
         for row in up:
             if column or row:
                 space.stack[0] = 1
-                count = _cut_by_nodes(tree, bounds, site, column, row, np.int64(1), count, space)
+                count = _cut_by_nodes(tree, bounds, site, column, row, zero + 1, count, space)
     return count
 
 

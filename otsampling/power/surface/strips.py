@@ -69,7 +69,7 @@ def _longest_side(triangle: Records) -> tuple[float, float, float]:
 def lay_strip(facets: Facets, part: np.record, polygon: Records, spare: Records) -> int:
     """Write a strip's corners, in its facet's plane, and return their number."""
     lay_flat(facets, part.facet, polygon)
-    (x, y, start), count = _longest_side(polygon), np.int64(3)
+    (x, y, start), count = _longest_side(polygon), int(np.int64(3))
     step = (x * x + y * y) / part.count
     if part.index > 0:
         count = trim(polygon, count, -x, -y, -(start + part.index * step), spare)

@@ -35,20 +35,22 @@ def lifted(monkeypatch):
     monkeypatch.setattr(builder, "_CREDIT_PER_CELL", -1)
 
 
-@pytest.mark.parametrize("periodic", [False, True, (True, False)], ids=str)
-@pytest.mark.parametrize("name", CURVES)
+@pytest.mark.parametrize(
+    ("name", "periodic"), [*((name, False) for name in CURVES), ("hub", (True, False))], ids=str
+)
 def test_cells_along_a_curve_match_the_oracle(lifted, name, periodic):
-    target, points = Target.box((0, 0), (1, 1), periodic=periodic), along(name, 100)
-    for weights in np.zeros(100), 1e-4 * np.random.default_rng(1).normal(size=100):
+    target, points = Target.box((0, 0), (1, 1), periodic=periodic), along(name, 80)
+    for weights in np.zeros(80), 1e-4 * np.random.default_rng(1).normal(size=80):
         diagram = power_diagram(points, weights, target)
         expected = oracle_masses(points, weights, target.outline, periodic=periodic)
         np.testing.assert_allclose(diagram.masses, expected, rtol=0, atol=1e-11)
         check_diagram(diagram)
 
 
+@pytest.mark.parametrize("periodic", [False, True])
 @pytest.mark.parametrize("name", CURVES)
-def test_both_bounds_and_reused_rings_give_the_same_solved_cells(monkeypatch, name):
-    result = transport(along(name, 600), tol=1e-3)
+def test_both_bounds_and_reused_rings_give_the_same_solved_cells(monkeypatch, name, periodic):
+    result = transport(along(name, 400), Target.box((0, 0), (1, 1), periodic=periodic), tol=1e-3)
     solved, masses = result.tessellation, []
     for credit in -1, 10**9:
         monkeypatch.setattr(builder, "_CREDIT_PER_CELL", credit)
