@@ -7,7 +7,7 @@ from otsampling.geometry.order import spatial_order
 from otsampling.geometry.raster import Raster
 
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples are the most evenly spread modulo 1
-_SLIVER = 32  # a triangle's squared length over its area, above which it is a sliver
+_SLIVER = 512  # a triangle's squared length over its area, above which it is a sliver
 _LONG = 4  # spacings: a lattice is still even on slivers that are shorter
 _OVERSAMPLING = 16
 _MOST_DRAWS = 1 << 21  # bounds the memory of oversampling
