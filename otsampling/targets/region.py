@@ -25,6 +25,7 @@ _ROUND_OFF = 1e-14  # of a coordinate, in units of its size
 _PROJECTION_ERROR = 1e-4  # of the working frame: how far a projected outline lies from the true
 _LARGEST_BATCH = 1 << 22  # proposals drawn at once
 _RAREST_HIT = 1e-5  # share of proposals kept, below which drawing would not end in useful time
+_SMALL_CELL = 24  # pixels, across plus up: walking round such a cell costs less than clipping it
 UNIT_TRIANGLES = np.array([[[-1, -1], [1, -1], [1, 1]], [[-1, -1], [1, 1], [-1, 1]]]) / 2
 
 
@@ -63,12 +64,12 @@ class Region(Target):
         outline: shapely.Geometry,
         density: Density | VertexDensity = None,
         *,
-        periodic: bool = False,
+        periodic_axes: tuple[bool, ...] = (False, False),
         projection: Projection | None = None,
         page: Page | None = None,
     ) -> None:
         self.outline, self.bounds = outline, outline.bounds
-        self.periodic, self.page, self.uniform = periodic, page, density is None
+        self._periodic_axes, self.page, self.uniform = periodic_axes, page, density is None
         self.plane = projection.forward_shape(outline) if projection else outline
         """The outline in the plane where areas are true."""
         lower, upper = np.reshape(self.plane.bounds, (2, 2))
@@ -79,7 +80,7 @@ class Region(Target):
         center = self.frame.center  # rounded, so an outline may reach further on one side
         size = upper - lower if self.fills_box else 2 * np.maximum(upper - center, center - lower)
         self.size = size / self.frame.scale
-        self.walls = Walls(float(self.size[0]), float(self.size[1]), periodic)
+        self.walls = Walls(float(self.size[0]), float(self.size[1]), *periodic_axes)
         self.function = density if callable(density) else None
         self.background = Measure(None, None, self.walls.width * self.walls.height)
         self.measure = self.domain if density is None else self._weigh(density)
@@ -123,6 +124,11 @@ class Region(Target):
         triangles = self._triangles
         if self.fills_box and (support := support_triangles(values, self.size)) is not None:
             triangles = Triangles.indexed(support, np.ones((len(support), 3)))
+        if self.fills_box and not self.periodic:  # then the triangles only serve to skip zeros
+            pixels = np.inf if support is None else _SMALL_CELL
+            raster = raster._replace(
+                unclipped_size=pixels * min(raster.pixel_width, raster.pixel_height)
+            )
         mass = raster_mass(triangles, raster)
         if mass == 0:
             raise ValueError("density is zero all over the domain; give it some positive values")
@@ -149,14 +155,18 @@ class Region(Target):
         return np.where(inside, density, 0) / (self.measure.mass * self.frame.scale**2)
 
     def contains(self, points: Floats) -> Mask:
-        if self.periodic and self.uniform:
+        if all(self.periodic_axes) and self.uniform:
             return np.ones(len(points), np.bool_)
         points = self.wrap(points)
         density, depth = self._look_up(self.frame.inward(points))
         inside = (depth >= -self._resolution) & (density > 0)
         margin = _PROJECTION_ERROR if self.frame.projection else self._resolution
         close = np.flatnonzero(inside & (depth <= margin))
-        if len(close) and not self.periodic:
+        if self.periodic:
+            lower, upper = np.reshape(self.bounds, (2, 2))
+            between = (points[close] > lower) & (points[close] < upper)
+            inside[close] = (between | self.periodic_axes).all(axis=1)
+        elif len(close):
             inside[close] = shapely.contains_xy(prepared(self.outline), points[close])
         if self.function and inside.any():
             inside[inside] = evaluate(self.function, points[inside]) > 0
