@@ -6,10 +6,9 @@ from otsampling._jit import kernel
 from otsampling._types import Floats
 from otsampling.power.tessellation import Cells
 from otsampling.solvers import sensitivities
-from otsampling.solvers.dual import Dual, dot
+from otsampling.solvers.dual import Dual, dot, squares
 from otsampling.solvers.model import Model
 from otsampling.solvers.newton import Newton
-from otsampling.solvers.refill import EMPTY, squares
 from otsampling.solvers.sensitivities import squared_norm
 from otsampling.solvers.solve import Solver
 
@@ -18,14 +17,14 @@ _MOMENTUM, _GAIN = 0.4, 2.6  # of the heavy ball; they reach a given energy in t
 _OVERSHOOT = 0.25  # of a cell's width; sites that go further run into each other
 _ROUND_CELL = 2 * np.pi  # a disc's area over its mean squared distance from the centre
 _LINEAR = 0.3  # the L1 error up to which first-order corrections hold
-_REMAINING = 0.05  # of the dual: the most of W₂² that is left to the model's estimate
+_REMAINING = 0.12  # of the dual: the most of W₂² that is left to the model's estimate
 _REMAINING_IN_A_BOX = 0.3  # where the model has no gap or peak to miss
 _MANY_EMPTY = 0.005  # of the cells: a prediction that empties more has failed
 _OVERFULL = 10  # and so has one that gives a cell this many times its mass
 _PREDICTION = 0.05  # the tolerance of linear solves that only predict
 _FINEST_PREDICTION = 1e-3  # below this, what is left is second order
 _SMALL_MOVE = 0.05
-_MOST_FAILURES = 99
+_MOST_FAILURES = 2
 _COMPACT = 1.5  # variance × degree / mass; a hexagon has 0.28, and a cell that spans a gap far more
 
 
@@ -155,4 +154,4 @@ def _stride(
 def _failed(dual: Dual) -> bool:
     if dual.l1_error > _LINEAR or dual.error > _OVERFULL:
         return True
-    return dual.least_share < EMPTY and np.mean(dual.mass < EMPTY * dual.wanted) > _MANY_EMPTY
+    return len(dual.empty) > _MANY_EMPTY * len(dual.wanted)

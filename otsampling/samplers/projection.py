@@ -6,8 +6,7 @@ from otsampling._types import Floats, Indices, Mask
 from otsampling.geometry.torus import shortest
 from otsampling.power.kinds import implementation
 from otsampling.solvers.draws import Draws
-from otsampling.solvers.dual import Dual
-from otsampling.solvers.refill import squares
+from otsampling.solvers.dual import Dual, squares
 
 _NEARER = 0.8  # of the squared distance: a site changes place only for a clear gain
 

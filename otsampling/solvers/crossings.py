@@ -22,14 +22,14 @@ from otsampling.solvers.draws import Draws, Members, density_at
 from otsampling.solvers.dual import Dual
 
 _CROSSING = np.dtype(
-    [(name, "i8") for name in ("edge", "taker", "donor", "draw")]
+    [(name, "i8") for name in ("edge", "taker", "donor", "point")]
     + [(name, "f8") for name in ("slack", "conductance")]
 )
-"""``draw`` is −1 where the donor holds no draw, and its barycenter stands in."""
 _CONTRAST = 4.0  # a border's own conductance is a fair model until it grows by this factor
-_ROUGH = 0.02
-_BEFORE = 0.5
 _UNEVEN = 0.12  # see `_find_donors`; a gap along one of a cell's six sides makes it 1/6
+_ROUGH = 0.02  # below this L1 error, a step must surely reach the mass, and so aims at the draw
+_BEFORE = 0.5  # of a draw's share: the mass that lies before the first draw, on average
+_TYPICAL_FLOW = 0.3  # of a cell; the draw that yields this much first is the one that counts
 
 
 class Crossings(NamedTuple):
@@ -46,89 +46,82 @@ class _Diagram(NamedTuple):
     sites: Floats
     weights: Floats
     wanted: Floats
+    mass: Floats
     period: Floats
     """0 along an axis that is not periodic."""
     widths: Floats
     """ν^(1 − 1/k), in k dimensions. A border at the density ρ carries ∫ρ = ρ^(1/k) times this."""
 
 
-class _Mass(NamedTuple):
-    """The draws, and the cells' barycenters."""
+class _Probes(NamedTuple):
+    """Points of the cells: the n barycenters, n dense points on their borders, and the draws."""
 
     points: Floats
     root_density: Floats
-    """ρ^(1/k)."""
+    """ρ^(1/k), except at the barycenters."""
     members: Members
-    barycenters: Floats
-    mass: Floats
+    """Of the draws."""
 
 
 def find_crossings(dual: Dual, draws: Draws) -> Crossings:
     """At most one crossing for each direction of each edge."""
-    diagram, cells, target = dual.tessellation, dual.cells, draws.target
-    count, k = len(dual.wanted), target.intrinsic_dimension
+    diagram, target, wanted = dual.tessellation, draws.target, dual.wanted
+    count, k = len(wanted), target.intrinsic_dimension
     donors = np.zeros(count, np.bool_)
-    _find_donors(cells, k, np.zeros(count), donors)
-    edges, least = _with_gaps(dual, draws.gaps, donors, _least_density(dual, donors))
+    _find_donors(dual.cells, k, np.zeros(count), donors)
+    on_borders, peaks, highest = _border_densities(dual, donors)
+    edges, on_borders = _with_gaps(dual, draws.gaps, donors, on_borders)
 
     period = np.zeros(target.dimension) if target.period is None else target.period
-    sites = _Diagram(
-        diagram.sites, diagram.weights, dual.wanted, period, dual.wanted ** (1 - 1 / k)
+    cells = _Diagram(
+        diagram.sites, diagram.weights, wanted, dual.mass, period, wanted ** (1 - 1 / k)
     )
-    members, barycenters = draws.members(diagram, donors, dual.mass), dual.barycenters()
-    mass = _Mass(draws.points, draws.density ** (1 / k), members, barycenters, dual.mass)
+    points = np.concatenate([dual.barycenters(), peaks, draws.points])
+    roots = np.concatenate([np.zeros(count), highest ** (1 / k), draws.root_density])
+    probes = _Probes(points, roots, draws.members(diagram, donors, dual.mass))
     records = np.empty(2 * len(edges.first), _CROSSING)
-    records = records[: _find(edges, least ** (1 / k), donors, sites, mass, records)]
+    least = (_CONTRAST * on_borders) ** (1 / k)
+    records = records[: _find(edges, least, donors, cells, probes, records)]
     if dual.l1_error > _ROUGH:
         early = _BEFORE / len(draws.points) / records["conductance"]
         records["slack"] = np.maximum(records["slack"] - early, 0)
-    points = draws.points.take(records["draw"], axis=0)
-    without = records["draw"] < 0
-    points[without] = barycenters[records["donor"][without]]
-    return Crossings(records, points, edges)
+    return Crossings(records, points.take(records["point"], axis=0), edges)
 
 
-def _least_density(dual: Dual, donors: Mask) -> Floats:
-    """For each edge, the density above which a draw counts. A short border has a low conductance
-    too, but at the same density as what lies behind it."""
+def _border_densities(dual: Dual, donors: Mask) -> tuple[Floats, Floats, Floats]:
+    """The density at the midpoint of each border, or ∞ where no draw could have more; and for each
+    cell the densest of those points, with its density. Draws may miss a small, dense corner."""
     diagram, (first, second, conductance, midpoint) = dual.tessellation, dual.edges
-    least = np.where(conductance > 0, np.inf, 0)
+    density = np.where(conductance > 0, np.inf, 0)
+    peaks, highest = diagram.sites.copy(), np.zeros(len(donors))
     if not diagram.target.uniform:
         rows = np.flatnonzero((conductance > 0) & (donors.take(first) | donors.take(second)))
         middle = diagram.sites.take(first.take(rows), axis=0) + midpoint[:, 0].take(rows, axis=0)
-        least[rows] = _CONTRAST * density_at(diagram.target, middle)
-    return least
+        density[rows] = found = density_at(diagram.target, middle)
+        for end in first.take(rows), second.take(rows):
+            np.maximum.at(highest, end, found)
+            best = np.flatnonzero(found == highest.take(end))
+            peaks[end.take(best)] = middle.take(best, axis=0)
+    return density, peaks, highest
 
 
-def _with_gaps(dual: Dual, gaps: Floats, donors: Mask, least: Floats) -> tuple[Edges, Floats]:
-    """The edges and their least densities, with one more for each pair of cells that face each
-    other across a gap. Such cells are marked as donors."""
-    (first, second, conductance, midpoint), count = dual.edges, len(donors)
-    if not len(gaps):
-        return Edges(first, second, conductance, midpoint[:0]), least
-    pairs = dual.tessellation.locate(np.concatenate(gaps), dual.tessellation.workers).reshape(-1, 2)
-    keys = np.unique(np.sort(pairs) @ [count, 1])
-    keys = keys[_new(keys // count, keys % count, first, second)]
-    low, high = (end[keys % (count + 1) > 0].astype(np.uint32) for end in np.divmod(keys, count))
-    donors[low] = donors[high] = True
-    places = first.searchsorted(low)
-    columns = (first, low), (second, high), (conductance, 0), (least, 0)
-    first, second, conductance, least = (
-        np.insert(column, places, more) for column, more in columns
-    )
-    return Edges(first, second, conductance, midpoint[:0]), least
-
-
-def _new(low: Indices, high: Indices, first: Indices, second: Indices) -> Mask:
-    """Which pairs are no edge."""
-    start, stop = (
-        first.searchsorted(low.astype(first.dtype)),
-        first.searchsorted(low.astype(first.dtype), "right"),
-    )
-    new = np.ones(len(low), np.bool_)
-    for offset in range((stop - start).max(initial=0)):
-        new &= (start + offset >= stop) | (second.take(start + offset, mode="clip") != high)
-    return new
+def _with_gaps(dual: Dual, gaps: Floats, donors: Mask, density: Floats) -> tuple[Edges, Floats]:
+    """The edges and the density on them, with one more for each pair of cells that face each other
+    across a gap. Such cells are marked as donors."""
+    diagram, (first, second, conductance, midpoint) = dual.tessellation, dual.edges
+    if len(gaps):
+        pairs = np.sort(diagram.locate(np.concatenate(gaps), diagram.workers).reshape(-1, 2))
+        count, pairs = len(donors), pairs[pairs[:, 0] != pairs[:, 1]]
+        own = np.flatnonzero(np.isin(first, pairs[:, 0]))
+        keys = np.setdiff1d(pairs @ [count, 1], first[own].astype(np.int64) * count + second[own])
+        low, high = (end.astype(np.uint32) for end in np.divmod(keys, count))
+        donors[low] = donors[high] = True
+        places, columns = first.searchsorted(low), (first, second, conductance, density)
+        first, second, conductance, density = (
+            np.insert(column, places, more)
+            for column, more in zip(columns, (low, high, 0, 0), strict=True)
+        )
+    return Edges(first, second, conductance, midpoint[:0]), density
 
 
 @kernel
@@ -152,7 +145,7 @@ def _find_donors(cells: Cells, k: int, flux: Floats, donors: Mask) -> None:
 
 @kernel
 def _find(
-    edges: Edges, least: Floats, donors: Mask, diagram: _Diagram, mass: _Mass, out: Records
+    edges: Edges, least: Floats, donors: Mask, cells: _Diagram, probes: _Probes, out: Records
 ) -> int:
     found = 0
     for edge in range(len(edges.first)):
@@ -161,35 +154,38 @@ def _find(
             if donors[donor] and least[edge] < np.inf:
                 crossing = out[found]
                 crossing.edge, crossing.taker, crossing.donor = edge, taker, donor
-                found += _measure(crossing, edges.conductance[edge], least[edge], diagram, mass)
+                found += _measure(crossing, edges.conductance[edge], least[edge], cells, probes)
             taker, donor = donor, taker
     return found
 
 
 @inline
 def _measure(
-    crossing: np.record, conductance: float, least: float, diagram: _Diagram, mass: _Mass
+    crossing: np.record, conductance: float, least: float, cells: _Diagram, probes: _Probes
 ) -> bool:
-    """Fill in a crossing from the donor's draws, and return whether there is one."""
-    i, j = crossing.taker, crossing.donor
-    slack, distance = _slack(diagram, i, j, mass.barycenters, j)
-    width = smaller(diagram.widths[i], diagram.widths[j]) / (2 * distance)
+    """Fill in a crossing from the donor's points whose ρ^(1/k) exceeds the least; return whether
+    there is one. A short border has a low conductance too, but not a low density."""
+    i, j, count = crossing.taker, crossing.donor, len(cells.mass)
+    slack, distance = _slack(cells, i, j, probes.points, j)
+    width = smaller(cells.widths[i], cells.widths[j]) / (2 * distance)
     least = larger(least, _CONTRAST * conductance / width)
-    first, last, crossing.draw = np.inf, -np.inf, -1
-    for place in range(mass.members.start[j], mass.members.start[j + 1]):
-        row = mass.members.rows[place]
-        if mass.root_density[row] > least:
-            here = _slack(diagram, i, j, mass.points, row)[0]
-            crossing.draw = row if here < first else crossing.draw
+    flow = _TYPICAL_FLOW * smaller(cells.wanted[i], cells.wanted[j]) / width
+    start, best, first, last = probes.members.start[j], np.inf, np.inf, -np.inf
+    for place in range(start - 1, probes.members.start[j + 1]):
+        row = count + j if place < start else 2 * count + probes.members.rows[place]
+        if probes.root_density[row] > least:
+            here = _slack(cells, i, j, probes.points, row)[0]
             first, last = smaller(first, here), larger(last, here)
-    if crossing.draw >= 0:
+            if here + flow / probes.root_density[row] < best:
+                best = here + flow / probes.root_density[row]
+                crossing.point, crossing.slack = row, larger(here, 0.0)
+    if best < np.inf:
         # Along a surface that faces the taker, the slack changes far more slowly than in a plane.
-        mean = 0.5 * mass.mass[j] / (last - first) if last > first else 0.0
-        crossing.slack = larger(first, 0.0)
-        crossing.conductance = larger(width * mass.root_density[crossing.draw], mean)
+        mean = 0.5 * cells.mass[j] / (last - first) if last > first else 0.0
+        crossing.conductance = larger(width * probes.root_density[crossing.point], mean)
         return True
-    crossing.slack = slack if mass.mass[j] > 0 and slack > 0 else distance**2
-    crossing.conductance = larger(mass.mass[j], diagram.wanted[j]) / crossing.slack
+    crossing.point, crossing.slack = j, slack if cells.mass[j] > 0 and slack > 0 else distance**2
+    crossing.conductance = larger(cells.mass[j], cells.wanted[j]) / crossing.slack
     return conductance == 0
 
 

@@ -13,7 +13,7 @@ from otsampling.targets.base import Target
 
 _PER_CELL = 4  # the first draw behind a gap then lies about a quarter of a cell's mass deep
 _FEWEST = 2048  # so that a few large cells still show their small islands
-_MOST = 1 << 20  # `refine` stops here
+_MOST = 1 << 17  # `refined` stops here
 _FOUND = 0.97  # of the draws that some cells should hold; with fewer, the owners are out of date
 
 
@@ -42,12 +42,12 @@ class Draws:
         return points.take(spatial_order(points), axis=0)
 
     @cached_property
-    def density(self) -> Floats:
-        """(m,) ρ at the draws."""
-        if self.target.uniform:
-            size = self.target.area / self.target.frame.scale**self.target.intrinsic_dimension
-            return np.full(len(self.points), 1 / size)
-        return density_at(self.target, self.points)
+    def root_density(self) -> Floats:
+        """(m,) ρ^(1/k) at the draws, in k dimensions."""
+        target, k = self.target, self.target.intrinsic_dimension
+        if target.uniform:
+            return np.full(len(self.points), target.frame.scale / target.area ** (1 / k))
+        return density_at(target, self.points) ** (1 / k)
 
     @cached_property
     def gaps(self) -> Floats:

@@ -10,12 +10,19 @@ from functools import cached_property
 
 import numpy as np
 
-from otsampling._types import Floats
+from otsampling._types import Floats, Indices
 from otsampling.power.tessellation import Cells, Edges, Tessellation
 from otsampling.solvers.linear.laplacian import Laplacian
 
 _NOISE = 1e-12  # of the terms that make up the dual
 _FAR_NOISE = 1e-15  # more for each unit that a site is away, since corners are relative to it
+EMPTY = 1e-3
+"""A cell with less than this share of its mass counts as empty."""
+
+
+def squares(vectors: Floats) -> Floats:
+    """The squared length of each row."""
+    return np.einsum("ij,ij->i", vectors, vectors)
 
 
 def dot(a: Floats, b: Floats) -> float:
@@ -116,6 +123,6 @@ class Dual:
         return float(np.abs(self.gradient).sum())
 
     @cached_property
-    def least_share(self) -> float:
-        """The smallest share of its wanted mass that a cell holds."""
-        return float((self.mass / self.wanted).min())
+    def empty(self) -> Indices:
+        """The cells that count as empty."""
+        return np.flatnonzero(self.mass < EMPTY * self.wanted)

@@ -49,16 +49,18 @@ def maximize(dual: Dual, crossings: Crossings, load: Floats, tolerance: float) -
     level, total = min(float(np.abs(load / wanted).max()), 1.0), float(np.abs(load).sum())
     state, product = np.empty(len(records), _STATE), 1.0
     _start(records, wanted, _FIRST_FLOW * level, state)
-    for _ in range(_MOST_ITERATIONS):
+    for iteration in range(1, 1 + _MOST_ITERATIONS):
         residual, system = load.copy(), edges._replace(conductance=edges.conductance.copy())
         _linearize(records, state, _CENTRING * product, change, system, residual)
         laplacian = Laplacian(system, wanted)
         step = laplacian.solve(residual, max(tolerance, _CENTRING * level * min(product, 1)))
         product, worst, mismatch, spent = _advance(records, state, wanted, step, change)
-        if worst < _WORST * level and mismatch < _TOTAL * total:
+        gain = -np.inf
+        if worst < _WORST * level and mismatch < _TOTAL * total or iteration == _MOST_ITERATIONS:
+            drop = change.take(edges.first) - change.take(edges.second)
+            gain = dot(load, change) - dot(edges.conductance * drop, drop) / 2 - spent
+        if gain > 0:
             break
-    drop = change.take(edges.first) - change.take(edges.second)
-    gain = dot(load, change) - dot(edges.conductance * drop, drop) / 2 - spent
     return Maximum(change, gain, laplacian, state)
 
 

@@ -30,11 +30,16 @@ class Model:
     """
 
     def __init__(self, dual: Dual, load: Floats, tolerance: float, draws: Draws | None) -> None:
+        if len(dual.empty):  # nothing tells how such a cell would grow, so it stays empty
+            load = load.copy()
+            load[dual.empty] = 0
         self.dual, self.load = dual, load
         self.crossings: Crossings | None = None
         if not (draws and self._with_crossings(draws, tolerance)):
             self.laplacian, self.change = dual.laplacian, dual.laplacian.solve(load, tolerance)
             self.gain = dot(load, self.change) / 2
+        if len(dual.empty):
+            self.change[dual.empty] = np.delete(self.change, dual.empty).min()
 
     def _with_crossings(self, draws: Draws, tolerance: float) -> bool:
         from otsampling.solvers.crossings import find_crossings

@@ -4,13 +4,15 @@ import numpy as np
 
 from otsampling._types import Floats
 from otsampling.solvers.draws import Draws
-from otsampling.solvers.dual import Dual, dot
+from otsampling.solvers.dual import EMPTY, Dual, dot
 from otsampling.solvers.model import Model
-from otsampling.solvers.refill import EMPTY, refilled
+from otsampling.solvers.refill import refilled
 
 _SHORTEST_STEP = 2.0**-40
 _SHORT_STEP = 0.1  # shorter steps mean that the model misses something
 _SQ = 0
+_G2 = 4
+_MANY_SHORT = 3
 _GROWTH = 2  # of a step over the one before
 _LINEAR = 0.1  # the mass error below which a root of the mass is no more linear than the mass
 _SHRINKAGE = 9  # of a cell's mass in one step; second-order terms empty a cell that shrinks more
@@ -38,12 +40,13 @@ class Newton:
     def start(self, tol: float) -> None:
         """Begin a solve."""
         self._tol, self._length, self._change, self._tolerated = tol, 1.0, 0.0, 1.0
+        self._short = 0  # steps in a row
         self.model: Model | None = None
 
     @property
     def short_steps(self) -> bool:
         """Whether other initial weights would serve better than more steps."""
-        return self._length < _SHORT_STEP
+        return self._short >= _MANY_SHORT
 
     def remaining(self, dual: Dual) -> float:
         """An estimate of W₂² − D. It leaves `model`, which a step from here then uses."""
@@ -68,16 +71,16 @@ class Newton:
         if not (trial or complete):
             self.crosses = True
             return self.step(dual)
+        self._short = self._short + 1 if self._length < _SHORT_STEP or not trial else 0
+        self.crosses |= self._length < 1 or not trial
         if self.short_steps or not trial:
-            self.draws, self.crosses = self.draws.refined(), True
+            self.draws = self.draws.refined()
         return trial and refilled(trial, 2)
 
     def _model(self, dual: Dual, load: Floats, tolerance: float) -> Model:
         self.crosses = self.crosses or dual.disconnected(self._tol)
         plain = load is dual.gradient
         use = self.crosses and not dual.tessellation.target.is_plain_box
-        if dual.least_share < EMPTY:  # nothing tells how such a cell would grow
-            load = np.where(dual.mass < EMPTY * dual.wanted, 0, load)
         model = Model(dual, load, tolerance, self.draws if use else None)
         if plain or dot(model.change, dual.gradient) > model.gain / 10:
             return model
@@ -88,7 +91,9 @@ class Newton:
         spread = float(np.ptp(direction))
         if not 0 < spread < np.inf:
             return None
-        length = min(_GROWTH * max(self._length, self._change / spread), 1)
+        length = min(
+            (_G2 if self.crosses else _GROWTH) * max(self._length, self._change / spread), 1
+        )
         shortest = min(shortest, length)
         # Each step that empties cells tolerates fewer, so that refilling them cannot cycle.
         share = _EMPTIED * min(3 * dual.l1_error, 1)

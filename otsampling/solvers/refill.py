@@ -1,4 +1,4 @@
-"""Giving a cell to sites that have none, by the c-transform over the barycenters.
+"""Giving cells to sites that have none, by a c-transform over the barycenters.
 
 With φ the least power, the weight min over j of |bⱼ − p|² − φ(bⱼ) lets a site p reach one
 barycenter bⱼ and no other. It takes about half of that cell, and every other cell keeps some mass.
@@ -6,37 +6,41 @@ barycenter bⱼ and no other. It takes about half of that cell, and every other 
 
 import numpy as np
 
-from otsampling._types import Floats, Indices
+from otsampling._types import Floats
 from otsampling.geometry.torus import shortest
-from otsampling.solvers.dual import Dual
+from otsampling.solvers.dual import EMPTY, Dual, squares
 
-EMPTY = 1e-3
-"""A cell with less than this share of its mass counts as empty."""
+_SPREAD = 0.3  # of a cell's radius: how far apart the sites that split it are placed
 
 
-def c_transform(dual: Dual, sites: Floats) -> tuple[Floats, Indices]:
-    """Those weights for any sites, and the cell that each of them splits."""
+def splitting_weights(dual: Dual, sites: Floats) -> Floats:
+    """Weights under which each of any sites gets a part of one of the diagram's cells.
+
+    The sites that split one cell would tie at its barycenter b. Taking a |p − P|² off, where P is
+    the cell's own site, makes site p the nearest at b + a (p − P).
+    """
     diagram, filled = dual.tessellation, np.flatnonzero(dual.mass >= EMPTY * dual.wanted)
-    barycenters = dual.barycenters().take(filled, axis=0)
-    least = squares(barycenters - diagram.sites.take(filled, axis=0)) - diagram.weights[filled]
-    nearest = diagram.nearest(barycenters, least, sites, diagram.workers)
-    apart = shortest(barycenters.take(nearest, axis=0) - sites, diagram.target.period)
-    return squares(apart) - least[nearest], filled[nearest]
+    period, (mass, moment, cost, _) = diagram.target.period, dual.cells
+    own, barycenters = diagram.sites.take(filled, axis=0), dual.barycenters().take(filled, axis=0)
+    least = squares(barycenters - own) - diagram.weights.take(filled)
+    host = diagram.nearest(barycenters, least, sites, diagram.workers)
+    weights = squares(shortest(barycenters.take(host, axis=0) - sites, period)) - least.take(host)
+
+    apart = squares(shortest(sites - own.take(host, axis=0), period))
+    nearest, farthest = np.full(len(own), np.inf), np.full(len(own), np.finfo(float).tiny)
+    np.minimum.at(nearest, host, apart)
+    np.maximum.at(farthest, host, apart)
+    cell = filled.take(host)
+    radius = np.sqrt(np.maximum(cost[cell] * mass[cell] - squares(moment[cell]), 0)) / mass[cell]
+    return weights - _SPREAD * radius * (apart - nearest[host]) / np.sqrt(farthest[host])
 
 
 def refilled(dual: Dual, rounds: int) -> Dual:
-    """The same sites, with the empty cells filled. Sites that split one cell may empty it or each
-    other, so that takes a few rounds."""
+    """The same sites, with the empty cells filled. That may empty others, so it takes rounds."""
     for _ in range(rounds):
-        if dual.least_share >= EMPTY:
+        if not len(empty := dual.empty):
             break
-        diagram, empty = dual.tessellation, np.flatnonzero(dual.mass < EMPTY * dual.wanted)
-        weights = diagram.weights.copy()
-        weights[empty] = c_transform(dual, diagram.sites.take(empty, axis=0))[0]
+        weights = dual.tessellation.weights.copy()
+        weights[empty] = splitting_weights(dual, dual.tessellation.sites.take(empty, axis=0))
         dual = dual.at(weights)
     return dual
-
-
-def squares(vectors: Floats) -> Floats:
-    """The squared length of each row."""
-    return np.einsum("ij,ij->i", vectors, vectors)

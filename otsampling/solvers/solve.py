@@ -10,7 +10,7 @@ from otsampling.solvers.dual import Dual
 from otsampling.solvers.gradient import Gradient
 from otsampling.solvers.multiscale import coarse_to_fine
 from otsampling.solvers.newton import Newton
-from otsampling.solvers.refill import EMPTY, refilled
+from otsampling.solvers.refill import refilled
 
 SOLVERS: dict[str, type[Newton | Gradient]] = {
     "newton": Newton,
@@ -136,9 +136,7 @@ class _Progress:
 
 
 def _poor(dual: Dual) -> bool:
-    if dual.l1_error > _POOR:
-        return True
-    return dual.least_share < EMPTY and np.mean(dual.mass < EMPTY * dual.wanted) > _MANY_EMPTY
+    return dual.l1_error > _POOR or len(dual.empty) > _MANY_EMPTY * len(dual.wanted)
 
 
 def _at_round_off(dual: Dual, tol: float) -> bool:
