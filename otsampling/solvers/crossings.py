@@ -50,7 +50,7 @@ class _Diagram(NamedTuple):
     period: Floats
     """0 along an axis that is not periodic."""
     widths: Floats
-    """ν^(1 − 1/k), in k dimensions. A border at the density ρ carries ∫ρ = ρ^(1/k) times this."""
+    """max(m, ν)^(1 − 1/k), in k dimensions. A border at the density ρ carries ∫ρ = ρ^(1/k) times this."""
 
 
 class _Probes(NamedTuple):
@@ -74,7 +74,12 @@ def find_crossings(dual: Dual, draws: Draws) -> Crossings:
 
     period = np.zeros(target.dimension) if target.period is None else target.period
     cells = _Diagram(
-        diagram.sites, diagram.weights, wanted, dual.mass, period, wanted ** (1 - 1 / k)
+        diagram.sites,
+        diagram.weights,
+        wanted,
+        dual.mass,
+        period,
+        np.maximum(wanted, dual.mass) ** (1 - 1 / k),
     )
     points = np.concatenate([dual.barycenters(), peaks, draws.points])
     roots = np.concatenate([np.zeros(count), highest ** (1 / k), draws.root_density])
@@ -167,7 +172,7 @@ def _measure(
     there is one. A short border has a low conductance too, but not a low density."""
     i, j, count = crossing.taker, crossing.donor, len(cells.mass)
     slack, distance = _slack(cells, i, j, probes.points, j)
-    width = smaller(cells.widths[i], cells.widths[j]) / (2 * distance)
+    width = cells.widths[j] / (2 * distance)
     least = larger(least, _CONTRAST * conductance / width)
     flow = _TYPICAL_FLOW * smaller(cells.wanted[i], cells.wanted[j]) / width
     start, best, first, last = probes.members.start[j], np.inf, np.inf, -np.inf

@@ -45,14 +45,14 @@ class Maximum(NamedTuple):
 def maximize(dual: Dual, crossings: Crossings, load: Floats, tolerance: float) -> Maximum:
     """The maximum, accurate enough for a step that removes most of the load."""
     records, _, edges = crossings
-    wanted, change = dual.wanted, np.zeros(len(load))
+    wanted, change = np.maximum(dual.wanted, dual.mass), np.zeros(len(load))
     level, total = min(float(np.abs(load / wanted).max()), 1.0), float(np.abs(load).sum())
     state, product = np.empty(len(records), _STATE), 1.0
     _start(records, wanted, _FIRST_FLOW * level, state)
     for iteration in range(1, 1 + _MOST_ITERATIONS):
         residual, system = load.copy(), edges._replace(conductance=edges.conductance.copy())
         _linearize(records, state, _CENTRING * product, change, system, residual)
-        laplacian = Laplacian(system, wanted)
+        laplacian = Laplacian(system, dual.wanted)
         step = laplacian.solve(residual, max(tolerance, _CENTRING * level * min(product, 1)))
         product, worst, mismatch, spent = _advance(records, state, wanted, step, change)
         gain = -np.inf

@@ -29,7 +29,9 @@ class Model:
         Those that the change reaches, which carry ``flow`` and have the ``conductance``.
     """
 
-    def __init__(self, dual: Dual, load: Floats, tolerance: float, draws: Draws | None) -> None:
+    def __init__(
+        self, dual: Dual, load: Floats, tolerance: float, draws: Draws | None = None
+    ) -> None:
         if len(dual.empty):  # nothing tells how such a cell would grow, so it stays empty
             load = load.copy()
             load[dual.empty] = 0

@@ -10,10 +10,8 @@ from otsampling.solvers.refill import refilled
 
 _SHORTEST_STEP = 2.0**-40
 _SHORT_STEP = 0.1  # shorter steps mean that the model misses something
-_SQ = 0
-_G2 = 4
-_MANY_SHORT = 3
-_GROWTH = 2  # of a step over the one before
+_MANY_SHORT = 3  # so many in a row are no accident of one cell
+_GROWTH = 2  # of a step over the one before; its square where the model has crossings
 _LINEAR = 0.1  # the mass error below which a root of the mass is no more linear than the mass
 _SHRINKAGE = 9  # of a cell's mass in one step; second-order terms empty a cell that shrinks more
 _EMPTIED, _FEW_EMPTIED = 0.02, 2.5  # a step may empty this share of the cells, and this many more
@@ -50,21 +48,16 @@ class Newton:
 
     def remaining(self, dual: Dual) -> float:
         """An estimate of W₂² − D. It leaves `model`, which a step from here then uses."""
-        self.model = self._model(dual, dual.gradient, _ROUGH)
+        self.model = self._model(dual, _ROUGH)
         return abs(self.model.gain)
 
     def step(self, dual: Dual) -> Dual | None:
         """The next iterate, or None if no step helps."""
         # Far from the answer a rough direction serves; near it, the error squares at each step.
         tolerance = max(0.1 * min(dual.error, 1) ** 2, 0.3 * self._tol)
-        model, self.model = (
-            self.model
-            or self._model(
-                dual, _load(dual) if _SQ or not self.crosses else dual.gradient, tolerance
-            ),
-            None,
-        )
-        direction, complete = model.change, self.crosses or dual.tessellation.target.is_plain_box
+        model, self.model = self.model or self._model(dual, tolerance, roots=True), None
+        plain = dual.tessellation.target.is_plain_box
+        direction, complete = model.change, self.crosses or plain
         self.crosses = model.crosses
         del model
         trial = self._search(dual, direction, _SHORTEST_STEP if complete else 1.0)
@@ -72,28 +65,29 @@ class Newton:
             self.crosses = True
             return self.step(dual)
         self._short = self._short + 1 if self._length < _SHORT_STEP or not trial else 0
-        self.crosses |= self._length < 1 or not trial
+        self.crosses |= (self._length < 1 or not trial) and not plain
         if self.short_steps or not trial:
             self.draws = self.draws.refined()
         return trial and refilled(trial, 2)
 
-    def _model(self, dual: Dual, load: Floats, tolerance: float) -> Model:
-        self.crosses = self.crosses or dual.disconnected(self._tol)
-        plain = load is dual.gradient
-        use = self.crosses and not dual.tessellation.target.is_plain_box
-        model = Model(dual, load, tolerance, self.draws if use else None)
-        if plain or dot(model.change, dual.gradient) > model.gain / 10:
-            return model
-        return self._model(dual, dual.gradient, tolerance)  # that was no direction of ascent
+    def _model(self, dual: Dual, tolerance: float, roots: bool = False) -> Model:
+        self.crosses = self.crosses or (
+            not dual.tessellation.target.is_plain_box and dual.disconnected(self._tol)
+        )
+        if self.crosses:
+            return Model(dual, dual.gradient, tolerance, self.draws)
+        if roots and dual.error > _LINEAR:
+            model = Model(dual, _root_load(dual), tolerance)
+            if dot(model.change, dual.gradient) > model.gain / 10:  # a direction of ascent
+                return model
+        return Model(dual, dual.gradient, tolerance)
 
     def _search(self, dual: Dual, direction: Floats, shortest: float) -> Dual | None:
         """Backtrack until few cells are emptied, and the residual falls or the dual rises."""
         spread = float(np.ptp(direction))
         if not 0 < spread < np.inf:
             return None
-        length = min(
-            (_G2 if self.crosses else _GROWTH) * max(self._length, self._change / spread), 1
-        )
+        length = min(_GROWTH ** (1 + self.crosses) * max(self._length, self._change / spread), 1)
         shortest = min(shortest, length)
         # Each step that empties cells tolerates fewer, so that refilling them cannot cycle.
         share = _EMPTIED * min(3 * dual.l1_error, 1)
@@ -114,13 +108,11 @@ class Newton:
         return None
 
 
-def _load(dual: Dual) -> Floats:
+def _root_load(dual: Dual) -> Floats:
     """The mass to add to each cell, in Newton's method on the k-th roots of the masses.
 
     In k dimensions those roots are lengths, which are nearly linear in the weights.
     """
-    if dual.error < _LINEAR:
-        return dual.gradient
     k, mass = (
         dual.tessellation.target.intrinsic_dimension,
         np.maximum(dual.mass, EMPTY * dual.wanted),
