@@ -87,7 +87,9 @@ class Domain(Tone):
     density
         An image to lay over the domain's bounding box, where dark is dense; or a GeoTIFF.
     periodic
-        Glue opposite sides of the unit square or of an image, so that the points tile.
+        Glue opposite sides of the unit box or of an image, so that the points tile.
+    solid
+        Fill the inside of a closed mesh, not its surface.
     crs
         A map's coordinate system, such as EPSG:3035, or "planar".
     where
@@ -100,6 +102,7 @@ class Domain(Tone):
 
     density: Annotated[Path | None, Parameter(metavar="IMAGE")] = None
     periodic: bool | None = None
+    solid: bool | None = None
     crs: str | None = None
     where: Annotated[list[str] | None, Parameter(metavar="NAME=VALUE")] = None
     layer: str | None = None
@@ -119,7 +122,9 @@ class Domain(Tone):
     def target(self, path: Path | None, dimension: int = 2) -> "ots.Target":
         """The target in a file, or else the unit box."""
         if path is not None and not self.periodic:
-            return ots.read_target(path, density=self.density, **self.selection(), **self.tone())
+            options = self.selection() | self.tone() | given(solid=self.solid)
+            return ots.read_target(path, density=self.density, **options)
+        refuse("needs a closed mesh as TARGET, and cannot go with --periodic", solid=self.solid)
         refuse("needs a map as TARGET", **self.selection())
         if path is None:
             return self.box([0] * dimension, [1] * dimension)

@@ -91,7 +91,7 @@ def sample(
     shape
         A unit shape to sample in place of TARGET.
     dimension
-        Of the cube or ball; by default 2. A ball, or a cube past 2, uses sliced transport.
+        Of the cube or ball; by default 2. A ball, or a cube past 3, uses sliced transport.
     counts
         Sample each feature of a map alone, with its count from this column, or with this many.
     per_point
@@ -116,7 +116,7 @@ def sample(
     if (
         relax.method == "sliced"
         or shape == "ball"
-        or (shape in (None, "cube") and (dimension or 2) > 2)
+        or (shape in (None, "cube") and (dimension or 2) > 3)
     ):
         if target is not None:
             raise ValueError("--method sliced samples a unit cube or ball, and takes no TARGET")
@@ -215,7 +215,9 @@ def _by_feature(
 ) -> Any:
     if path is None:
         raise ValueError("--counts needs a map as TARGET")
-    unused = given(density=domain.density, periodic=domain.periodic) | domain.tone()
+    unused = (
+        given(density=domain.density, periodic=domain.periodic, solid=domain.solid) | domain.tone()
+    )
     refuse("cannot go with --counts", **unused)
     options = domain.selection() | relax.options() | given(per_point=per_point)
     with progress("Sampling features"):

@@ -106,3 +106,9 @@ def in_space(plane: Plane, moments: Moments) -> SpaceMoments:
 def no_moments() -> SpaceMoments:
     """Those of nothing."""
     return SpaceMoments(0.0, Vector(0.0, 0.0, 0.0), 0.0)
+
+
+@inline
+def cross(a: Vector, b: Vector) -> Vector:
+    """a × b."""
+    return Vector(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)

@@ -10,7 +10,7 @@ from otsampling._types import Floats, Mask
 from otsampling.power.tessellation import Cells, Tessellation
 from otsampling.targets.base import Target
 
-_FOLDERS = {(1, 1): "interval", (2, 2): "plane", (2, 3): "surface"}
+_FOLDERS = {(1, 1): "interval", (2, 2): "plane", (2, 3): "surface", (3, 3): "volume"}
 """By a target's intrinsic dimension and that of its space. Each loads on first use."""
 T = TypeVar("T", bound=Tessellation)
 

@@ -78,8 +78,8 @@ def require_cells(target: Target) -> None:
     """Refuse a target that has no power diagram here."""
     if not target.has_cells:
         raise ValueError(
-            f"target is a box in {target.dimension} dimensions, and cells exist only on lines, "
-            "planes and surfaces; use sample_sliced"
+            f"target is a box in {target.dimension} dimensions, and cells exist only in up "
+            "to three; use sample_sliced"
         )
 
 

@@ -52,7 +52,7 @@ class Fragments(NamedTuple):
     owner: Indices
     """(m,) the site whose cell holds the simplex."""
     corners: Floats
-    """(m, k, d), where k is 2 on a line and 3 otherwise. On a torus they are not wrapped."""
+    """(m, k, d), where k is 2 on a line, 4 in a volume, else 3. On a torus they are not wrapped."""
     density: Floats
     """(m, k) ρ at the corners."""
 

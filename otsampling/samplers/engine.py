@@ -1,5 +1,6 @@
 """Transport samples as an engine for `scipy.stats.qmc`."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -10,16 +11,17 @@ from otsampling._types import Floats, Seed
 from otsampling.samplers.sample import sample
 from otsampling.samplers.sliced import MAX_COORDINATES, MAX_DIMENSION
 from otsampling.samplers.strata import Strata, shifted_sliced
+from otsampling.targets.base import Target
 
 _TOLERANCE = 1e-9  # the points carry no weights, so unequal cells would bias them by this much
-_LARGEST_KEPT = 2**16  # cells kept for the next call: about 30 MB
+_LARGEST_KEPT = {2: 2**16, 3: 2**13}  # cells kept for the next call, by dimension: about 40 MB
 _MARGIN = 2.0**-53  # from 0 and 1, where quantile functions are infinite
 
 
 class OTEngine(qmc.QMCEngine):
     """Evenly spread points in the open unit cube, each of them uniformly distributed.
 
-    In one and two dimensions, ``random(n)`` draws one point in each of n equal cells. In more, it
+    In up to three dimensions, ``random(n)`` draws one point in each of n equal cells. In more, it
     shifts a sliced sample at random. Every call gives an independent, unbiased set in random
     order, for any n; so ask for all the points in one call.
 
@@ -64,17 +66,20 @@ class OTEngine(qmc.QMCEngine):
         _checks.within_limit("n × d", n * self.d, MAX_COORDINATES)
         if n == 0 or self.d == 1:
             points = (np.arange(n)[:, None] + self.rng.random((n, self.d))) / n
-        elif self.d == 2:
-            cells = _kept_cells(n) if n <= _LARGEST_KEPT else _cells(n)
+        elif self.d in _LARGEST_KEPT:
+            cells = (_kept_cells if n <= _LARGEST_KEPT[self.d] else _cells)(n, self.d)
             points = np.concatenate([batch.draw(1, self.rng)[0][0] for batch in cells]) + 0.5
         else:
             points = shifted_sliced(n, self.d, self.rng, None)
         return np.clip(self.rng.permutation(points), _MARGIN, 1 - _MARGIN)
 
 
-def _cells(n: int) -> list[Strata]:
-    """Equal cells of the centred unit square. The draws supply the randomness."""
-    return list(map(Strata.of, sample(n, rng=0, tol=_TOLERANCE).tessellation.fragments()))
+def _cells(n: int, d: int) -> Iterator[Strata]:
+    """Equal cells of the centred unit cube. The draws supply the randomness."""
+    cells = sample(n, Target.box([0] * d, [1] * d), rng=0, tol=_TOLERANCE)
+    return map(Strata.of, cells.tessellation.fragments())
 
 
-_kept_cells = lru_cache(maxsize=2)(_cells)
+@lru_cache(maxsize=2)
+def _kept_cells(n: int, d: int) -> list[Strata]:
+    return list(_cells(n, d))

@@ -43,11 +43,11 @@ class Chart(NamedTuple):
 
 
 class Target(ABC):
-    """A domain with a density. Make one with `box`, `polygon`, `mesh` or `sphere`.
+    """A domain with a density. Make one with `box`, `polygon`, `mesh`, `solid` or `sphere`.
 
     A density is a vectorised function with one array per coordinate, a 2-D array laid over the
-    bounding box with row 0 at the top, or one value per vertex of a mesh. It may have any scale,
-    and zeros.
+    bounding box with row 0 at the top, or one value per vertex of a mesh. In a volume an array is
+    3-D, with indices that rise along x, y and z. A density may have any scale, and zeros.
 
     Attributes
     ----------
@@ -113,6 +113,16 @@ class Target(ABC):
         from otsampling.targets.build import mesh
 
         return mesh(vertices, faces, density)
+
+    @staticmethod
+    def solid(vertices: ArrayLike, faces: ArrayLike, *, density: Density = None) -> "Target":
+        """The inside of a closed mesh, which may have cavities and several parts.
+
+        Faces are as for `mesh`. A shell within another is a cavity, and shells that overlap unite.
+        """
+        from otsampling.targets.build import solid
+
+        return solid(vertices, faces, density)
 
     @staticmethod
     def sphere(*, hemisphere: bool = False, density: Density = None) -> "Target":
@@ -198,6 +208,11 @@ class Target(ABC):
     def jacobian(self, points: Floats, corners: Floats, simplex: Indices) -> Floats | float:
         """The factor by which `from_cells` scales working areas, at points in these simplices."""
         return 1.0
+
+    @property
+    def integrates_by_cells(self) -> bool:
+        """Whether `integrate` makes its rules from cells."""
+        return self.intrinsic_dimension < 3
 
     @property
     def intrinsic_dimension(self) -> int:

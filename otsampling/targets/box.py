@@ -1,4 +1,4 @@
-"""A box of three or more dimensions. It has no cells, but can be integrated over."""
+"""A box of three or more dimensions. It can be integrated over; only a `Volume` has cells."""
 
 import math
 from copy import copy
@@ -30,7 +30,7 @@ class Box(Target):
         self, lower: Floats, upper: Floats, density: Density, periodic_axes: tuple[bool, ...]
     ) -> None:
         if not (density is None or callable(density)):
-            raise ValueError("density must be a function in a box of three or more dimensions")
+            raise ValueError("density must be a function in a box of four or more dimensions")
         self._corners = np.array([lower, upper], dtype=np.float64)
         self.bounds = tuple(self._corners.ravel().tolist())
         self.dimension = len(lower)

@@ -40,6 +40,10 @@ def box(
         from otsampling.targets.interval import Interval
 
         return Interval(float(low[0]), float(high[0]), density, axes[0])
+    if len(low) == 3:
+        from otsampling.targets.volume import Volume
+
+        return Volume(low, high, density, axes)
     from otsampling.targets.box import Box
 
     return Box(low, high, density, axes)
@@ -124,6 +128,26 @@ def _planar_density(
         return VertexDensity(corners, values)
     pieces = overlaps.in_plane(corners)
     return VertexDensity(pieces.of(corners), pieces.of(values))
+
+
+def solid(vertices: ArrayLike, faces: Any, density: Density) -> Target:
+    """See `Target.solid`."""
+    from otsampling.targets.shells import closed
+    from otsampling.targets.volume import Volume
+
+    points, triangles = clean_mesh(vertices, faces)
+    if points.shape[1] == 2 or not np.ptp(points, axis=0).all():
+        raise ValueError("the mesh is flat, so it has no inside; sample it as a planar mesh")
+    corners, shell = closed(points, triangles)
+    lower, upper = (
+        corners.min(axis=(0, 1), initial=np.inf),
+        corners.max(axis=(0, 1), initial=-np.inf),
+    )
+    if not (lower < upper).all():
+        raise ValueError("the mesh encloses no volume; sample its surface instead")
+    volume = Volume(lower, upper, density, (), (corners, shell))
+    volume.vertices, volume.faces = _checks.frozen(points), _checks.frozen(triangles)
+    return volume
 
 
 def sphere(hemisphere: bool, density: Density) -> Target:

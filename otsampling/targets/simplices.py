@@ -25,11 +25,14 @@ _ORBITS = {
 
 
 def sizes(corners: Floats) -> Floats:
-    """The lengths or areas of (m, k, d) simplices."""
+    """The lengths, areas or volumes of (m, k, d) simplices."""
     u = (corners[:, 1] - corners[:, 0]).T
     if corners.shape[1] == 2:
         return np.abs(u[0])
     v = (corners[:, 2] - corners[:, 0]).T
+    if corners.shape[1] == 4:
+        w = (corners[:, 3] - corners[:, 0]).T
+        return np.abs((np.cross(u, v, axis=0) * w).sum(axis=0)) / 6
     if len(u) == 2:
         return np.abs(u[0] * v[1] - u[1] * v[0]) / 2
     return np.linalg.norm(np.cross(u, v, axis=0), axis=0) / 2

@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from otsampling import _checks
 from otsampling._types import Density
 from otsampling.formats.atomic import PathLike
 from otsampling.formats.read.geotiff.detection import is_georeferenced
@@ -23,6 +24,7 @@ _EXTENSIONS = {
     "map": (".geojson", ".json", ".shp", ".zip", ".gpkg"),
 }
 _APPLIES_TO = {
+    "solid": ("meshes", {"mesh"}),
     "crs": ("maps and WKT", {"map", "wkt", "raster"}),
     "where": ("maps of features", {"map"}),
     "layer": ("maps", {"map", "raster"}),
@@ -41,6 +43,7 @@ def read_target(
     path: PathLike,
     *,
     density: Density | PathLike = None,
+    solid: bool = False,
     crs: Any = None,
     where: Mapping[str, Any] | None = None,
     layer: str | None = None,
@@ -60,6 +63,8 @@ def read_target(
     density : function, array or path, optional
         As for `Target`, an image file to lay over the domain's bounding box, or a GeoTIFF, which
         lies in its own place on a map.
+    solid : bool
+        Take the inside of a closed mesh, or the volume elements of a Gmsh file, not the surface.
     crs : str or int, optional
         The coordinate system of a map or of WKT, such as ``"EPSG:3035"``, whatever the file says.
         ``"planar"`` takes the coordinates as plain x and y.
@@ -96,7 +101,8 @@ def read_target(
     given = {"density": density, "crs": crs, "where": where, "layer": layer, "white": white}
     used = {name: value is not None for name, value in given.items()}
     used["antimeridian"] = antimeridian is not None
-    _check_options(file, roles, used | {"invert": invert, "gamma": gamma != 1})
+    _checks.choice("solid", solid, (False, True))
+    _check_options(file, roles, used | {"solid": solid, "invert": invert, "gamma": gamma != 1})
 
     if raster:
         density = None
@@ -110,6 +116,9 @@ def read_target(
     with reading(path):
         if kind == "mesh":
             reader = import_module(f"otsampling.formats.read.mesh{file.suffix.lower()}")
+            if solid:
+                read = getattr(reader, "read_solid", reader.read)
+                return Target.solid(*read(file), density=density)
             return Target.mesh(*reader.read(file), density=density)
         if kind == "wkt":
             from otsampling.formats.read.wkt import read_wkt

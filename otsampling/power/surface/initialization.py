@@ -6,7 +6,7 @@ import shapely
 from otsampling._types import Floats
 from otsampling.geometry.nearest import nearest
 from otsampling.power.kinds import Initialization
-from otsampling.power.plane.initialization import initial_weights
+from otsampling.power.quantile_weights import initial_weights
 from otsampling.power.surface.tessellation import SurfaceTessellation
 from otsampling.power.tessellation import Cells
 from otsampling.targets.patches import SQUARE, Patches, PatchTree

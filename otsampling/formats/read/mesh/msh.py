@@ -19,6 +19,17 @@ _ELEMENTS = {
     **{"triangle21": (3, 4), "triangle28": (3, 5), "quad": (4, 0), "quad8": (4, 1)},
     **{"quad9": (4, 1), "quad16": (4, 2), "quad25": (4, 3), "quad36": (4, 4), "quad49": (4, 5)},
 }
+_FACES = {
+    kind: [list(map(int, face)) for face in faces.split()]
+    for kind, faces in {
+        "tetra": "021 013 123 032",
+        "tetra10": "064 415 652 465 047 418 783 487 158 529 893 598 076 739 692 679",
+        "hexahedron": "0321 4567 0154 1265 2376 3047",
+        "wedge": "021 345 0143 1254 2035",
+        "pyramid": "0321 014 124 234 304",
+    }.items()
+}
+"""The faces of each volume element, as digits that number its nodes in meshio's order."""
 _STRAIGHT = 1e-6  # of a side's length: a node this near its chord is off it only by rounding
 _BINARY = re.compile(rb"\$MeshFormat\s+\S+\s+1\s")
 _SECTIONS = (b"MeshFormat", b"Nodes", b"Elements")
@@ -27,7 +38,35 @@ _SECTIONS = (b"MeshFormat", b"Nodes", b"Elements")
 
 def read(file: Path) -> records.Mesh:
     """The nodes, and each triangle or quadrangle as the polygon through its boundary nodes."""
+    return _surface(_load(file))
+
+
+def read_solid(file: Path) -> records.Mesh:
+    """The nodes, and the faces that only one volume element has; without any, the surface."""
     mesh = _load(file)
+    blocks = [block for block in mesh.cells if block.dim == 3 and len(block.data)]
+    if not blocks:
+        return _surface(mesh)
+    by_size: dict[int, list[Indices]] = {}
+    for block in blocks:
+        if block.type not in _FACES:
+            raise ValueError(f"{block.type} elements cannot be read; save the mesh at order 1")
+        for face in _FACES[block.type]:
+            by_size.setdefault(len(face), []).append(block.data[:, face])
+    outer = [_unshared(np.concatenate(faces)) for faces in by_size.values()]
+    sizes = np.repeat(list(by_size), list(map(len, outer)))
+    corners = records.Ragged(np.concatenate([faces.ravel() for faces in outer]), sizes)
+    return mesh.points, records.faces_of(corners, len(mesh.points))
+
+
+def _unshared(faces: Indices) -> Indices:
+    nodes = np.sort(faces, axis=1)
+    order = np.lexsort(nodes.T)
+    differs = np.r_[True, np.diff(nodes[order], axis=0).any(axis=1), True]
+    return faces[order[differs[:-1] & differs[1:]]]
+
+
+def _surface(mesh: Any) -> records.Mesh:
     blocks = [block for block in mesh.cells if block.dim == 2 and len(block.data)]
     if not blocks:
         raise ValueError(

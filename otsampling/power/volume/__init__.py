@@ -1,0 +1,1 @@
+"""Cells in space: in a box, which may be periodic, or inside a closed mesh."""

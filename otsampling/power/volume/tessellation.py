@@ -1,0 +1,93 @@
+"""Convex cells in a volume's bounding box, over which its measures are integrated."""
+
+from collections.abc import Iterator
+from dataclasses import InitVar, dataclass
+from typing import Self
+
+import numpy as np
+import shapely
+
+from otsampling._threads import Workers, spans
+from otsampling._types import Floats, Geometries, Indices
+from otsampling.geometry.partition import Partition
+from otsampling.geometry.ragged import Polygons
+from otsampling.geometry.space import Vector
+from otsampling.power.tessellation import Cells, Fragments, Tessellation
+from otsampling.power.volume.integrals import Neighbors, integrate_cells
+from otsampling.power.volume.locate import locate
+from otsampling.power.volume.pieces import Faces, cut_into_pieces, outer_faces, tetrahedra
+from otsampling.power.volume.search import Workspace
+from otsampling.power.volume.site_tree import build_tree
+from otsampling.targets.volume import Volume
+
+_QUERIES_PER_TASK = 1 << 14
+
+
+@dataclass(eq=False, repr=False)
+class VolumeTessellation(Tessellation):
+    """Each cell is kept as a list of its neighbours, and cut out anew whenever it is needed.
+
+    The lists are found along with the first integrals, starting from an ``earlier`` diagram's.
+    """
+
+    target: Volume
+    earlier: InitVar[Neighbors | None] = None
+
+    def __post_init__(self, earlier: Neighbors | None) -> None:
+        half, period = self.target.domain.half, self.target.period
+        periods = Vector(0.0, 0.0, 0.0) if period is None else Vector(*period.tolist())
+        self.tree = build_tree(self.sites, self.weights, half, periods, self.workers)
+        none = Neighbors(np.empty(0, np.int64), np.zeros(len(self.sites) + 1, np.int64))
+        self._neighbors, self._exact = earlier or none, False
+
+    def update(self, weights: Floats, sites: Floats | None = None) -> Self:
+        sites = self.sites if sites is None else sites
+        return type(self)(self.target, sites, weights, self.workers, self._neighbors)
+
+    def integrate(self, measure: Partition | None = None, *, edges: bool = True) -> Cells:
+        exact, measure = self._exact, measure or self.target.measure
+        cells, self._neighbors = integrate_cells(
+            self.tree, self._neighbors, exact, measure, self.workers, edges
+        )
+        self._exact = True
+        return cells
+
+    @property
+    def neighbors(self) -> Neighbors:
+        """The labels of every cell's faces in the bounding box."""
+        if not self._exact:
+            self.integrate(self.target.background, edges=False)
+        return self._neighbors
+
+    def fragments(self, chosen: Indices | None = None) -> Iterator[Fragments]:
+        chosen = np.arange(len(self.sites)) if chosen is None else np.array(chosen, np.int64)
+        for batch in cut_into_pieces(self.tree, self.neighbors, self.target.measure, chosen):
+            yield tetrahedra(*batch)
+
+    def faces(self) -> Faces:
+        """The boundary of every cell's part of the domain."""
+        domain, every = self.target.domain, np.arange(len(self.sites))
+        batches = cut_into_pieces(self.tree, self.neighbors, domain, every)
+        parts = [outer_faces(*batch, domain) for batch in batches]
+        joined = Polygons.joined([Polygons(*part[:3]) for part in parts])
+        return Faces(*joined, np.concatenate([part.beyond for part in parts]))
+
+    def shapes(self, mass: Floats) -> Geometries:
+        """Each cell is a multipolygon of its faces, with z. It is whole, and so not wrapped."""
+        corners, starts, cell, _ = self.faces()
+        face = np.repeat(np.arange(len(cell)), np.diff(starts))
+        real = np.diff(starts) > 2
+        ring = (np.cumsum(real) - 1)[face]
+        points = self.target.frame.outward(corners[real[face]])
+        polygons = shapely.polygons(shapely.linearrings(points, indices=ring[real[face]]))
+        cells = np.full(len(self.sites), shapely.MultiPolygon(), object)
+        return shapely.multipolygons(polygons, indices=cell[real], out=cells)
+
+    def locate(self, points: Floats, workers: Workers) -> Indices:
+        points, owner = np.array(points, order="C"), np.empty(len(points), np.int64)
+
+        def run(rows: slice) -> None:
+            locate(self.tree, points[rows], Workspace.fresh(), owner[rows])
+
+        workers.map(run, [slice(*span) for span in spans(len(points), _QUERIES_PER_TASK)])
+        return owner
