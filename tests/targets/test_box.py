@@ -28,8 +28,8 @@ def test_bad_densities_are_refused(density):
 
 
 def test_what_needs_cells_points_to_sliced_transport():
-    box = ots.Target.box(LOWER, UPPER)
+    box = ots.Target.box([0] * 4, [1] * 4)
     with pytest.raises(ValueError, match="use sample_sliced"):
         ots.sample(5, box)
     with pytest.raises(ValueError, match="use sample_sliced"):
-        ots.transport([[0.5, 1, 1]], box)
+        ots.transport([[0.5, 1, 1, 1]], box)
