@@ -43,7 +43,8 @@ def run(workload, seed):
     """The seconds that we take, with making the target, and our result."""
     points, image = workload.sites(seed), workload.image()
     start = time.perf_counter()
-    target = ots.Target.box((0, 0), (1, 1), density=None if image is None else image.T[::-1])
+    corners = [0] * workload.dimension, [1] * workload.dimension
+    target = ots.Target.box(*corners, density=None if image is None else image.T[::-1])
     if workload.job == "diagram":
         result = ots.power_diagram(points, None, target)
     elif workload.job == "solve":
@@ -67,8 +68,11 @@ def disagreement(workload, ours, theirs):
         their_masses = ots.power_diagram(ours.points, theirs, ours.target).masses
         errors = [np.abs(n * masses - 1).max() for masses in (ours.masses, their_masses)]
         return None if max(errors) <= 1.01 * TOL else "mass errors {:.1e}, {:.1e}".format(*errors)
-    energy = n * ots.transport(ours.points).wasserstein ** 2
-    their_energy = n * ots.transport(theirs.reshape(n, 2)).wasserstein ** 2
+    d = workload.dimension
+    energy, their_energy = (
+        n ** (2 / d) * ots.transport(points, ours.target).wasserstein ** 2
+        for points in (ours.points, theirs.reshape(n, d))
+    )
     slack = 1.001 if workload.job == "lloyd" else 1  # loose solves part the two paths a little
     return None if energy <= slack * their_energy else f"energy {energy:.5f} > {their_energy:.5f}"
 

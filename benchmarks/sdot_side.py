@@ -16,7 +16,7 @@ import sdot  # noqa: E402
 
 
 def diagram(points, image):
-    walls = sdot.box_half_spaces([0, 0], [1, 1])
+    walls = sdot.box_half_spaces([0] * points.shape[1], [1] * points.shape[1])
     cells = sdot.PowerDiagram(points, np.zeros(len(points)), boundaries=walls, kernel_dtype="FP64")
     masses, *_ = [np.asarray(moment) for moment in cells.moments]
     return masses

@@ -15,14 +15,15 @@ class Workload(NamedTuple):
     goal: float | None
     layout: str = "random"
     density: str | None = None
+    dimension: int = 2
 
     def __str__(self):
         extras = [word for word in (self.layout, self.density) if word not in ("random", None)]
-        return ", ".join([self.job, *extras])
+        return ", ".join([self.job, *extras, *["cube"] * (self.dimension == 3)])
 
     def sites(self, seed):
         rng = np.random.default_rng(seed)
-        points = rng.random((self.n, 2))
+        points = rng.random((self.n, self.dimension))
         if self.layout == "squeezed":
             return points / 10
         if self.layout == "normal":
@@ -57,4 +58,10 @@ WORKLOADS = [
     Workload("solve", 30_000, None, layout="normal"),
     Workload("solve", 30_000, None, density="waves"),
     Workload("sample", 5000, None),
+    # The unit cube.
+    Workload("diagram", 10**5, 3, dimension=3),
+    Workload("solve", 10**3, 5, dimension=3),
+    Workload("solve", 10**4, 4, dimension=3),
+    Workload("solve", 10**5, 4, dimension=3),
+    Workload("sample", 4096, 30, dimension=3),
 ]

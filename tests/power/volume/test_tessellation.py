@@ -46,7 +46,6 @@ def test_samples_lie_inside_and_have_equal_masses(result):
     assert result.target.contains(result.points).all()
     fresh = ots.power_diagram(result.points, result.power_weights, result.target)
     np.testing.assert_allclose(fresh.masses, 1 / 200, rtol=1.01e-6)
-    np.testing.assert_array_equal(pickle.loads(pickle.dumps(result)).masses, result.masses)
 
 
 def test_locate_finds_the_least_power(result):
@@ -162,6 +161,11 @@ def test_the_number_of_workers_changes_no_bit(kind):
 def test_the_default_stops_between_sdot_s_energy_and_a_crystal_s():
     energy = 4096 ** (2 / 3) * ots.sample(4096, CUBE, rng=0).wasserstein ** 2 / 3
     assert 0.0805 < energy <= 0.0815
+
+
+def test_a_result_can_be_pickled():
+    result = ots.sample(20, TARGETS["parts"](), rng=0)
+    assert list(pickle.loads(pickle.dumps(result)).cells) == list(result.cells)
 
 
 def test_many_sets_are_those_of_sample():
