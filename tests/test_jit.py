@@ -33,6 +33,7 @@ from tests.solids import cuboid
 
 targets = [KINDS[kind]() for kind in KINDS if kind != "function"]
 targets += [ots.Target.box(0, 1), ots.Target.mesh(*cuboid())]
+targets += [ots.Target.box([0] * 3, [1] * 3, density=[[[1, 2]]], periodic=(False, False, True))]
 results = [ots.sample(12, target, rng=0, iterations=2) for target in targets]
 results.append(ots.sample(300, rng=0, iterations=1))
 print(*[result.wasserstein for result in results])

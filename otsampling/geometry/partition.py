@@ -15,8 +15,9 @@ from otsampling.geometry.polyhedron import Polyhedron, corner, extent, is_empty
 from otsampling.geometry.polyhedron_integrals import Affine, Fans
 from otsampling.geometry.space import Vector, dot, minus, step, store, times, vector
 
-OUTSIDE, VOXELS, FIRST_LEAF = -1, -2, -3
+OUTSIDE, VOXELS, FIRST_LEAF = -1, -3, -4
 """What a child may be, besides a node. Leaf k is ``FIRST_LEAF − k``."""
+_TILES = -2  # above the root: the copies of a periodic box
 WALL, SPLIT = -1, -2
 """The labels of a face on the bounding box, and of one along a node or between voxels."""
 _THINNEST = 1e-14  # in the working frame: no piece is cut off that is thinner
@@ -45,6 +46,8 @@ class Partition(NamedTuple):
     """(l, 4) the slope of the density, and its value at the origin."""
     voxels: Floats
     """(i, j, k) over the whole box."""
+    repeats: bool = False
+    """Whether cells reach out of the box, into periodic copies of a density that varies."""
 
     @classmethod
     def uniform(cls, half: Floats, value: float = 1.0) -> Self:
@@ -87,13 +90,15 @@ class Scratch(NamedTuple):
     saved: Records
     """Their corners."""
     stack: Indices
+    tile: Floats
+    """(3,) the centre of the copy of the box that the piece is in."""
 
     @classmethod
     def sized(cls, room: int) -> Self:
         """Room for a cell of this many corners."""
         pending, saved = np.zeros(room, _PENDING), np.empty(16 * room, _SAVED_CORNER)
         stack = np.empty(room, np.int64)
-        return cls(Polyhedron.sized(room), Fans.sized(room), pending, saved, stack)
+        return cls(Polyhedron.sized(room), Fans.sized(room), pending, saved, stack, np.zeros(3))
 
 
 @inline
@@ -103,8 +108,16 @@ def _voxel(partition: Partition, axis: int, x: float) -> int:
 
 
 @inline
-def density_in(partition: Partition, end: int, point: Vector) -> Affine:
-    """The density of a leaf, or of the voxel around a point."""
+def density_in(partition: Partition, end: int, scratch: Scratch) -> Affine:
+    """The density on the current piece."""
+    tile = vector(scratch.tile)
+    point = minus(middle(scratch.cell), tile) if end == VOXELS else tile
+    value, slope = _density_at(partition, end, point)
+    return Affine(value - dot(slope, tile), slope)
+
+
+@inline
+def _density_at(partition: Partition, end: int, point: Vector) -> Affine:
     if end == VOXELS:
         i, j = _voxel(partition, 0, point.x), _voxel(partition, 1, point.y)
         return Affine(partition.voxels[i, j, _voxel(partition, 2, point.z)], Vector(0.0, 0.0, 0.0))
@@ -128,17 +141,20 @@ def _look_up(partition: Partition, points: Floats, ends: Indices, density: Float
             node = partition.children[node, int(dot(vector(plane), point) > plane[3])]
         ends[row], density[row] = node, 0.0
         if node != OUTSIDE:
-            affine = density_in(partition, node, point)
+            affine = _density_at(partition, node, point)
             density[row] = max(affine.value + dot(affine.slope, point), 0.0)
 
 
-@subroutine
+@inline
 def first_node(partition: Partition, scratch: Scratch) -> int:
     """Where to start with a cell: past the solid's nodes, if its bounding box is inside."""
-    if is_empty(scratch.cell):
-        return OUTSIDE
-    if not partition.boundary_nodes:
-        return partition.root
+    if partition.boundary_nodes:
+        return _past_boundary(partition, scratch)
+    return _TILES if partition.repeats else partition.root
+
+
+@subroutine
+def _past_boundary(partition: Partition, scratch: Scratch) -> int:
     lower, upper = extent(scratch.cell)
     center, half = times(0.5, step(lower, 1.0, upper)), times(0.5, minus(upper, lower))
     stack, size = scratch.stack, 1
@@ -159,12 +175,21 @@ def first_node(partition: Partition, scratch: Scratch) -> int:
     return partition.interior
 
 
-@subroutine
+@inline
 def next_piece(partition: Partition, scratch: Scratch, node: int) -> int:
     """Make ``scratch.cell`` its next piece, and return the leaf there; `OUTSIDE` after the last.
 
     Pass the `first_node` for the first piece, and `OUTSIDE` for the others.
     """
+    if node == OUTSIDE and not scratch.pending[0].node:
+        return node
+    if node <= FIRST_LEAF and not is_empty(scratch.cell):
+        return node
+    return _descend(partition, scratch, node)
+
+
+@subroutine
+def _descend(partition: Partition, scratch: Scratch, node: int) -> int:
     cell, pending = scratch.cell, scratch.pending
     while not cell.counts[0].overflow:
         if node == OUTSIDE or is_empty(cell):
@@ -172,14 +197,18 @@ def next_piece(partition: Partition, scratch: Scratch, node: int) -> int:
                 break
             normal, offset, node = _pop(scratch)
         else:
-            below, above = VOXELS, VOXELS
+            below, above = node, node
             if node >= 0:
                 normal, offset = vector(partition.planes[node]), partition.planes[node, 3]
+                offset += dot(normal, vector(scratch.tile))
                 below, above = partition.children[node, 0], partition.children[node, 1]
-            elif node == VOXELS:
-                normal, offset = _between_voxels(partition, cell)
-                if offset == np.inf:
+            elif node > FIRST_LEAF:
+                normal, offset = _grid_plane(partition, scratch, node == VOXELS)
+                if offset == np.inf and node == VOXELS:
                     return node
+                if offset == np.inf:
+                    node = partition.root
+                    continue
             else:
                 return node
             low, high = polyhedron.span(cell, normal)
@@ -196,16 +225,20 @@ def next_piece(partition: Partition, scratch: Scratch, node: int) -> int:
 
 
 @inline
-def _between_voxels(partition: Partition, cell: Polyhedron) -> tuple[Vector, float]:
-    """The grid plane that halves a piece; its offset is infinite if the piece is in one voxel."""
-    lower, upper = extent(cell)
-    most, chosen, offset = 0, 0, np.inf
+def _grid_plane(partition: Partition, scratch: Scratch, voxels: bool) -> tuple[Vector, float]:
+    """The plane between voxels, or else tiles, that halves a piece. If the piece lies in one, the
+    offset is infinite, and a tile becomes the current one."""
+    lower, upper = extent(scratch.cell)
+    most, chosen, offset = 0.0, 0, np.inf
     for axis in range(3):
-        first = _voxel(partition, axis, lower[axis] + 4 * _THINNEST)
-        last = _voxel(partition, axis, upper[axis] - 4 * _THINNEST)
+        half = partition.half[axis]
+        size = 2 * half / (partition.voxels.shape[axis] if voxels else 1)
+        first = np.floor((lower[axis] + half + 4 * _THINNEST) / size)
+        last = np.floor((upper[axis] + half - 4 * _THINNEST) / size)
         if last - first > most:
-            share = ((first + last + 1) // 2) / partition.voxels.shape[axis]
-            most, chosen, offset = last - first, axis, (2 * share - 1) * partition.half[axis]
+            most, chosen, offset = last - first, axis, np.ceil((first + last) / 2) * size - half
+        if not voxels:
+            scratch.tile[axis] = size * np.rint((lower[axis] + upper[axis]) / (2 * size))
     return Vector(1.0 * (chosen == 0), 1.0 * (chosen == 1), 1.0 * (chosen == 2)), offset
 
 

@@ -45,7 +45,7 @@ def _survey(partition: Partition, scratch: Scratch, node: int, leaves: Records) 
         if end == OUTSIDE:
             return False
         origin, leaf = middle(scratch.cell), leaves[max(FIRST_LEAF - end, 0)]
-        density = density_in(partition, end, origin)
+        density = density_in(partition, end, scratch)
         part = integrate(scratch.cell, density, origin, scratch.fans, False)
         lower, upper = extent(scratch.cell)
         leaf.mass += max(part.mass, 0.0)

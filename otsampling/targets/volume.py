@@ -117,7 +117,10 @@ class Volume(Box):
 
     @cached_property
     def measure(self) -> Partition:
-        return self.domain if self.uniform else self._unscaled[0].scaled(1 / self._unscaled[1])
+        if self.uniform:
+            return self.domain
+        density, mass = self._unscaled
+        return density.scaled(1 / mass)._replace(repeats=self.periodic)
 
     def _given_within(self, points: Floats, within: Mask) -> Floats:
         values = within.astype(np.float64)

@@ -158,7 +158,7 @@ def _over_pieces(
         end, node = next_piece(measure, scratch, node), np.int64(OUTSIDE)
         if end == OUTSIDE:
             return whole
-        density = density_in(measure, end, middle(scratch.cell))
+        density = density_in(measure, end, scratch)
         if density.value or dot(density.slope, density.slope):
             part = integrate(scratch.cell, density, origin, scratch.fans, borders)
             first = step(whole.first, 1.0, part.first)

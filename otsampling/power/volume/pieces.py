@@ -14,7 +14,6 @@ from otsampling.geometry.partition import (
     Scratch,
     density_in,
     first_node,
-    middle,
     next_piece,
 )
 from otsampling.geometry.polyhedron import corner, list_corners, turned
@@ -141,7 +140,7 @@ def _list_cells(
             if first + 3 * scratch.cell.counts[0].slots > len(corners):
                 return done, before
             count = _list_piece(scratch, index, first, corners, polygons, count)
-            density = density_in(partition, end, middle(scratch.cell))
+            density = density_in(partition, end, scratch)
             for row in range(first, polygons[count - 1].stop):
                 value = density.value + dot(density.slope, vector(corners[row].point))
                 corners[row].density = max(value, 0.0)

@@ -112,6 +112,10 @@ def search(tree: SiteTree, index: int, reach: float, cell: Polyhedron, space: Wo
     for image in range(len(tree.images)):
         shift = tree.images[image]
         point, size = minus(site, shift_of(tree, shift)), 1
+        if image == 1 and _clear_of_images(tree, site, lower, upper, bound):
+            break
+        if image and _over_a_period_away(tree, point):
+            continue
         stack[0] = tree.top + 1
         while size:
             size -= 1
@@ -153,6 +157,27 @@ def search(tree: SiteTree, index: int, reach: float, cell: Polyhedron, space: Wo
 def _window(cell: Polyhedron, site: Vector) -> tuple[Vector, Vector]:
     lower, upper = extent(cell)
     return minus(lower, site), minus(upper, site)
+
+
+@inline
+def _clear_of_images(
+    tree: SiteTree, site: Vector, lower: Vector, upper: Vector, bound: float
+) -> bool:
+    """A site that cuts at v is within √(|v|² + its weight + bound) of v, seen from this site."""
+    far = Vector(larger(-lower.x, upper.x), larger(-lower.y, upper.y), larger(-lower.z, upper.z))
+    radius = larger(dot(far, far) + tree.heaviest + bound, 0.0) ** 0.5
+    x, y, z = abs(site.x) + far.x, abs(site.y) + far.y, abs(site.z) + far.z
+    return radius < smaller(smaller(tree.clear.x - x, tree.clear.y - y), tree.clear.z - z)
+
+
+@inline
+def _over_a_period_away(tree: SiteTree, point: Vector) -> bool:
+    """Whether every site has a copy that is nearer to all of a cell around this point."""
+    away = False
+    for axis in range(3):
+        period = tree.period[axis]
+        away |= (period > 0) & (abs(point[axis]) > 2 * period - tree.clear[axis])
+    return away
 
 
 @inline

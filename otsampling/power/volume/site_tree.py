@@ -42,6 +42,9 @@ class SiteTree(NamedTuple):
     """0 along an axis that is not periodic."""
     images: Indices
     """The shifts, as labels, that bring some site within a period of another. The first is 0."""
+    clear: Vector
+    """No shifted site is nearer than this to the origin along an axis that it is shifted on."""
+    heaviest: float
 
 
 def build_tree(
@@ -55,18 +58,21 @@ def build_tree(
     rows[:count, :3], rows[:count, 3] = sites, weights
     packed = rows.reshape(-1, WIDTH, _SITE_FIELDS).transpose(0, 2, 1).ravel()
     nodes, starts = np.full(_NODE_FIELDS * sum(sizes[1:]), np.nan), np.cumsum([0, 0, *sizes[1:]])
-    tree = SiteTree(packed, nodes, starts, count, top, half, period, _images(sites, period))
+    images, clear = _images(sites, period)
+    heaviest = float(weights.max())
+    tree = SiteTree(packed, nodes, starts, count, top, half, period, images, clear, heaviest)
     workers.map(lambda level: _fit(tree, level), range(1, top + 1), count >= _PARALLEL_FROM)
     return tree
 
 
-def _images(sites: Floats, period: Vector) -> Indices:
-    labels = np.zeros(1, np.int64)
+def _images(sites: Floats, period: Vector) -> tuple[Indices, Vector]:
+    labels, clear = np.zeros(1, np.int64), np.full(3, np.inf)
     for axis in np.flatnonzero(period):
-        most = int(np.ptp(sites[:, axis]) / period[axis]) + 1
+        farthest = np.abs(sites[:, axis]).max()  # the relaxation does not wrap its sites
+        most, clear[axis] = int(2 * farthest / period[axis]) + 1, period[axis] - farthest
         shifts = np.array(sorted(range(-most, most + 1), key=abs))
         labels = (labels | (shifts[:, None] & 1023) << 32 + 10 * axis).ravel()
-    return labels
+    return labels, Vector(*clear.tolist())
 
 
 @inline

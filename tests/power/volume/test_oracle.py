@@ -66,7 +66,8 @@ def affine(rng, size, place):
     def function(*xyz):
         return (np.column_stack(xyz) - origin) / scale @ density[:3] + density[3]
 
-    target = ots.Target.box(place(0), place(size), density=function)
+    axes = np.arange(3) == rng.integers(6)
+    target = ots.Target.box(place(0), place(size), density=function, periodic=axes)
     return target, [(oracle.box([0] * 3, size), density)]
 
 

@@ -20,6 +20,7 @@ TARGETS = {
     "slab": lambda: ots.Target.box((0, 0, 0), (1, 1, 0.05), periodic=(True, False, True)),
     "voxels": lambda: ots.Target.box(*UNIT, density=np.arange(60.0).reshape(3, 4, 5) % 7),
     "function": lambda: ots.Target.box(*UNIT, density=lambda x, y, z: 1 + x * y + z),
+    "tiled": lambda: ots.Target.box(*UNIT, density=lambda x, y, z: 2 + x * y, periodic=True),
     "hollow": lambda: ots.Target.solid(*joined(globe(1, 8), cuboid((0.8, 0.8, 0.8)))),
     "parts": lambda: ots.Target.solid(*joined(cuboid(), cuboid((0.5, 0.6, 0.7), (1, 0.2, 0)))),
 }
