@@ -29,6 +29,7 @@ gallery: demo
 
 bench: .venv/.base .venv-peer/.base
 	$(BIN)/python benchmarks/peers.py .venv-peer/bin/python $(ROWS)
+	$(BIN)/python benchmarks/volumes.py
 
 .venv/.base: pyproject.toml
 	$(PYTHON) -m venv .venv

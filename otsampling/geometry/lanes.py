@@ -97,7 +97,7 @@ def _define(function: Any, result: Any, emit: Callable[..., Any], *signatures: A
         emitted = emit(builder, *map(convert, signature.args, values))
         return context.get_dummy_value() if result is types.none else emitted
 
-    by_count = [lambda a: typer(a), lambda a, b: typer(a, b), lambda a, b, c: typer(a, b, c)]
+    by_count: Any = [lambda a: typer(a), lambda a, b: typer(a, b), lambda a, b, c: typer(a, b, c)]
     type_callable(function)(lambda context: by_count[len(signatures[0]) - 1])
     for signature in signatures:
         lower_builtin(function, *signature)(lower)

@@ -199,8 +199,8 @@ def _replace_corners(cell: Polyhedron, removed: int, margin: float) -> None:
         gone, kept = edge >> 2, back >> 2
         reused = int(left > 0)
         left -= reused
-        spare = np.int64(cell.free[np.uint64(left)])
-        new = (spare if reused else slots) & 0x3FFFFFFF
+        spare = cell.free[np.uint64(left)]
+        new = (spare if reused else slots) & 0x3FFFFFFF  # spares the tests for negative indices
         slots += 1 - reused
         share = larger(height[kept] / (height[kept] - height[gone]), 0.0)
         start = corner(cell, kept)

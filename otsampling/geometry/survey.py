@@ -41,7 +41,7 @@ def _survey(partition: Partition, scratch: Scratch, node: int, leaves: Records) 
     if node != OUTSIDE:
         make_box(scratch.cell, times(-1.0, partition.half), partition.half)
     for _ in range(_PIECES_PER_CALL):
-        end, node = next_piece(partition, scratch, node), np.int64(OUTSIDE)
+        end, node = next_piece(partition, scratch, node), int(np.int64(OUTSIDE))
         if end == OUTSIDE:
             return False
         origin, leaf = middle(scratch.cell), leaves[max(FIRST_LEAF - end, 0)]

@@ -96,9 +96,8 @@ def _halved(
     shift = boxes.half[chosen] * normal / 2
     centers, sides = np.vstack([center - shift, center + shift]), boxes.half[chosen] - shift
     halves = _fit(function, centers, np.tile(sides, (2, 1)), np.tile(boxes.fit[chosen, 3], 2))
-    boxes = _Boxes(
-        *(np.concatenate([a, b[len(chosen) :]]) for a, b in zip(boxes, halves, strict=True))
-    )
+    pairs = zip(boxes, halves, strict=True)
+    boxes = _Boxes._make(np.concatenate([old, new[len(chosen) :]]) for old, new in pairs)
     for array, half in zip(boxes, halves, strict=True):
         array[chosen] = half[: len(chosen)]
     becomes = FIRST_LEAF - np.arange(count)
@@ -122,7 +121,7 @@ def _fit(function: Sampler, center: Floats, half: Floats, inherited: Floats) -> 
             "mq,qk->mk", weights, np.einsum("qi,qj->qij", _BASIS, _BASIS).reshape(-1, 16)
         )
         load = np.einsum("mq,qi->mi", weights * values, _BASIS)
-        ridge = ~within.all(axis=1)[:, None, None] * _RIDGE
+        ridge = np.multiply.outer(~within.all(axis=1), _RIDGE)
         fit = np.linalg.solve(gram.reshape(-1, 4, 4) + ridge, load[..., None])[..., 0]
         fit[:, 3] = np.where(within.any(axis=1), fit[:, 3], inherited[rows])
         fit = _positive(fit, load[:, 3])

@@ -138,14 +138,11 @@ def solid(vertices: ArrayLike, faces: Any, density: Density) -> Target:
     points, triangles = clean_mesh(vertices, faces)
     if points.shape[1] == 2 or not np.ptp(points, axis=0).all():
         raise ValueError("the mesh is flat, so it has no inside; sample it as a planar mesh")
-    corners, shell = closed(points, triangles)
-    lower, upper = (
-        corners.min(axis=(0, 1), initial=np.inf),
-        corners.max(axis=(0, 1), initial=-np.inf),
-    )
-    if not (lower < upper).all():
+    shells = closed(points, triangles)
+    corners = shells.corners.reshape(-1, 3)
+    if not len(corners) or not np.ptp(corners, axis=0).all():
         raise ValueError("the mesh encloses no volume; sample its surface instead")
-    volume = Volume(lower, upper, density, (), (corners, shell))
+    volume = Volume(corners.min(axis=0), corners.max(axis=0), density, (), shells)
     volume.vertices, volume.faces = _checks.frozen(points), _checks.frozen(triangles)
     return volume
 

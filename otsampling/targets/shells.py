@@ -1,5 +1,7 @@
 """Closed meshes: welding their seams, finding their holes, and telling inside from outside."""
 
+from typing import NamedTuple
+
 import numpy as np
 import shapely
 from scipy.sparse import coo_array, csr_array, vstack
@@ -16,17 +18,26 @@ _RAYS_AT_ONCE = 1 << 14
 _ENCLOSED = 1 - 1e-6  # of a shell's volume: the rest pokes out of another by rounding
 
 
-def closed(points: Floats, triangles: Indices) -> tuple[Floats, Indices]:
-    """The (m, 3, 3) triangles of a closed mesh, and the shell that each belongs to.
+class Shells(NamedTuple):
+    """A closed mesh. Triangles with a common side are in one shell."""
+
+    corners: Floats
+    """(m, 3, 3)."""
+    shell: Indices
+    oriented: Mask
+    """For each shell, whether its triangles are wound alike."""
+
+
+def closed(points: Floats, triangles: Indices) -> Shells:
+    """The shells of a mesh, which must be closed.
 
     A face that is listed twice counts once, unless it is the wall between two parts.
     """
     _, first, vertex = np.unique(position_keys(points), return_index=True, return_inverse=True)
     points, triangles = points[first], vertex[triangles]
     if len(cracks := _open_sides(_without_repeats(points, triangles))):
-        triangles = _welded(points, np.unique(cracks), np.ptp(points[triangles], axis=(0, 1)))[
-            triangles
-        ]
+        size = np.ptp(points[triangles], axis=(0, 1))
+        triangles = _welded(points, np.unique(cracks), size)[triangles]
     triangles = triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]
     once = _without_repeats(points, triangles)
     if not len(cracks := _open_sides(once)):
@@ -40,18 +51,27 @@ def closed(points: Floats, triangles: Indices) -> tuple[Floats, Indices]:
             "surface"
         )
     shell = connected(len(triangles), shared_sides(position_keys(points)[triangles]) // 3)
-    return points[triangles], np.unique(shell, return_inverse=True)[1]
+    shell = np.unique(shell, return_inverse=True)[1]
+    names, direction = _sides(triangles)
+    side = np.unique(names, return_inverse=True)[1]
+    unbalanced = np.bincount(side, direction)[side] != 0
+    return Shells(points[triangles], shell, np.bincount(shell.repeat(3), unbalanced) == 0)
 
 
 def _without_repeats(points: Floats, triangles: Indices) -> Indices:
     return triangles[distinct(position_keys(points)[triangles])]
 
 
+def _sides(triangles: Indices) -> tuple[Indices, Indices]:
+    """A name for each side of each triangle, and its direction: ±1, or 0 if it has no length."""
+    start, end = triangles.ravel(), np.roll(triangles, -1, axis=1).ravel()
+    return np.minimum(start, end) << 32 | np.maximum(start, end), np.sign(end - start)
+
+
 def _open_sides(triangles: Indices) -> Indices:
     """(s, 2) the sides that an odd number of triangles have."""
-    start, end = triangles.ravel(), np.roll(triangles, -1, axis=1).ravel()
-    names = (np.minimum(start, end) << 32 | np.maximum(start, end))[start != end]
-    names, uses = np.unique(names, return_counts=True)
+    names, direction = _sides(triangles)
+    names, uses = np.unique(names[direction != 0], return_counts=True)
     return np.column_stack(np.divmod(names[uses % 2 == 1], 1 << 32))
 
 
@@ -63,13 +83,13 @@ def _welded(points: Floats, loose: Indices, size: Floats) -> Indices:
     return connected(len(points), loose[pairs])
 
 
-def inside(corners: Floats, shell: Indices, points: Floats, volumes: Floats) -> Mask:
+def inside(shells: Shells, points: Floats, volumes: Floats) -> Mask:
     """Which points are in the solid. Each stands for a volume that no triangle passes through.
 
     A shell that lies wholly within an odd number of others is a cavity. Shells that merely
-    overlap make a union. The winding of the faces plays no part.
+    overlap make a union, whichever way each is wound.
     """
-    within = _within_shells(corners @ _RAY_AXES, shell, points @ _RAY_AXES)
+    within = _within_shells(shells._replace(corners=shells.corners @ _RAY_AXES), points @ _RAY_AXES)
     common = (within.T @ within.multiply(volumes[:, None])).tocoo()
     own = common.diagonal()
     enclosed = common.data >= _ENCLOSED * own[common.row]
@@ -78,8 +98,12 @@ def inside(corners: Floats, shell: Indices, points: Floats, volumes: Floats) -> 
     return within @ (1.0 - 2 * (depth % 2)) > 0
 
 
-def _within_shells(corners: Floats, shell: Indices, points: Floats) -> csr_array:
-    """(points, shells): the parity of the crossings of a ray up from the point."""
+def _within_shells(shells: Shells, points: Floats) -> csr_array:
+    """(points, shells): 1 where the shell winds around the point, as a ray up from it shows.
+
+    Of a shell that is wound both ways, only the parity of the crossings is known.
+    """
+    corners, shell, oriented = shells
     shadows, rows = shapely.STRtree(shapely.linestrings(corners[:, :, :2])), []
     for start, stop in spans(len(points), _RAYS_AT_ONCE):
         batch = points[start:stop]
@@ -89,7 +113,7 @@ def _within_shells(corners: Floats, shell: Indices, points: Floats) -> csr_array
         under = (areas > 0).all(axis=0) | (areas < 0).all(axis=0)
         hit = under & ((np.abs(areas) * z).sum(axis=0) > 0)
         places = point[hit], shell[face[hit]]
-        crossings = coo_array((np.ones(hit.sum()), places), (len(batch), shell.max() + 1)).tocsr()
-        crossings.data %= 2
-        rows.append(crossings)
+        turns = coo_array((np.sign(areas[0, hit]), places), (len(batch), len(oriented))).tocsr()
+        turns.data = np.where(oriented[turns.indices], turns.data != 0, turns.data % 2)
+        rows.append(turns)
     return vstack(rows, "csr")

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from otsampling._types import Floats, Indices, Records
+from otsampling._types import Floats, Indices, Mask, Records
 from otsampling.geometry.partition import FIRST_LEAF, OUTSIDE, Partition
 from otsampling.geometry.ragged import Polygons, split
 from otsampling.geometry.survey import survey
-from otsampling.targets.shells import inside
+from otsampling.targets.shells import Shells, inside
 
 _FEW = 4  # polygons, which their own planes split with fewer nodes
 _UNEVEN = 1.3  # the most that (left² + right²) / all² may be, for a split along an axis
@@ -28,15 +28,15 @@ class Solid(NamedTuple):
     """The `survey` of its leaves."""
 
 
-def partitioned(corners: Floats, shell: Indices, half: Floats) -> Solid:
-    """The solid that (m, 3, 3) triangles enclose, in a box that is centred on the origin."""
-    planes, children = _split_all(corners)
+def partitioned(shells: Shells, half: Floats) -> Solid:
+    """The solid that shells enclose, in a box that is centred on the origin."""
+    planes, children = _split_all(shells.corners)
     ends = children < 0
     children[ends] = FIRST_LEAF - np.arange(ends.sum())
     ones = np.tile([0.0, 0, 0, 1], (ends.sum(), 1))
     whole = Partition.uniform(half)._replace(planes=planes, children=children, root=0, leaves=ones)
     leaves = survey(whole)
-    kept = inside(corners, shell, leaves["center"], leaves["mass"]) & (leaves["mass"] > 0)
+    kept = inside(shells, leaves["center"], leaves["mass"]) & (leaves["mass"] > 0)
     children[ends] = np.where(kept, FIRST_LEAF + 1 - np.cumsum(kept), OUTSIDE)
     return Solid(whole._replace(leaves=ones[kept]), leaves[kept])
 
@@ -70,7 +70,7 @@ def _split_all(corners: Floats) -> tuple[Floats, Indices]:
     return np.concatenate(planes), np.concatenate(children).reshape(-1, 2)
 
 
-def _axis_planes(polygons: Polygons, node: Indices, count: int) -> tuple[Floats, Floats]:
+def _axis_planes(polygons: Polygons, node: Indices, count: int) -> tuple[Floats, Mask]:
     """For each node the best plane along an axis, and whether it is better than a polygon's."""
     lower = np.minimum.reduceat(polygons.corners, polygons.starts[:-1])
     upper = np.maximum.reduceat(polygons.corners, polygons.starts[:-1])

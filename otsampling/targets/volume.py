@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from otsampling import _checks
-from otsampling._types import Density, Floats, Mask
+from otsampling._types import Density, Floats, Indices, Mask
 from otsampling.geometry.partition import FIRST_LEAF, OUTSIDE, VOXELS, Partition
 from otsampling.targets.base import Target
 from otsampling.targets.box import Box
@@ -15,6 +15,7 @@ from otsampling.targets.function import evaluate
 from otsampling.targets.warp import MARGINAL_DRAWS
 
 if TYPE_CHECKING:
+    from otsampling.targets.shells import Shells
     from otsampling.targets.solid import Solid
 
 _PROBES = 2**18  # points at which a density function is first looked at
@@ -51,7 +52,7 @@ class Volume(Box):
 
     has_cells = True
     vertices: Floats
-    faces: np.ndarray
+    faces: Indices
 
     def __init__(
         self,
@@ -59,7 +60,7 @@ class Volume(Box):
         upper: Floats,
         density: Density,
         periodic_axes: tuple[bool, ...],
-        boundary: tuple[Floats, np.ndarray] | None = None,
+        boundary: "Shells | None" = None,
     ) -> None:
         self._solid: Solid | None = None
         self._voxels = None if density is None or callable(density) else _checked_voxels(density)
@@ -71,15 +72,15 @@ class Volume(Box):
         self._half = reach if boundary else (upper - lower) / (2 * self.frame.scale)
         self.background = self.domain = Partition.uniform(self._half, 1 / (8 * self._half.prod()))
         if boundary:
-            self._enclose(*boundary)
+            self._enclose(boundary)
         if self._voxels is not None or (boundary and function):
             self.warp = self.warp.fitted(self.draw(MARGINAL_DRAWS, np.random.default_rng(0)))
 
-    def _enclose(self, corners: Floats, shell: np.ndarray) -> None:
+    def _enclose(self, shells: "Shells") -> None:
         from otsampling.targets.solid import partitioned
 
-        inner = self.frame.inward(corners.reshape(-1, 3)).reshape(-1, 3, 3)
-        self._solid = partitioned(inner, shell, self._half)
+        inner = self.frame.inward(shells.corners)
+        self._solid = partitioned(shells._replace(corners=inner), self._half)
         volume = float(self._solid.leaves["mass"].sum())
         if not volume > 0:
             raise ValueError("the mesh encloses no volume; sample its surface instead")
@@ -217,6 +218,8 @@ def _unit_points(count: int, dimension: int, rng: np.random.Generator, even: boo
     """Points of the unit cube: independent, or a randomly shifted Kronecker sequence."""
     if not even:
         return rng.random((count, dimension))
-    points = np.arange(count)[:, None] * _STEPS[dimension] ** -np.arange(1.0, dimension + 1)
+    points: Floats = np.arange(float(count))[:, None] * _STEPS[dimension] ** -np.arange(
+        1.0, dimension + 1
+    )
     points += rng.random(dimension)
     return points - np.floor(points)

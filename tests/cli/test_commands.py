@@ -104,9 +104,25 @@ def test_sets_match_the_library(command):
     np.testing.assert_array_equal(np.loadtxt("a.txt").reshape(3, 16, 2), expected)
 
 
+def test_a_cube_and_a_solid_get_cells(command):
+    out, _ = command("sample -n 16 -d 3 --periodic --seed 1")
+    torus = ots.Target.box((0, 0, 0), (1, 1, 1), periodic=True)
+    np.testing.assert_array_equal(printed_points(out, 3), ots.sample(16, torus, rng=1).points)
+    faces = "f 1 2 3\nf 1 2 4\nf 1 3 4\nf 2 3 4\n"
+    Path("a.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\n" + faces)
+    points = printed_points(command("sample a.obj --solid -n 16 --seed 1")[0], 3)
+    assert points.min() > 0.01
+    assert points.sum(axis=1).max() < 0.99
+
+
 @pytest.mark.parametrize(
     ("options", "d", "shape"),
-    [("-d 5", 5, "cube"), ("--shape ball", 2, "ball"), ("--method sliced", 2, "cube")],
+    [
+        ("-d 5", 5, "cube"),
+        ("-d 3 --method sliced", 3, "cube"),
+        ("--shape ball", 2, "ball"),
+        ("--method sliced", 2, "cube"),
+    ],
 )
 def test_sliced_sampling(command, options, d, shape):
     out, _ = command(f"sample -n 16 --seed 2 {options}")
@@ -212,6 +228,7 @@ def test_a_stipple_tells_how_many_dots_its_pen_needs(command):
         ("sample -n 5 -o a.csv --log a.csv", "twice"),
         ("sample -n 5 --animate a.mp4", ".gif"),
         ("sample -n 5 --sets 2 --log a.csv", "--log cannot go with --sets"),
+        ("sample -n 5 -d 3 --solid", "--solid needs a closed mesh"),
         ("sample -n 5 -d 4 --periodic", "--periodic cannot go with sliced"),
         ("sample -n 5 -d 4 -o a.geojson", "planar"),
         ("sample -n 5 --invert", "--invert needs an image"),

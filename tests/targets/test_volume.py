@@ -19,6 +19,7 @@ SOLIDS = {
     "island in a cavity": (joined(cuboid((3, 3, 3)), cuboid((2, 2, 2)), cuboid()), 20),
     "touching": (joined(cuboid(), cuboid(center=(1, 0, 0)), cuboid(center=(2, 1, 0))), 3),
     "overlapping": (joined(cuboid(), cuboid(center=(0.5, 0.5, 0.5))), 1.875),
+    "overlapping along an edge": (joined(cuboid(), cuboid((2, 0.5, 1), (0.5, -0.25, 0))), 1.5),
     "far parts": (joined(cuboid(), cuboid(center=(1000, 700, 300))), 2),
     "seam and poles": (globe(), ConvexHull(globe()[0]).volume),
 }

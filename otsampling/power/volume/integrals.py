@@ -155,7 +155,7 @@ def _over_pieces(
 ) -> SpaceMoments:
     whole, node = no_moments(), first_node(measure, scratch)
     while True:
-        end, node = next_piece(measure, scratch, node), np.int64(OUTSIDE)
+        end, node = next_piece(measure, scratch, node), int(np.int64(OUTSIDE))
         if end == OUTSIDE:
             return whole
         density = density_in(measure, end, scratch)

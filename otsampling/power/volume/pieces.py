@@ -133,7 +133,7 @@ def _list_cells(
         cut_out(tree, index, labels, scratch.cell)
         node = first_node(partition, scratch)
         while True:
-            end, node = next_piece(partition, scratch, node), np.int64(OUTSIDE)
+            end, node = next_piece(partition, scratch, node), int(np.int64(OUTSIDE))
             if end == OUTSIDE:
                 break
             first = polygons[count - 1].stop if count else 0
@@ -158,13 +158,13 @@ def _list_piece(
         seen[edge] = 0
     for place in range(list_corners(cell, slots)):
         for k in range(3):
-            edge = np.int64(4 * slots[place] + k)
+            edge = 4 * slots[place] + k
             if seen[edge]:
                 continue
             while not seen[edge]:
                 store(corners[stop].point, corner(cell, edge >> 2))
                 seen[edge], stop = 1, stop + 1
-                edge = np.int64(turned(cell.twin[edge]))
+                edge = turned(cell.twin[edge])
             polygon, count = polygons[count], count + 1
             polygon.stop, polygon.cell, polygon.apex = stop, index, first
             polygon.label = cell.faces[cell.face[edge]].label
