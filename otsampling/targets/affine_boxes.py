@@ -20,6 +20,9 @@ _BUDGETS = ((2**15, 1e-2), (2**17, 5e-2))  # (boxes, error then accepted)
 _SHORTEST = 2.0**-36  # half a side, in the working frame
 _FLOOR = 1e-3  # of a box's mean: its least value, so that all of it has mass
 _BATCH = 4096  # boxes sampled at a time
+_SMALL = 32  # probes; a box with fewer may hold a feature that they missed
+_LARGER = 3  # in volume: the nodes of such a box are too far apart for what its neighbour shows
+_BESIDE = 1.1 * np.vstack([np.eye(3), -np.eye(3)])  # in half sides, from a box's centre
 _ROOTS, _GAUSS = np.polynomial.legendre.leggauss(3)
 _NODES = np.array(list(product(_ROOTS, repeat=3)))
 _WEIGHTS = np.prod(list(product(_GAUSS / 2, repeat=3)), axis=1)
@@ -52,6 +55,7 @@ def approximate(function: Sampler, half: Floats, probes: Floats, volume: float) 
     for budget, accepted in _BUDGETS:
         while True:
             tree, error = _judged(tree, boxes, probes, seen, volume)
+            error = np.maximum(error, _missed_nearby(function, tree, boxes, volume / len(probes)))
             mass = max(boxes.mass.sum(), np.finfo(float).tiny)
             room, share = budget - len(error), error.sum() / mass
             error[boxes.half.max(axis=1) < _SHORTEST] = 0
@@ -86,6 +90,19 @@ def _judged(
     missed = np.bincount(leaf, np.abs(values - seen), count)
     each = np.minimum(volume / len(probes), 8 * boxes.half.prod(axis=1))
     return tree, np.maximum(boxes.error, missed * each)
+
+
+def _missed_nearby(function: Sampler, tree: Partition, boxes: _Boxes, resolved: float) -> Floats:
+    """The error that small boxes see next to them in larger ones, into which a peak may reach."""
+    size = 8 * boxes.half.prod(axis=1)
+    small = np.flatnonzero(size < _SMALL * resolved).repeat(len(_BESIDE))
+    points = boxes.center[small] + boxes.half[small] * np.resize(_BESIDE, (len(small), 3))
+    ends, fitted = tree.look_up(points)
+    leaf = FIRST_LEAF - ends
+    rows = (size[leaf] > _LARGER * size[small]) & (np.abs(points) < tree.half).all(axis=1)
+    values, within = function(points[rows])
+    missed = np.abs(values - fitted[rows]) * within * size[small[rows]]
+    return np.bincount(leaf[rows], missed, len(size))
 
 
 def _halved(

@@ -3,18 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
-import shapely
-from scipy.sparse import coo_array, csr_array, vstack
+from scipy.sparse import csr_array
 
 from otsampling._calls import describe
-from otsampling._threads import spans
-from otsampling._types import Floats, Indices, Mask
+from otsampling._types import Floats, Indices, Mask, Records
+from otsampling.geometry.partition import Partition
+from otsampling.geometry.rays import crossed_nodes
 from otsampling.targets.parts import connected, distinct, position_keys, shared_sides
 
 _SEAM = 1e-6  # of the mesh's size: vertices this close across a crack differ by float32 rounding
 _RAY_AXES = np.linalg.qr([[0.75, 0.21, 0.59], [-0.31, 0.83, 0.37], [0.43, -0.47, 0.71]])[0]
 """Rays run along the last of these, which no face or grid is likely to share."""
-_RAYS_AT_ONCE = 1 << 14
 _ENCLOSED = 1 - 1e-6  # of a shell's volume: the rest pokes out of another by rounding
 
 
@@ -83,13 +82,13 @@ def _welded(points: Floats, loose: Indices, size: Floats) -> Indices:
     return connected(len(points), loose[pairs])
 
 
-def inside(shells: Shells, points: Floats, volumes: Floats) -> Mask:
-    """Which points are in the solid. Each stands for a volume that no triangle passes through.
+def inside(shells: Shells, tree: Partition, held: csr_array, leaves: Records) -> Mask:
+    """Which surveyed leaves of a tree are in the solid. ``held`` has the triangles of each node.
 
     A shell that lies wholly within an odd number of others is a cavity. Shells that merely
     overlap make a union, whichever way each is wound.
     """
-    within = _within_shells(shells._replace(corners=shells.corners @ _RAY_AXES), points @ _RAY_AXES)
+    within, volumes = _within_shells(shells, leaves["center"], tree, held), leaves["mass"]
     common = (within.T @ within.multiply(volumes[:, None])).tocoo()
     own = common.diagonal()
     enclosed = common.data >= _ENCLOSED * own[common.row]
@@ -98,22 +97,21 @@ def inside(shells: Shells, points: Floats, volumes: Floats) -> Mask:
     return within @ (1.0 - 2 * (depth % 2)) > 0
 
 
-def _within_shells(shells: Shells, points: Floats) -> csr_array:
-    """(points, shells): 1 where the shell winds around the point, as a ray up from it shows.
+def _within_shells(shells: Shells, points: Floats, tree: Partition, held: csr_array) -> csr_array:
+    """(points, shells): 1 where the shell winds around the point, as a ray from it shows.
 
     Of a shell that is wound both ways, only the parity of the crossings is known.
     """
-    corners, shell, oriented = shells
-    shadows, rows = shapely.STRtree(shapely.linestrings(corners[:, :, :2])), []
-    for start, stop in spans(len(points), _RAYS_AT_ONCE):
-        batch = points[start:stop]
-        point, face = shadows.query(shapely.points(batch[:, :2]))
-        x, y, z = (corners[face] - batch[point, None]).T
+    corners, turned, hits = shells.corners @ _RAY_AXES, points @ _RAY_AXES, []
+    for ray, node in crossed_nodes(tree, np.diff(held.indptr) > 0, points, _RAY_AXES[:, 2]):
+        near = held[node].tocoo()
+        ray, face = np.divmod(np.unique(ray[near.row] * len(corners) + near.col), len(corners))
+        x, y, z = (corners[face] - turned[ray, None]).T
         areas = x[[1, 2, 0]] * y[[2, 0, 1]] - y[[1, 2, 0]] * x[[2, 0, 1]]
         under = (areas > 0).all(axis=0) | (areas < 0).all(axis=0)
         hit = under & ((np.abs(areas) * z).sum(axis=0) > 0)
-        places = point[hit], shell[face[hit]]
-        turns = coo_array((np.sign(areas[0, hit]), places), (len(batch), len(oriented))).tocsr()
-        turns.data = np.where(oriented[turns.indices], turns.data != 0, turns.data % 2)
-        rows.append(turns)
-    return vstack(rows, "csr")
+        hits.append((np.sign(areas[0, hit]), ray[hit], shells.shell[face[hit]]))
+    signs, *places = map(np.concatenate, zip(*hits, strict=True))
+    turns = csr_array((signs, tuple(places)), (len(points), len(shells.oriented)))
+    turns.data = np.where(shells.oriented[turns.indices], turns.data != 0, turns.data % 2)
+    return turns

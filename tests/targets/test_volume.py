@@ -34,6 +34,19 @@ def test_a_solid_has_the_volume_that_its_mesh_encloses(name, turned):
     assert solid.contains(solid.frame.outward(solid.draw(100, np.random.default_rng(0)))).all()
 
 
+def test_long_slanted_triangles_make_a_small_shallow_tree():
+    angle = np.linspace(0, 2 * np.pi, 500, endpoint=False)
+    ends = [np.column_stack([np.cos(angle), np.sin(angle), 0 * angle + z]) for z in (0, 5)]
+    prism = ConvexHull(np.vstack(ends) @ TURN)
+    solid = ots.Target.solid(prism.points, prism.simplices)
+    assert solid.area == pytest.approx(prism.volume, rel=1e-9)
+    assert len(solid.domain.planes) < 20 * len(prism.simplices)
+    nodes = np.zeros(1, int)
+    for _ in range(100):
+        nodes = solid.domain.children[nodes[nodes >= 0]].ravel()
+    assert not len(nodes)
+
+
 def test_a_hole_is_reported_with_its_place():
     with pytest.raises(ValueError, match=r"not closed.* 4 edges.*from \(9.5, .*\) to \(9.5, "):
         ots.Target.solid(VERTICES + 10, FACES[2:])
@@ -84,6 +97,17 @@ def test_a_density_function_gives_nearly_its_own_masses(width):
     diagram = ots.power_diagram(sites, None, ots.Target.box(*UNIT, density=peak))
     exact = np.diff(erf((np.r_[0, (x[1:] + x[:-1]) / 2, 1] - center[0]) / width))
     assert np.abs(diagram.masses - exact / exact.sum()).sum() < 3e-4
+
+
+@pytest.mark.parametrize("center", [(0.53, 0.41, 0.3), (0.502, 0.249, 0.751), (0.2, 0.7, 0.9)])
+def test_a_narrow_peak_on_a_background_is_found_whole(center):
+    def density(*xyz):
+        squared = sum((x - c) ** 2 for x, c in zip(xyz, center, strict=True))
+        return 1 + np.exp(-squared / 0.005**2) / (np.pi**1.5 * 0.005**3)
+
+    target = ots.Target.box(*UNIT, density=density)
+    slabs = ots.power_diagram([[0.75, 0, 0], [1.05, 0, 0]], None, target)
+    assert slabs.masses[1] == pytest.approx(0.1 / 2, rel=2e-3)
 
 
 def test_a_density_function_is_evaluated_only_inside_a_solid():
