@@ -94,8 +94,8 @@ def _judged(
 
 def _missed_nearby(function: Sampler, tree: Partition, boxes: _Boxes, resolved: float) -> Floats:
     """The error that small boxes see next to them in larger ones, into which a peak may reach."""
-    size = 8 * boxes.half.prod(axis=1)
-    small = np.flatnonzero(size < _SMALL * resolved).repeat(len(_BESIDE))
+    size, heavy = 8 * boxes.half.prod(axis=1), boxes.mass > TOLERANCE / 100 * boxes.mass.sum()
+    small = np.flatnonzero(heavy & (size < _SMALL * resolved)).repeat(len(_BESIDE))
     points = boxes.center[small] + boxes.half[small] * np.resize(_BESIDE, (len(small), 3))
     ends, fitted = tree.look_up(points)
     leaf = FIRST_LEAF - ends
