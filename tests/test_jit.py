@@ -33,10 +33,11 @@ from tests.solids import cuboid
 
 targets = [KINDS[kind]() for kind in KINDS if kind != "function"]
 targets += [ots.Target.box(0, 1), ots.Target.mesh(*cuboid())]
-targets += [ots.Target.box([0] * 3, [1] * 3, density=[[[1, 2]]], periodic=(False, False, True))]
 results = [ots.sample(12, target, rng=0, iterations=2) for target in targets]
 results.append(ots.sample(300, rng=0, iterations=1))
 print(*[result.wasserstein for result in results])
+voxels = ots.Target.box([0] * 3, [1] * 3, density=[[[1, 2]]], periodic=(False, False, True))
+print(ots.sample(12, voxels, rng=0, iterations=2).wasserstein)
 print(*[ots.integrate(lambda *x: x[0] ** 2, result, rng=0).value for result in results[:-1]])
 """
 

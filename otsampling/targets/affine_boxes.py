@@ -102,7 +102,7 @@ def _missed_nearby(function: Sampler, tree: Partition, boxes: _Boxes, resolved: 
     rows = (size[leaf] > _LARGER * size[small]) & (np.abs(points) < tree.half).all(axis=1)
     values, within = function(points[rows])
     missed = np.abs(values - fitted[rows]) * within * size[small[rows]]
-    return np.bincount(leaf[rows], missed, len(size))
+    return np.bincount(leaf[rows], missed, len(size)).astype(np.float64)
 
 
 def _halved(

@@ -117,4 +117,4 @@ def _dividing_planes(
         height, starts = heights(polygons, trial[node[rows]], _COPLANAR), polygons.starts[:-1]
         low, high = np.minimum.reduceat(height, starts), np.maximum.reduceat(height, starts)
         consider(trial, node[rows], low, high)
-    return planes, planes.any(axis=1)
+    return planes, np.count_nonzero(planes, axis=1) > 0
