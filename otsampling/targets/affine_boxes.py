@@ -12,6 +12,7 @@ import numpy as np
 
 from otsampling._threads import spans
 from otsampling._types import Floats, Indices, Mask
+from otsampling.geometry.halving import halve_leaves
 from otsampling.geometry.partition import FIRST_LEAF, Partition
 
 TOLERANCE = 2e-3
@@ -108,23 +109,15 @@ def _missed_nearby(function: Sampler, tree: Partition, boxes: _Boxes, resolved: 
 def _halved(
     function: Sampler, tree: Partition, boxes: _Boxes, chosen: Indices
 ) -> tuple[Partition, _Boxes]:
-    """Each chosen box keeps its number for its lower half."""
-    count, center, normal = len(boxes.mass), boxes.center[chosen], np.eye(3)[boxes.axis[chosen]]
-    shift = boxes.half[chosen] * normal / 2
+    center, axis = boxes.center[chosen], boxes.axis[chosen]
+    shift = boxes.half[chosen] * np.eye(3)[axis] / 2
     centers, sides = np.vstack([center - shift, center + shift]), boxes.half[chosen] - shift
     halves = _fit(function, centers, np.tile(sides, (2, 1)), np.tile(boxes.fit[chosen, 3], 2))
     pairs = zip(boxes, halves, strict=True)
     boxes = _Boxes._make(np.concatenate([old, new[len(chosen) :]]) for old, new in pairs)
     for array, half in zip(boxes, halves, strict=True):
         array[chosen] = half[: len(chosen)]
-    becomes = FIRST_LEAF - np.arange(count)
-    becomes[chosen] = len(tree.planes) + np.arange(len(chosen))
-    old = np.where(
-        tree.children < 0, becomes[np.maximum(FIRST_LEAF - tree.children, 0)], tree.children
-    )
-    new = FIRST_LEAF - np.column_stack([chosen, count + np.arange(len(chosen))])
-    planes = np.vstack([tree.planes, np.column_stack([normal, (normal * center).sum(axis=1)])])
-    return tree._replace(planes=planes, children=np.vstack([old, new]), root=0, interior=0), boxes
+    return halve_leaves(tree, chosen, center, axis), boxes
 
 
 def _fit(function: Sampler, center: Floats, half: Floats, inherited: Floats) -> _Boxes:

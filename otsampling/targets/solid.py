@@ -11,6 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from otsampling._types import Floats, Indices, Mask, Records
+from otsampling.geometry.halving import halve_leaves
 from otsampling.geometry.partition import FIRST_LEAF, OUTSIDE, Partition
 from otsampling.geometry.ragged import Polygons, heights, split
 from otsampling.geometry.survey import survey
@@ -20,6 +21,8 @@ _FEW = 4  # polygons, which their own planes split with fewer nodes
 _UNEVEN = 1.3  # the most that (left² + right²) / all² may be, for a dividing plane
 _MANY, _EVEN = 16, 0.8  # more polygons, divided less evenly along the axes, are long and slanted
 _TRIES = 3  # planes along sides that are tried for a node
+_LOOSE = 16  # the most that the leaves' boxes should hold, in volumes of the solid
+_MOST_ADDED = 2**16  # leaves, to that end
 _GOLDEN = (5**0.5 - 1) / 2
 _COPLANAR = 1e-13  # in the working frame
 
@@ -44,6 +47,22 @@ def partitioned(shells: Shells, half: Floats) -> Solid:
     kept = inside(shells, whole, held, leaves) & (leaves["mass"] > 0)
     children[ends] = np.where(kept, FIRST_LEAF + 1 - np.cumsum(kept), OUTSIDE)
     return Solid(whole._replace(leaves=ones[kept]), leaves[kept])
+
+
+def in_tight_boxes(solid: Solid) -> Solid:
+    """The same solid, with thin and slanted leaves halved until their boxes fit it well."""
+    limit = len(solid.leaves) + _MOST_ADDED
+    while len(solid.leaves) < limit:
+        lower, upper, mass = (solid.leaves[name] for name in ("lower", "upper", "mass"))
+        boxes = (upper - lower).prod(axis=1)
+        if boxes.sum() <= _LOOSE * mass.sum():
+            break
+        waste = np.maximum(boxes - _LOOSE / 2 * mass, 0)
+        chosen = np.flatnonzero(waste >= min(waste.mean(), waste.max()))
+        center, axis = (lower + upper)[chosen] / 2, (upper - lower)[chosen].argmax(axis=1)
+        partition = halve_leaves(solid.partition, chosen, center, axis)
+        solid = Solid(partition, survey(partition))
+    return solid
 
 
 def _split_all(corners: Floats) -> tuple[Floats, Indices, csr_array]:

@@ -31,8 +31,8 @@ class _Envelope(NamedTuple):
     lower: Floats
     size: Floats
     bound: Floats
-    of_solid: bool = False
-    """Whether box k stands only for the part of it that is in leaf k of the solid."""
+    partition: Partition | None = None
+    """If there is one, box k stands only for the part of it that is in leaf k."""
 
     @property
     def masses(self) -> Floats:
@@ -171,8 +171,8 @@ class Volume(Box):
             size = envelope.size[box] if len(envelope.size) > 1 else envelope.size
             points = envelope.lower[box] + size * within
             accepted = measure.look_up(points)[1] > cube[:, 3] * envelope.bound[box]
-            if envelope.of_solid and self._solid:
-                accepted &= self._solid.partition.look_up(points)[0] == FIRST_LEAF - box
+            if envelope.partition:
+                accepted &= envelope.partition.look_up(points)[0] == FIRST_LEAF - box
             kept.append(points[accepted])
             found += len(kept[-1])
         return np.concatenate(kept)[: None if even else count]
@@ -197,10 +197,13 @@ class Volume(Box):
 
     def _tighter(self, envelope: _Envelope) -> _Envelope:
         """That envelope or, for a solid that fills little of its box, the boxes of its leaves."""
-        if not self._solid:
+        if not self._solid or envelope.masses.sum() <= _TIGHTER:
             return envelope
-        lower, upper = self._solid.leaves["lower"], self._solid.leaves["upper"]
-        own = _Envelope(lower, upper - lower, np.full(len(lower), envelope.bound.max()), True)
+        from otsampling.targets.solid import in_tight_boxes
+
+        partition, leaves = in_tight_boxes(self._solid)
+        lower, upper = leaves["lower"], leaves["upper"]
+        own = _Envelope(lower, upper - lower, np.full(len(lower), envelope.bound.max()), partition)
         return own if _TIGHTER * own.masses.sum() < envelope.masses.sum() else envelope
 
 

@@ -47,6 +47,12 @@ def test_long_slanted_triangles_make_a_small_shallow_tree():
     assert not len(nodes)
 
 
+def test_draws_fill_a_thin_slanted_rod():
+    rod = ots.Target.solid(VERTICES * (1, 1e-3, 1e-3) @ TURN, FACES)
+    points = rod.frame.outward(rod.draw(20_000, np.random.default_rng(0))) @ TURN.T
+    np.testing.assert_allclose(points.std(axis=0) * 12**0.5, (1, 1e-3, 1e-3), rtol=0.02)
+
+
 def test_a_hole_is_reported_with_its_place():
     with pytest.raises(ValueError, match=r"not closed.* 4 edges.*from \(9.5, .*\) to \(9.5, "):
         ots.Target.solid(VERTICES + 10, FACES[2:])
