@@ -76,8 +76,9 @@ def integrate_cells(
             out = cells._replace(edges=_empty_edges(faces * edges))
             scratch = Scratch.sized(room)
             used = _integrate(tree, given, measure, task, scratch, Workspace.fresh(), out)
-            if used >= 0:
-                return task.labels[: ends[stop]], Edges._make(part[:used] for part in out.edges)
+            if used >= 0:  # copies, so that the spare room is freed
+                borders = Edges._make(part[:used].copy() for part in out.edges)
+                return task.labels[: ends[stop]].copy(), borders
             room *= 4
 
     labels, borders = zip(*workers.map(run, range(chunks)), strict=True)
