@@ -3,18 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft, ndimage
 
 from otsampling import _checks
 from otsampling._threads import Workers, spans
 from otsampling._types import Floats, Indices
-from otsampling.analysis.survey import HEXAGONAL, PointSets, Survey, checked_limit
+from otsampling.analysis.raster import Raster
+from otsampling.analysis.survey import DENSEST, Periodic, PointSets, Survey, checked_limit
 from otsampling.targets.base import TargetLike
 
 MAX_DISTANCE, BINS = 4.0, 80
 """By default, four shells of neighbours, with several bins across each peak."""
 MAX_BINS = 10_000
 _ANGLES = 64  # at which a circle is sampled, over half a turn
+_HEIGHTS = 8  # of the circles at which a hemisphere is sampled
 _CHUNK = 8192  # points whose pairs are counted in one call, which takes about 0.1 s
 
 
@@ -22,7 +23,7 @@ class PairCorrelation(NamedTuple):
     """How likely each distance between two points is."""
 
     distance: Floats
-    """(bins,) the bins' centres, in units of the hexagonal spacing."""
+    """(bins,) the bins' centres, in units of the spacing of the densest lattice."""
     correlation: Floats
     """(bins,) 1 for independent points; NaN at a distance that the domain cannot hold."""
 
@@ -31,7 +32,7 @@ def pair_correlation(
     points: PointSets,
     target: TargetLike = None,
     *,
-    periodic: bool = False,
+    periodic: Periodic = False,
     max_distance: float = MAX_DISTANCE,
     bins: int = BINS,
     workers: int | None = None,
@@ -43,7 +44,7 @@ def pair_correlation(
     points, target, periodic, workers
         As for `spectrum`.
     max_distance : float
-        How far to go, in units of the hexagonal spacing. A torus stops at half its shorter side.
+        How far to go, in spacings of the densest lattice. It stops at half the shortest period.
     bins : int
 
     Returns
@@ -59,13 +60,14 @@ def pair_correlation(
 
 def correlate(survey: Survey, limit: float, bins: int, workers: Workers) -> PairCorrelation:
     """The pair correlation in equal bins up to ``limit``."""
-    unit = HEXAGONAL * survey.spacing
-    widest = survey.size.min() / 2 if survey.target.periodic else np.hypot(*survey.size)
+    unit = DENSEST[survey.dimension] * survey.spacing
+    widest = np.min(survey.size / 2, where=survey.periodic, initial=np.linalg.norm(survey.size))
     edges = np.linspace(0, min(limit * unit, widest), bins + 1)
     centres = (edges[:-1] + edges[1:]) / 2
     found = sum(_count_pairs(survey, points, edges[1:], workers) for points in survey.sets)
     pairs = sum(len(points) * (len(points) - 1) for points in survey.sets)
-    expected = pairs * np.pi * np.diff(edges**2) * _overlap(survey, centres)
+    balls = np.pi * edges**2 if survey.dimension == 2 else 4 / 3 * np.pi * edges**3
+    expected = pairs * np.diff(balls) * _overlap(survey, centres)
     correlation = np.divide(found, expected, out=np.full(bins, np.nan), where=expected > 0)
     return PairCorrelation(centres / unit, correlation)
 
@@ -86,16 +88,16 @@ def _count_pairs(survey: Survey, points: Floats, radii: Floats, workers: Workers
 def _overlap(survey: Survey, radii: Floats) -> Floats:
     """∫ ρ(x) ρ(x + v) dx, the density of a random pair's offset, averaged over |v| = r."""
     if survey.flat:
-        return np.full(len(radii), 1 / survey.area)
-    mass = survey.raster / survey.raster.sum()
-    shape = np.array(mass.shape)
-    if not survey.target.periodic:  # pad, so that nothing wraps round
-        shape += np.ceil(radii.max() / survey.pixel).astype(int) + 1
-        shape = np.array([fft.next_fast_len(side, real=True) for side in shape])
-    by_offset = fft.irfft2(np.abs(fft.rfft2(mass, shape)) ** 2, shape)
-    by_offset[by_offset < 1e-12 * by_offset[0, 0]] = 0  # the transform's round-off
+        return np.full(len(radii), 1 / survey.volume)
+    offsets = radii[:, None, None] * _directions(survey.dimension)
+    return Raster(survey, radii.max()).autocorrelation(offsets).mean(axis=1)
+
+
+def _directions(dimension: int) -> Floats:
+    """Unit vectors that, with their opposites, sample all directions evenly."""
     angles = np.pi * (np.arange(_ANGLES) + 0.5) / _ANGLES
-    circle = np.array([np.cos(angles), np.sin(angles)]) / survey.pixel[:, None]
-    offsets = circle[:, None, :] * radii[:, None]
-    on_circles = ndimage.map_coordinates(by_offset, offsets, order=1, mode="grid-wrap")
-    return on_circles.mean(axis=1) / survey.pixel.prod()
+    if dimension == 2:
+        return np.column_stack([np.cos(angles), np.sin(angles)])
+    z = ((np.arange(_HEIGHTS) + 0.5) / _HEIGHTS)[:, None]  # equal heights hold equal areas
+    across = np.sqrt(1 - z**2) * np.exp(2j * angles)
+    return np.column_stack([across.real.ravel(), across.imag.ravel(), z.repeat(_ANGLES)])

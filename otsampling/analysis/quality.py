@@ -1,13 +1,15 @@
 """The figures by which blue noise is compared."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import sph_harm_y
 
 from otsampling._threads import Workers
-from otsampling._types import Floats
+from otsampling._types import Complex, Floats
 from otsampling.analysis.fourier import periodogram
-from otsampling.analysis.survey import HEXAGONAL, PointSets, Survey
+from otsampling.analysis.survey import DENSEST, Periodic, PointSets, Survey
 from otsampling.geometry.torus import shortest
 from otsampling.power.diagram import power_diagram
 from otsampling.solvers.transport import transport
@@ -18,7 +20,7 @@ MAX_DISCREPANCY_POINTS = 20_000
 """SciPy's discrepancy visits every pair of points, which takes a second or two at this size."""
 _MARGIN = 2.0  # spacings from the edge, within which a cell may be cut and so is not counted
 _BETWEEN = np.linspace(0, 1, 5)  # along a gap, so that one odd pixel does not set the spacing
-_CORNER = 1e-6  # of the mean conductance: below it, two cells only touch at a corner
+_CORNER = 2e-7  # of a cell's total conductance: below it, two cells only touch at a corner
 
 _LINES = {
     "n": ("points", ".10g"),
@@ -32,6 +34,7 @@ _LINES = {
     "energy": ("energy n·W₂²", ".5f"),
     "discrepancy": ("centred discrepancy", ".2e"),
 }
+_IN_SPACE = {"bond order |ψ₆|": "bond order q₆", "energy n·W₂²": "energy n^⅔·W₂²"}
 
 
 class Summary(NamedTuple):
@@ -41,19 +44,25 @@ class Summary(NamedTuple):
     """Points in a set."""
     sets: int
     min_distance: float
-    """δ: the smallest distance to a nearest neighbour, over the hexagonal spacing at that place."""
+    """δ: the smallest distance to a nearest neighbour, over the densest lattice's at that place."""
     mean_distance: float
     """δ̄: the mean of the same."""
     hexagons: float
-    """The share of Voronoi cells with six sides, away from the boundary."""
+    """The share of Voronoi cells with six sides, away from the boundary. NaN in space."""
     bond_order: float
-    """The mean of |ψ₆| over those cells: 1 in a hexagonal lattice, and 0.37 at random."""
+    """The mean of |ψ₆| over those cells: 1 in a hexagonal lattice, and 0.37 at random.
+
+    In space it is the mean of Steinhardt's q₆, which is 0.575 in a face-centred cubic lattice.
+    """
     low_power: float
     """The mean power at frequencies in (0, 0.25]."""
     middle_power: float
     """The mean power at frequencies in (0.25, 0.5]."""
     energy: float
-    """n·W₂² over the support's area, with equal masses. A hexagonal lattice has 0.160375."""
+    """n·W₂² over the support's area, with equal masses. A hexagonal lattice has 0.160375.
+
+    In space it is W₂² (n / volume)^⅔, and a body-centred cubic lattice has 0.235630.
+    """
     discrepancy: float
     """`scipy.stats.qmc.discrepancy`, on a uniform box and for up to 20,000 points."""
 
@@ -68,11 +77,20 @@ class Summary(NamedTuple):
         return "\n".join(f"{label:<22}{text}" for label, text in self.lines())
 
 
+class _VolumeSummary(Summary):
+    """The same fields, labelled as what they are in space."""
+
+    __slots__ = ()
+
+    def lines(self) -> list[tuple[str, str]]:
+        return [(_IN_SPACE.get(label, label), text) for label, text in super().lines()]
+
+
 def summary(
     points: PointSets,
     target: TargetLike = None,
     *,
-    periodic: bool = False,
+    periodic: Periodic = False,
     workers: int | None = None,
 ) -> Summary:
     """Spacing, regularity, low-frequency power, transport energy and discrepancy.
@@ -100,7 +118,8 @@ def summarize(survey: Survey, workers: Workers) -> Summary:
     *shape, energy, discrepancy = np.mean(per_set, axis=0).tolist()
     bands = power.band(*LOW_BAND), power.band(*MIDDLE_BAND)
     count = int(survey.count) if survey.count.is_integer() else survey.count
-    return Summary._make([count, len(survey.sets), *shape, *bands, energy, discrepancy])
+    kind = Summary if survey.dimension == 2 else _VolumeSummary
+    return kind._make([count, len(survey.sets), *shape, *bands, energy, discrepancy])
 
 
 def _measure(survey: Survey, given: Floats, points: Floats, workers: Workers) -> list[float]:
@@ -109,52 +128,70 @@ def _measure(survey: Survey, given: Floats, points: Floats, workers: Workers) ->
     relative = (distance / spacing)[np.isfinite(spacing)]
     distances = (relative.min(), relative.mean()) if relative.size else (np.nan, np.nan)
     cost = transport(given, survey.target, workers=workers.count).wasserstein ** 2
-    energy = len(points) * cost / survey.target.frame.scale**2 / survey.support
+    cost /= survey.target.frame.scale**2
+    energy = cost * (len(points) / survey.support) ** (2 / survey.dimension)
     regularity = _regularity(survey, points, spacing, workers)
     return [*distances, *regularity, energy, _discrepancy(survey, points)]
 
 
 def _nearest(survey: Survey, points: Floats, workers: Workers) -> tuple[Floats, Floats]:
-    """Each point's distance to its nearest neighbour, and the hexagonal spacing there.
+    """Each point's distance to its nearest neighbour, and the densest lattice's spacing there.
 
     The spacing follows the mean density between the two, and is infinite where that is 0.
     """
     distance, other = survey.tree(points).query(points, [2], workers=workers.count)
-    density = np.full(len(points), 1 / survey.area)
+    density = np.full(len(points), 1 / survey.volume)
     if not survey.target.uniform:
         gap = shortest(points[other[:, 0]] - points, survey.target.period)
         density = np.mean([survey.pdf(points + share * gap) for share in _BETWEEN], axis=0)
     with np.errstate(divide="ignore"):
-        return distance[:, 0], HEXAGONAL / np.sqrt(len(points) * density)
+        spacing = (len(points) * density) ** (-1 / survey.dimension)
+    return distance[:, 0], DENSEST[survey.dimension] * spacing
 
 
 def _regularity(
     survey: Survey, points: Floats, spacing: Floats, workers: Workers
 ) -> tuple[float, ...]:
-    """The share of hexagons, and the mean of |ψ₆|, the mean of exp(6iθ) over a cell's bonds."""
-    box = Target.box((0, 0), survey.size, periodic=survey.target.periodic)
-    voronoi = power_diagram(points, target=box, workers=workers.count)
-    edges = voronoi.integrals.edges
-    real = edges.conductance > _CORNER * edges.conductance.sum() / max(len(edges.first), 1)
-    bond = (edges.midpoint[real, 0] - edges.midpoint[real, 1]).astype(np.float64)
-    angle = np.tile(6 * np.arctan2(bond[:, 1], bond[:, 0]), 2)  # the same from either end
-    ends = np.concatenate([edges.first[real], edges.second[real]])
+    """The share of hexagons, and the mean over cells of the bond order.
 
-    sides, cosines, sines = (
-        np.bincount(ends, weights, len(points))[voronoi.site_of]
-        for weights in (None, np.cos(angle), np.sin(angle))
-    )
-    counted = sides > 0
-    if not survey.target.periodic:
-        counted &= survey.read(survey.depth, points, order=1) > _MARGIN * spacing
+    A cell's bond order is the norm of the means, over its bonds, of the harmonics of degree 6.
+    """
+    counted = survey.taper.depth(points) > _MARGIN * spacing
     if not counted.any():
         return np.nan, np.nan
-    order = np.hypot(cosines, sines)[counted] / sides[counted]
-    return (sides[counted] == 6).mean(), order.mean()
+    box = Target.box(0 * survey.size, survey.size, periodic=survey.target.periodic_axes)
+    voronoi = power_diagram(points, target=box, workers=workers.count)
+    first, second, conductance, midpoint = voronoi.integrals.edges
+
+    def by_site(values: Floats) -> Floats:
+        return np.bincount(first, values, len(points)) + np.bincount(second, values, len(points))
+
+    total = by_site(conductance)
+    real = conductance > _CORNER * np.minimum(total[first], total[second])
+    first, second, midpoint = first[real], second[real], midpoint[real].astype(np.float64)
+    harmonics = _harmonics(midpoint[:, 0] - midpoint[:, 1])  # the same from either end
+    squares = np.sum([by_site(y.real) ** 2 + by_site(y.imag) ** 2 for y in harmonics], axis=0)
+    sides = by_site(np.ones(len(first)))
+    cells = voronoi.site_of[counted & (sides[voronoi.site_of] > 0)]
+    if not len(cells):
+        return np.nan, np.nan
+    hexagons = (sides[cells] == 6).mean() if survey.dimension == 2 else np.nan
+    return hexagons, (np.sqrt(squares[cells]) / sides[cells]).mean()
+
+
+def _harmonics(bonds: Floats) -> Iterator[Complex]:
+    """exp(6iθ) or, in space, Y₆ₘ for m ≥ 0, scaled so that their squares sum to 1."""
+    azimuth = np.arctan2(bonds[:, 1], bonds[:, 0])
+    if bonds.shape[1] == 2:
+        yield np.exp(6j * azimuth)
+        return
+    polar = np.arctan2(np.hypot(bonds[:, 0], bonds[:, 1]), bonds[:, 2])
+    for m in range(7):
+        yield np.sqrt((8 if m else 4) * np.pi / 13) * sph_harm_y(6, m, polar, azimuth)
 
 
 def _discrepancy(survey: Survey, points: Floats) -> float:
-    is_box = survey.target.uniform and survey.target.fills_box
+    is_box = survey.target.uniform and np.isclose(survey.volume, survey.size.prod(), 1e-9, 0)
     if not is_box or len(points) > MAX_DISCREPANCY_POINTS:
         return np.nan
     from scipy.stats import qmc

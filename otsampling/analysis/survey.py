@@ -1,140 +1,157 @@
 """Point sets and the domain that they lie on, checked and brought into the working frame."""
 
-import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TypeAlias, cast
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import ndimage
 from scipy.spatial import KDTree
 
 from otsampling import _checks
-from otsampling._types import Floats
+from otsampling._types import Complex, Floats, Indices
+from otsampling.analysis.raster import Raster
+from otsampling.analysis.taper import Taper
 from otsampling.power.diagram import PowerDiagram
 from otsampling.targets.base import Target, TargetLike, as_target
-from otsampling.targets.region import Region
 
 PointSets: TypeAlias = ArrayLike | PowerDiagram | Sequence[ArrayLike | PowerDiagram]
+Periodic: TypeAlias = bool | Sequence[bool]
 
-HEXAGONAL = math.sqrt(2 / math.sqrt(3))
-"""The spacing of a hexagonal lattice with one point per unit of area."""
-_PIXELS_A_POINT = 9  # the raster then holds frequencies up to 1.5, past the first peak
-_PIXELS = (1 << 16, 1 << 24)  # enough for an outline when points are few; at most about 1 GB
+DENSEST = {2: (2 / 3**0.5) ** 0.5, 3: 2 ** (1 / 6)}
+"""By dimension, the spacing of the densest lattice with one point per unit of volume.
+
+These are the hexagonal and the face-centred cubic lattice.
+"""
+_ACCURACY = 1e-12  # of a transform: powers down to about its square are true
+_PIXELS_A_SPACING = 3  # a raster then holds frequencies up to 1.5, past the first peak
+_FEWEST_PIXELS = 1 << 16  # enough for an outline when points are few
+_ROOM = 4  # volumes of the support: a box of that size round it is not cut down any further
+_FEWEST_POINTS = 1024  # a folded box has room for this many, so that each band has frequencies
 _PROBES = 4096  # even draws, which give ∫ρ² to a fraction of a percent
 _OVERHANG = 1e-3  # of the domain's size: how far rounding in a file may put a point outside
 _UNWRAPPED = 0.25  # of the period: how much wider than the torus points that drifted may spread
 
 
 class Survey:
-    """Sets of points on a planar target.
+    """Sets of points on a target in the plane or in space. In the plane, a volume is an area.
 
     Attributes
     ----------
-    given : list of (n, 2) arrays
+    given : list of (n, d) arrays
         The sets in the user's coordinates.
-    sets : list of (n, 2) arrays
+    sets : list of (n, d) arrays
         The same in the working frame, measured from the lower corner of the bounding box.
-    size : (2,) array
-        The sides of that box.
-    area, count, spacing : float
-        The area that the points fill, which under a density ρ is 1 / ∫ρ²; the mean number of points
-        in a set; and √(area / count).
+    size, periodic : (d,) arrays
+        The sides of that box, and which of its axes are periodic.
+    volume, count, spacing : float
+        The volume that the points fill, which under a density ρ is 1 / ∫ρ²; the mean number of
+        points in a set; and (volume / count)^(1/d).
     """
 
-    def __init__(self, points: PointSets, target: TargetLike, periodic: bool) -> None:
+    def __init__(self, points: PointSets, target: TargetLike, periodic: Periodic) -> None:
         sets = _split(points)
         if target is None and isinstance(sets[0], PowerDiagram):
             target = sets[0].target
-        self.target = _planar(target, periodic)
-        self.given = [self._checked(one) for one in sets]
-
-        self.size = self.target.size
-        self.sets = [self._placed(one) for one in self.given]
-        self.area = self.target.area / self.target.frame.scale**2
-        if not self.target.uniform:
-            probes = self.target.draw(_PROBES, np.random.default_rng(0), even=True)
-            self.area = 1 / float(self.pdf(probes + self.size / 2).mean())
-        self.count = float(np.mean([len(one) for one in self.sets]))
-        self.spacing = math.sqrt(self.area / self.count)
-
-    def _checked(self, one: ArrayLike | PowerDiagram) -> Floats:
-        array = _checks.numbers("points", one.points if isinstance(one, PowerDiagram) else one)
-        if array.ndim == 2 and array.shape[1] > 2:
-            raise ValueError(
-                f"points have {array.shape[1]} coordinates, and analysis is planar; "
-                "choose two of the columns"
-            )
-        if len(_checks.points("points", array, 2)) < 2:
+        arrays = [_coordinates(one) for one in sets]
+        self.target = _domain(target, periodic, 3 if arrays[0].shape[1:] == (3,) else 2)
+        self.dimension = self.target.dimension
+        self.given = [_checks.points("points", one, self.dimension) for one in arrays]
+        if min(map(len, self.given)) < 2:
             raise ValueError("points must hold at least two points in each set")
-        return array
+
+        self.size, self.periodic = self.target.size, np.array(self.target.periodic_axes)
+        self.sets = [self._placed(one) for one in self.given]
+        self.volume = self._whole = self.target.area / self.target.frame.scale**self.dimension
+        if not self.target.uniform:
+            self.volume = 1 / float(self.pdf(self.draw(_PROBES)).mean())
+        self.count = float(np.mean([len(one) for one in self.sets]))
+        self.spacing = float((self.volume / self.count) ** (1 / self.dimension))
 
     def _placed(self, given: Floats) -> Floats:
         points = self.target.frame.inward(given) + self.size / 2
-        if self.target.periodic:
-            outside = np.ptp(points, axis=0) > (1 + _UNWRAPPED) * self.size
-        else:
-            outside = np.abs(points - self.size / 2) > self.size / 2 + _OVERHANG * self.size.max()
+        spread = np.ptp(points, axis=0) > (1 + _UNWRAPPED) * self.size
+        beyond = np.abs(points - self.size / 2) > self.size / 2 + _OVERHANG * self.size.max()
+        outside = np.where(self.periodic, spread, beyond)
         if outside.any():
             raise ValueError(
                 f"points span {(*given.min(axis=0).tolist(), *given.max(axis=0).tolist())}, past "
                 f"the target's bounds {self.target.bounds}; give the target that they lie on"
             )
-        if self.target.periodic:
-            return points % self.size % self.size  # the first can round up to the size itself
+        for axis in np.flatnonzero(self.periodic):
+            side = self.size[axis]
+            points[:, axis] = points[:, axis] % side % side  # the first can round up to the side
         return points
 
     def tree(self, points: Floats) -> KDTree:
         """A search tree that measures distances as the domain does."""
-        return KDTree(points, boxsize=self.target.period, balanced_tree=False)
+        period = self.size * self.periodic if self.periodic.any() else None
+        return KDTree(points, boxsize=period, balanced_tree=False)
 
     def pdf(self, points: Floats) -> Floats:
         """The target's density, in the coordinates of `sets`."""
         frame = self.target.frame
-        return self.target.unchecked_pdf(frame.outward(points - self.size / 2)) * frame.scale**2
+        density = self.target.unchecked_pdf(frame.outward(points - self.size / 2))
+        return density * frame.scale**self.dimension
+
+    def draw(self, count: int) -> Floats:
+        """At least this many even draws from the target, the same every time."""
+        return self.target.draw(count, np.random.default_rng(0), even=True) + self.size / 2
+
+    def probes(self, count: int) -> tuple[Floats, Floats]:
+        """Points that cover the support: draws by mass, and those by volume that fall on it."""
+        spread = self.target.draw_by_area(count, np.random.default_rng(0)) + self.size / 2
+        return self.draw(count), spread if self.target.uniform else spread[self.pdf(spread) > 0]
 
     @property
     def flat(self) -> bool:
         """Whether the domain is a uniform torus, the same everywhere, which needs no raster."""
-        return self.target.periodic and self.target.uniform
+        return bool(self.periodic.all()) and self.target.uniform
 
     @cached_property
-    def raster(self) -> Floats:
-        """The density at the centres of pixels over the box, indexed [x, y]."""
-        pixels = np.clip(_PIXELS_A_POINT * self.size.prod() / self.spacing**2, *_PIXELS)
-        shape = np.clip(np.ceil(self.size * np.sqrt(pixels / self.size.prod())), 1, pixels)
-        across, up = (
-            (np.arange(cells) + 0.5) * side / cells
-            for cells, side in zip(shape, self.size, strict=True)
-        )
-        centres = np.stack(np.meshgrid(across, up, indexing="ij"), axis=-1)
-        density = self.pdf(centres.reshape(-1, 2)).reshape(centres.shape[:2])
-        if not density.any():
-            raise ValueError("target fills too little of its bounding box; analyse a part of it")
-        return density
+    def rough_support(self) -> float:
+        """The volume where the density is positive, well enough to choose a raster by."""
+        if self.target.uniform:
+            return self.volume
+        return max(self.volume, self._whole * len(self.probes(_PROBES)[1]) / _PROBES)
 
-    @property
+    @cached_property
     def support(self) -> float:
-        """The area where the density is positive."""
-        return self.area if self.target.uniform else (self.raster > 0).mean() * self.size.prod()
+        """The volume where the density is positive."""
+        return self.volume if self.target.uniform else Raster(self, 0).support or self.volume
 
     @property
-    def pixel(self) -> Floats:
-        """The sides of a pixel of the raster."""
-        return self.size / self.raster.shape
+    def pixel(self) -> float:
+        """The side of a pixel that resolves both the points' spacing and the outline."""
+        covered = min(self.size.prod(), _ROOM * self.rough_support)
+        for_outline = float(covered / _FEWEST_PIXELS) ** (1 / self.dimension)
+        return min(self.spacing / _PIXELS_A_SPACING, for_outline)
 
     @cached_property
-    def depth(self) -> Floats:
-        """How far each pixel lies inside the support of a target that is not periodic."""
-        to_outside = ndimage.distance_transform_edt(np.pad(self.raster > 0, 1), self.pixel)
-        return np.maximum(to_outside[1:-1, 1:-1] - self.pixel.min() / 2, 0)
+    def folds(self) -> Indices:
+        """(d,) a spectrum takes every so-manyth harmonic of the box, which is mostly every one.
 
-    def read(self, image: Floats, points: Floats, order: int) -> Floats:
-        """An image over the raster's pixels, interpolated by a spline of this order."""
-        return ndimage.map_coordinates(
-            image, (points / self.pixel - 0.5).T, order=order, mode="grid-constant"
-        )
+        A support that fills little of its box has few independent frequencies. Those taken are
+        the harmonics of a smaller box, into which the large one is folded with no error.
+        """
+        room = _ROOM * self.volume * max(1, _FEWEST_POINTS / self.count)
+        # The side s for which the product of min(size, s) over the axes is that room.
+        shorter = np.cumprod([1, *np.sort(self.size)[:-1]])
+        side = np.max((room / shorter) ** (1 / np.arange(self.dimension, 0, -1)))
+        return np.maximum(self.size // side, 1).astype(np.int64)
+
+    @cached_property
+    def taper(self) -> Taper:
+        """The weight that fades the points out before the edge."""
+        return Taper(self)
+
+    def transform(self, points: Floats, weights: Floats, harmonics: Sequence[Indices]) -> Complex:
+        """Σ w exp(−2πi k·x) at harmonics of the folded box, which are centred on 0."""
+        from finufft import Plan
+
+        plan = Plan(1, tuple(map(len, harmonics)), eps=_ACCURACY, isign=-1, nthreads=1)
+        plan.setpts(*np.ascontiguousarray(2 * np.pi * (points * (self.folds / self.size) % 1).T))
+        return plan.execute(weights.astype(complex))
 
 
 def _split(points: PointSets) -> list[ArrayLike | PowerDiagram]:
@@ -147,16 +164,28 @@ def _split(points: PointSets) -> list[ArrayLike | PowerDiagram]:
     return list(points) if several else [points]  # type: ignore[arg-type, list-item]
 
 
-def _planar(target: TargetLike, periodic: bool) -> Region:
-    _checks.choice("periodic", periodic, (False, True))
-    chosen = Target.box((0, 0), (1, 1), periodic=periodic) if target is None else as_target(target)
-    if chosen.dimension != 2:
-        raise ValueError(f"target must be planar to be analysed; got {chosen!r}")
-    if periodic and not chosen.periodic:
+def _coordinates(one: ArrayLike | PowerDiagram) -> Floats:
+    array = _checks.numbers("points", one.points if isinstance(one, PowerDiagram) else one)
+    if array.ndim == 2 and array.shape[1] > 3:
+        raise ValueError(
+            f"points have {array.shape[1]} coordinates, too many to analyse; "
+            "choose two of the columns, or three"
+        )
+    return array
+
+
+def _domain(target: TargetLike, periodic: Periodic, dimension: int) -> Target:
+    if target is None:
+        return Target.box([0] * dimension, [1] * dimension, periodic=periodic)
+    chosen = as_target(target)
+    if chosen.dimension not in DENSEST or chosen.intrinsic_dimension != chosen.dimension:
+        raise ValueError(f"target must be planar or a volume to be analysed; got {chosen!r}")
+    asked = _domain(None, periodic, chosen.dimension).periodic_axes
+    if np.greater(asked, chosen.periodic_axes).any():
         raise ValueError(
             "periodic is set, but the target is not; give Target.box(..., periodic=True) as target"
         )
-    return cast(Region, chosen)
+    return chosen
 
 
 def checked_limit(name: str, value: float) -> float:

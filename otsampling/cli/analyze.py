@@ -14,10 +14,11 @@ from otsampling.cli.terminal import progress, say
 if TYPE_CHECKING:
     from otsampling._types import Floats
 
-Bounds = tuple[float, float, float, float]
+Bounds = tuple[float, float, float, float, float, float] | tuple[float, float, float, float]
 
-_FILLED = 0.5  # points that span this much of each side of the unit square are taken to lie on it
+_FILLED = 0.5  # points that span this much of each side of the unit box are taken to lie on it
 _MISFIT = 2.0  # an energy that even random points on a square seldom reach
+_UNIT_BOXES = {2: ("square", "torus"), 3: ("cube", "periodic cube")}
 
 
 def analyze(
@@ -27,24 +28,24 @@ def analyze(
     *,
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
     workers: int | None = None,
-    box: Annotated[Bounds | None, Parameter(group=DOMAIN, metavar="X0 Y0 X1 Y1")] = None,
+    box: Annotated[Bounds | None, Parameter(group=DOMAIN, metavar="X0 Y0 [Z0] X1 Y1 [Z1]")] = None,
     domain: Domain = Domain(),
     table: Table = Table(),
 ) -> None:
-    """Measure the spacing, regularity and spectrum of planar points.
+    """Measure the spacing, regularity and spectrum of points in the plane or in space.
 
     Parameters
     ----------
     points
         A table of points, ours or anyone's. Several sets in one file are averaged.
     target
-        The domain that they lie on. By default it is the unit square, or else their bounding box.
+        The domain that they lie on. By default the unit square or cube, or else their bounding box.
     output
         A one-page figure to write: .png, .pdf or .svg.
     workers
         Threads; by default one a core.
     box
-        The corners of a rectangle that they lie on, in place of TARGET.
+        The corners of a rectangle or box that they lie on, in place of TARGET.
     """
     import numpy as np
 
@@ -79,7 +80,7 @@ def analyze(
 
 
 def _domain(
-    domain: Domain, path: Path | None, box: Bounds | None, points: "Floats"
+    domain: Domain, path: Path | None, box: tuple[float, ...] | None, points: "Floats"
 ) -> tuple["ots.Target", str]:
     """The target that the points lie on, and its name."""
     if path:
@@ -89,17 +90,18 @@ def _domain(
     if box is None and not domain.periodic and not domain.density:  # those need true sides
         box = _bounding_box(points)
     if box is None:
-        return domain.target(None), "the unit torus" if domain.periodic else "the unit square"
-    name = "the {} [{:.7g}, {:.7g}] × [{:.7g}, {:.7g}]".format(
-        "torus" if domain.periodic else "box", *box[::2], *box[1::2]
-    )
-    return domain.box(box[:2], box[2:]), name
+        dimension = 3 if points.shape[1] == 3 else 2
+        name = _UNIT_BOXES[dimension][bool(domain.periodic)]
+        return domain.target(None, dimension), f"the unit {name}"
+    lower, upper = box[: len(box) // 2], box[len(box) // 2 :]
+    sides = " × ".join(map("[{:.7g}, {:.7g}]".format, lower, upper))
+    return domain.box(lower, upper), f"the {'torus' if domain.periodic else 'box'} {sides}"
 
 
-def _bounding_box(points: "Floats") -> Bounds | None:
-    """The box around the points, or None if they look drawn from the unit square."""
+def _bounding_box(points: "Floats") -> tuple[float, ...] | None:
+    """The box around the points, or None if they look drawn from the unit square or cube."""
     lower, upper = points.min(axis=0), points.max(axis=0)
-    on_unit_square = lower.min() >= 0 and upper.max() <= 1 and (upper - lower).min() >= _FILLED
-    if on_unit_square or len(lower) != 2 or (lower == upper).any():
+    on_unit_box = lower.min() >= 0 and upper.max() <= 1 and (upper - lower).min() >= _FILLED
+    if on_unit_box or len(lower) not in _UNIT_BOXES or (lower == upper).any():
         return None
     return (*lower.tolist(), *upper.tolist())

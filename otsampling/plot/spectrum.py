@@ -16,21 +16,26 @@ from otsampling.render.paint import default_settings
 from otsampling.targets.base import TargetLike
 
 if TYPE_CHECKING:
-    from otsampling.analysis import PairCorrelation, RadialSpectrum, Spectrum, Summary
-    from otsampling.analysis.survey import PointSets, Survey
+    from otsampling.analysis import PairCorrelation, RadialSpectrum, Summary
+    from otsampling.analysis.spectra import Periodogram
+    from otsampling.analysis.survey import Periodic, PointSets, Survey
 
-_FREQUENCY = r"frequency / $\sqrt{n\,/\,\mathrm{area}}$"
+_FREQUENCY = {
+    2: r"frequency / $\sqrt{n\,/\,\mathrm{area}}$",
+    3: r"frequency / $\sqrt[3]{n\,/\,\mathrm{volume}}$",
+}
+_DISTANCE = {2: "distance / hexagonal spacing", 3: "distance / close-packed spacing"}
 _WHITE = 4.0  # the power drawn as white: the height of blue noise's peak, so that its shape shows
 _FLOOR = 1e-18  # powers below it are round-off in the points themselves
 _PAGE = (11.7, 7.6)  # inches: fits A4 and Letter on their side
 
 
 def spectrum(
-    points: "PointSets | Spectrum",
+    points: "PointSets | Periodogram",
     ax: Axes | None = None,
     *,
     target: TargetLike = None,
-    periodic: bool = False,
+    periodic: "Periodic" = False,
     view: Literal["image", "radial", "anisotropy"] = "image",
     label: str | None = None,
 ) -> Axes:
@@ -38,13 +43,14 @@ def spectrum(
 
     Parameters
     ----------
-    points : (n, 2) array or result, or several; or a Spectrum
+    points : (n, d) array or result, or several; or a Spectrum
     ax : Axes, optional
         Where to draw; by default on a new figure.
     target, periodic
         Where the points lie, as in `analysis.spectrum`.
     view : {"image", "radial", "anisotropy"}
         The periodogram itself, its radial mean on a logarithmic axis, or its anisotropy.
+        In space, the image is the plane through frequency 0 that is normal to z.
     label : str, optional
         A curve's name in a legend, or the image's title.
 
@@ -55,17 +61,18 @@ def spectrum(
     from otsampling import analysis
 
     _checks.choice("view", view, ("image", "radial", "anisotropy"))
-    if not isinstance(points, analysis.Spectrum):
+    if not isinstance(points, analysis.Spectrum | analysis.VolumeSpectrum):
         points = analysis.spectrum(points, target, periodic=periodic)
     ax = axes(ax)
     if view == "image":
         _image(ax, points)
         ax.set_title(label or "")
         return ax
+    across = _FREQUENCY[points.power.ndim]
     if view == "radial":
-        _power(ax, points.radial(), "log", label=label)
+        _power(ax, points.radial(), across, "log", label=label)
     else:
-        _anisotropy(ax, points.radial(), label=label)
+        _anisotropy(ax, points.radial(), across, label=label)
     if label is not None:
         ax.legend()
     return ax
@@ -73,7 +80,7 @@ def spectrum(
 
 @default_settings()
 def report(
-    title: str, survey: "Survey", figures: "Summary", power: "Spectrum", pairs: "PairCorrelation"
+    title: str, survey: "Survey", figures: "Summary", power: "Periodogram", pairs: "PairCorrelation"
 ) -> Figure:
     """One page: the first set, its summary, and the mean spectrum and pair correlation."""
     figure = new_figure(*_PAGE)
@@ -84,15 +91,15 @@ def report(
     results.points(survey.target.wrap(survey.given[0]), dots, target=survey.target)
     dots.set_title("points" if figures.sets == 1 else f"the first of {figures.sets} sets")
     top.colorbar(_image(image, power), cax=image.inset_axes((1.03, 0, 0.04, 1)), extend="max")
-    image.set_title("periodogram")
+    image.set_title("periodogram" if survey.dimension == 2 else "periodogram at $k_z = 0$")
     _table(table, figures.lines())
 
     linear, logarithmic, anisotropy, correlation = bottom.subplots(1, 4)
-    rings = power.radial()
-    _power(linear, rings, "linear", color=INK)
-    _power(logarithmic, rings, "log", color=INK)
-    _anisotropy(anisotropy, rings, color=INK)
-    _curve(correlation, *pairs, "distance / hexagonal spacing", "pair correlation", color=INK)
+    rings, across = power.radial(), _FREQUENCY[survey.dimension]
+    _power(linear, rings, across, "linear", color=INK)
+    _power(logarithmic, rings, across, "log", color=INK)
+    _anisotropy(anisotropy, rings, across, color=INK)
+    _curve(correlation, *pairs, _DISTANCE[survey.dimension], "pair correlation", color=INK)
     isotropic = -10 * np.log10(figures.sets)
     for ax, level in ((linear, 1), (logarithmic, 1), (anisotropy, isotropic), (correlation, 1)):
         line = ax.axhline(level, color=ACCENT, linewidth=0.8, linestyle="--", label="random")
@@ -100,23 +107,24 @@ def report(
     return figure
 
 
-def _image(ax: Axes, power: "Spectrum") -> AxesImage:
+def _image(ax: Axes, power: "Periodogram") -> AxesImage:
     right, top = (
         axis[-1] * len(axis) / (len(axis) - 1) if len(axis) > 1 else power.max_frequency
         for axis in (power.x, power.y)
     )
-    ax.set_xlabel(_FREQUENCY)
+    ax.set_xlabel(_FREQUENCY[power.power.ndim])
+    plane = power.power if power.power.ndim == 2 else power.power[len(power.power) // 2]
     extent = (-right, right, -top, top)
-    return ax.imshow(power.power, "gray", vmin=0, vmax=_WHITE, origin="lower", extent=extent)
+    return ax.imshow(plane, "gray", vmin=0, vmax=_WHITE, origin="lower", extent=extent)
 
 
-def _power(ax: Axes, rings: "RadialSpectrum", scale: str, **line: str | None) -> None:
+def _power(ax: Axes, rings: "RadialSpectrum", across: str, scale: str, **line: str | None) -> None:
     ax.set_yscale(scale)
-    _curve(ax, rings.frequency, np.maximum(rings.power, _FLOOR), _FREQUENCY, "mean power", **line)
+    _curve(ax, rings.frequency, np.maximum(rings.power, _FLOOR), across, "mean power", **line)
 
 
-def _anisotropy(ax: Axes, rings: "RadialSpectrum", **line: str | None) -> None:
-    _curve(ax, rings.frequency, rings.anisotropy, _FREQUENCY, "anisotropy (dB)", **line)
+def _anisotropy(ax: Axes, rings: "RadialSpectrum", across: str, **line: str | None) -> None:
+    _curve(ax, rings.frequency, rings.anisotropy, across, "anisotropy (dB)", **line)
 
 
 def _curve(ax: Axes, x: Floats, y: Floats, across: str, up: str, **line: str | None) -> None:

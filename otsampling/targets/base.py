@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
@@ -203,6 +204,12 @@ class Target(ABC):
     def intrinsic_dimension(self) -> int:
         """That of the domain itself: 2 for a surface, whose points have 3 coordinates."""
         return self.dimension
+
+    @cached_property
+    def size(self) -> Floats:
+        """The sides of the bounding box, which is centred, in the working frame."""
+        lower, upper = np.reshape(self.bounds, (2, -1))
+        return (upper - lower) / self.frame.scale
 
     @property
     def period(self) -> Floats | None:

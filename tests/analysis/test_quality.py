@@ -79,7 +79,7 @@ def test_figures_that_two_points_lack_print_as_such():
         ([], {}, "points"),
         ([(0, 0)], {}, "at least two"),
         ([(0, 0), (np.nan, 1)], {}, "points"),
-        (np.zeros((5, 3)), {}, "planar"),
+        (np.zeros((5, 4)), {}, "choose two"),
         ([(0, 0), (2, 1)], {}, "give the target"),
         ([(0, 0), (2, 1)], {"periodic": True}, "give the target"),
         (np.eye(2), {"periodic": "yes"}, "periodic"),
