@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from otsampling.maps.by_feature import FeatureSamples as FeatureSamples
     from otsampling.power.diagram import PowerDiagram as PowerDiagram
     from otsampling.power.diagram import power_diagram as power_diagram
+    from otsampling.power.mesh import CellMesh as CellMesh
     from otsampling.samplers.engine import OTEngine as OTEngine
     from otsampling.samplers.many import sample_many as sample_many
     from otsampling.samplers.sample import sample as sample
@@ -36,6 +37,7 @@ __version__ = "0.1.0"
 
 _MODULES = ("analysis", "plot")
 _HOMES = {
+    "CellMesh": "power.mesh",
     "ConvergenceError": "solvers.result",
     "Estimate": "integration.estimate",
     "FeatureSamples": "maps.by_feature",

@@ -1,24 +1,28 @@
 """Making polygons that meet up to round-off share their vertices exactly."""
 
+from functools import reduce
+
 import numpy as np
 import shapely
 
 from otsampling._types import Floats, Geometries, Indices
 
-_ALONG = (0.8191725133961645, 0.5436890126920764)  # irrational, so no row of a grid is normal to it
+_ALONG = (0.8191725133961645, 0.5436890126920764, 0.18262423108370415)
+"""A direction with irrational slopes, so that no row of a grid is normal to it."""
 
 
 def first_within(points: Floats, gap: float) -> Indices:
-    """For each of (n, 2) points, the index of the first one within about ``gap`` of it."""
-    along = points[:, 0] * _ALONG[0] + points[:, 1] * _ALONG[1]
+    """For each of (n, d) points, the index of the first one within about ``gap`` of it."""
+    along = reduce(np.add, map(np.multiply, points.T, _ALONG))
     order = np.argsort(along)
-    first, places = np.empty_like(order), points.view(np.complex128)[:, 0]
+    first = np.empty_like(order)
     while len(order):
         starts = np.flatnonzero(np.diff(along.take(order), prepend=-np.inf) > gap)
         least = np.minimum.reduceat(order, starts).repeat(np.diff(starts, append=len(order)))
         first[order] = least
         # Points that are close only along the line are grouped again.
-        order = order[np.abs(places.take(order) - places.take(least)) > 2 * gap]
+        apart = np.abs(points.take(order, axis=0) - points.take(least, axis=0))
+        order = order[reduce(np.maximum, apart.T) > 2 * gap]
     return first
 
 

@@ -11,6 +11,7 @@ from otsampling import _checks
 from otsampling._checks import frozen
 from otsampling._threads import Workers
 from otsampling._types import Floats, Geometries, Indices
+from otsampling.power.mesh import CellMesh
 from otsampling.power.sites import TOO_FAR, Sites, arrange, require_cells, tessellate
 from otsampling.power.tessellation import Cells, Tessellation
 from otsampling.targets.base import Target, TargetLike, as_target
@@ -102,6 +103,13 @@ class PowerDiagram:
         if self._share is not None:
             cells[self._share == 0] = type(cells[0])()
         return frozen(cells)
+
+    @cached_property
+    def mesh(self) -> CellMesh:
+        """The cells with shared vertices. Coincident points give their cell to the first."""
+        mesh = self.tessellation.mesh(self._integrals.mass)
+        mesh = mesh._replace(cell=self._sites.row[mesh.cell])
+        return CellMesh._make(map(frozen, mesh.take(np.argsort(mesh.cell, kind="stable"))))
 
     @property
     def neighbors(self) -> "csr_array":

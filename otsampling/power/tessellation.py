@@ -13,6 +13,7 @@ import numpy as np
 
 from otsampling._threads import Workers
 from otsampling._types import Floats, Geometries, Indices
+from otsampling.power.mesh import CellMesh
 from otsampling.targets.base import Target
 
 _CHUNK_SIZES = (1250, 4096)  # a task must outweigh its hand-over, and leave Ctrl-C a chance
@@ -87,6 +88,10 @@ class Tessellation(ABC):
     @abstractmethod
     def shapes(self, mass: Floats) -> Geometries:
         """The cells, which have these masses, as Shapely geometries in the user's coordinates."""
+
+    @abstractmethod
+    def mesh(self, mass: Floats) -> CellMesh:
+        """The same cells with shared vertices, not wrapped, and numbered by site in any order."""
 
     def locate(self, points: Floats, workers: Workers) -> Indices:
         """The power-nearest site of each point."""

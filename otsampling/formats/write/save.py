@@ -8,7 +8,7 @@ from otsampling.render.samples import SamplesLike, as_samples
 from otsampling.render.style import style_of
 from otsampling.targets.base import TargetLike
 
-_FORMATS = ("svg", "png", "pdf", "csv", "txt", "npy", "ply", "geojson", "gpkg")
+_FORMATS = ("svg", "png", "pdf", "csv", "txt", "npy", "ply", "vtu", "geojson", "gpkg")
 
 
 def save(result: SamplesLike, path: PathLike, *, target: TargetLike = None, **options: Any) -> None:
@@ -24,7 +24,7 @@ def save(result: SamplesLike, path: PathLike, *, target: TargetLike = None, **op
         A result, those for a map's features, (n, d) points, or a (count, n, d) stack of sets.
     path : path
         A picture (``.svg``, ``.png``, ``.pdf``), a table (``.csv``, ``.txt``, ``.npy``), a map
-        (``.geojson``, ``.gpkg``), or a point cloud (``.ply``).
+        (``.geojson``, ``.gpkg``), a point cloud (``.ply``), or a mesh of the cells (``.vtu``).
     target : Target, optional
         The domain to draw round bare points.
     cells, outline : bool, optional
@@ -68,8 +68,10 @@ def check_format(path: PathLike, dimension: int | None = None, *, stacked: bool 
     kind = extension(path, _FORMATS)
     if kind in ("geojson", "gpkg") and (stacked or dimension not in (None, 2)):
         raise ValueError(f"cannot write {path}: a map holds one set of planar points; use .csv")
-    if kind == "ply" and dimension not in (None, 1, 2, 3):
-        raise ValueError(f"cannot write {path}: PLY holds three coordinates at most; use .csv")
+    if kind in ("ply", "vtu") and dimension not in (None, 1, 2, 3):
+        raise ValueError(
+            f"cannot write {path}: {kind.upper()} holds three coordinates at most; use .csv"
+        )
     if kind == "gpkg":
         from otsampling.formats.write.gpkg import check_destination
 

@@ -13,6 +13,7 @@ import shapely
 
 from otsampling._threads import Workers
 from otsampling._types import Floats, Geometries, Indices
+from otsampling.power.mesh import CellMesh
 from otsampling.power.tessellation import Cells, Edges, Fragments, Tessellation
 from otsampling.targets.interval import Interval
 
@@ -123,6 +124,10 @@ class IntervalTessellation(Tessellation):
             shapes[rank] = shapely.multilinestrings(halves)
         shapes[ends[:, 0] == ends[:, 1]] = shapely.LineString()
         return shapes[np.argsort(self.order)]
+
+    def mesh(self, mass: Floats) -> CellMesh:
+        ends = self.target.frame.outward(self.borders.repeat(2)[1:-1, None])
+        return CellMesh.welded(ends, np.full(len(self.order), 2), self.order)
 
     def _segments(self, ends: Floats) -> Geometries:
         lower, upper = self.target.bounds

@@ -8,6 +8,7 @@ import shapely
 from otsampling._types import Floats, Geometries, Indices, Mask
 from otsampling.geometry.coverage import first_within, matched, prepared, valid
 from otsampling.geometry.torus import shortest
+from otsampling.power.mesh import CellMesh
 from otsampling.power.plane.rings import Rings
 from otsampling.targets.region import Region
 from otsampling.targets.triangulate import polygon_parts
@@ -29,7 +30,9 @@ class _Corners(NamedTuple):
     after: Indices
 
 
-def cell_shapes(region: Region, sites: Floats, rings: Rings, coverage: Floats) -> Geometries:
+def cell_shapes(
+    region: Region, sites: Floats, rings: Rings, coverage: Floats, wrap: bool
+) -> Geometries:
     """The cells in the user's coordinates, given the share of each that lies in the outline."""
     frame, shapes = region.frame, np.full(len(sites), shapely.Polygon(), object)
     present = np.flatnonzero((coverage > 0) & (rings.size >= 3))
@@ -39,6 +42,8 @@ def cell_shapes(region: Region, sites: Floats, rings: Rings, coverage: Floats) -
     gap = _BLUR + _ROUND_OFF * (reach + np.abs(frame.center).max() / frame.scale)
     xy = _shared(corners, gap, region.period) * frame.scale + frame.center
     shapes[present] = _convex_polygons(xy, rings.size[present], reach * frame.scale)
+    if region.periodic and not wrap:
+        return shapes
 
     if region.periodic:
         lower, upper = np.reshape(region.bounds, (2, 2))
@@ -52,6 +57,19 @@ def cell_shapes(region: Region, sites: Floats, rings: Rings, coverage: Floats) -
     if not frame.projection:
         return shapes
     return matched(frame.outward_shapes(shapes), _BLUR * np.abs(region.bounds).max(), xy[:0])
+
+
+def as_mesh(shapes: Geometries) -> CellMesh:
+    """Each part of a cell becomes a polygon, and a part with holes is cut into triangles."""
+    parts, cell = shapely.get_parts(shapes, return_index=True)
+    holed = shapely.get_num_interior_rings(parts) > 0
+    plain = ~holed & ~shapely.is_empty(parts)
+    triangulated = shapely.constrained_delaunay_triangles(parts[holed])
+    triangles, part = shapely.get_parts(triangulated, return_index=True)
+    polygons = shapely.orient_polygons(np.concatenate([parts[plain], triangles]))
+    sizes = shapely.get_num_coordinates(polygons)  # the closing corner is welded away
+    cell = np.concatenate([cell[plain], cell[holed][part]])
+    return CellMesh.welded(shapely.get_coordinates(polygons), sizes, cell)
 
 
 def _corners(sites: Floats, rings: Rings, cells: Indices) -> _Corners:

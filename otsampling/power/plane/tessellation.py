@@ -9,10 +9,11 @@ import numpy as np
 from otsampling._threads import Workers, spans
 from otsampling._types import Floats, Geometries, Indices
 from otsampling.geometry.box_tree import STACK_SIZE
+from otsampling.power.mesh import CellMesh
 from otsampling.power.plane.builder import DiagramBuilder
 from otsampling.power.plane.fragments import cut_into_fragments
 from otsampling.power.plane.integrals import integrate_cells
-from otsampling.power.plane.shapes import cell_shapes
+from otsampling.power.plane.shapes import as_mesh, cell_shapes
 from otsampling.power.plane.site_tree import build_tree, locate
 from otsampling.power.tessellation import Cells, Fragments, Tessellation
 from otsampling.targets.region import Measure, Region
@@ -48,7 +49,10 @@ class PlaneTessellation(Tessellation):
         chosen = np.arange(len(self.sites)) if chosen is None else np.array(chosen, np.int64)
         return cut_into_fragments(self.tree, self.rings, self.target.measure, chosen)
 
-    def shapes(self, mass: Floats) -> Geometries:
+    def mesh(self, mass: Floats) -> CellMesh:
+        return as_mesh(self.shapes(mass, wrap=False))
+
+    def shapes(self, mass: Floats, *, wrap: bool = True) -> Geometries:
         region = self.target
 
         def areas(measure: Measure) -> Floats:
@@ -58,7 +62,7 @@ class PlaneTessellation(Tessellation):
         whole = areas(region.background)
         inside = whole if region.fills_box else areas(region.domain)
         coverage = np.divide(inside, whole, out=np.zeros(len(whole)), where=whole > 0)
-        return cell_shapes(region, self.sites, self.rings, coverage)
+        return cell_shapes(region, self.sites, self.rings, coverage, wrap)
 
     def locate(self, points: Floats, workers: Workers) -> Indices:
         owner = np.empty(len(points), np.int64)

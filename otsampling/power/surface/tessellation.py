@@ -8,6 +8,7 @@ import numpy as np
 
 from otsampling._types import Floats, Geometries, Indices
 from otsampling.geometry.facets import SurfaceMeasure
+from otsampling.power.mesh import CellMesh
 from otsampling.power.surface.candidates import WeightedSites
 from otsampling.power.surface.fragments import border_lines, cut_into_fragments, multipolygons
 from otsampling.power.surface.integrals import integrate_cells
@@ -15,6 +16,8 @@ from otsampling.power.surface.tiling import Tiling, tile
 from otsampling.power.tessellation import Cells, Fragments, Tessellation
 from otsampling.targets.patches import PatchTree
 from otsampling.targets.surface import Surface
+
+_WELD = 1e-11  # in the working frame: bounds how far the copies of a corner differ
 
 
 @dataclass(eq=False, repr=False)
@@ -45,11 +48,20 @@ class SurfaceTessellation(Tessellation):
 
     def shapes(self, mass: Floats) -> Geometries:
         """Each cell is a multipolygon of triangles, with z."""
-        count, tree = len(self.sites), self.tree
-        batches = cut_into_fragments(tree.domain, self.tiling, np.arange(count))
+        corners, owner = self._triangles()
+        corners = self.target.frame.outward(corners).reshape(-1, 3, 3)
+        return multipolygons(corners, owner, len(self.sites))
+
+    def mesh(self, mass: Floats) -> CellMesh:
+        corners, owner = self._triangles()
+        mesh = CellMesh.welded(corners, np.full(len(owner), 3), owner, _WELD)
+        return mesh._replace(vertices=self.target.frame.outward(mesh.vertices))
+
+    def _triangles(self) -> tuple[Floats, Indices]:
+        """The (3m, 3) corners of triangles that tile the cells, and the site of each triangle."""
+        batches = cut_into_fragments(self.tree.domain, self.tiling, np.arange(len(self.sites)))
         owner, corners, _ = map(np.concatenate, zip(*batches, strict=True))
-        corners = self.target.frame.outward(self.target.lift(corners.reshape(-1, 3)))
-        return multipolygons(corners.reshape(-1, 3, 3), owner, count)
+        return self.target.lift(corners.reshape(-1, 3)), owner
 
     def borders(self) -> Floats:
         """(s, 2, 3) the straight stretches of the borders between cells."""
