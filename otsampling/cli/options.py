@@ -256,9 +256,9 @@ class Picture(Paper):
     radius
         The radius of a site, in the target's units.
     view
-        X Y Z: the direction from a surface toward its viewer.
+        X Y Z: the direction from a surface or a volume toward its viewer.
     up
-        The axis of a surface that points up.
+        The axis of a surface or a volume that points up.
     """
 
     cells: Annotated[bool | None, Parameter(negative="--no-cells")] = None
@@ -278,8 +278,8 @@ class Files:
     Parameters
     ----------
     output
-        A file to write: svg png pdf csv txt npy geojson gpkg ply. Repeat -o for more. With none,
-        CSV is printed.
+        A file to write: svg png pdf csv txt npy geojson gpkg ply vtu. Repeat -o for more. With
+        none, CSV is printed.
     log
         A CSV file of the distance and the mass error at each iteration.
     plot

@@ -46,7 +46,7 @@ def cells(
     radius : float, optional
         The radius of a site. By default it suits their spacing.
     view : (3,) array_like, optional
-        The direction from a surface toward its viewer.
+        The direction from a surface or a volume toward its viewer.
 
     Returns
     -------
@@ -79,7 +79,7 @@ def points(
     radius : float, optional
         The radius of a point. By default it suits their spacing.
     view : (3,) array_like, optional
-        The direction from a surface toward its viewer.
+        The direction from a surface or a volume toward its viewer.
 
     Returns
     -------
@@ -135,7 +135,7 @@ def _draw(samples: Samples, style: Style, ax: Axes | None) -> Axes:
     paint(scene, ax, (left - room, bottom - room, right + room, top + room))
     if samples.dimension == 1:
         ax.set_yticks([])
-    if samples.on_surface:
+    if samples.on_surface or (samples.in_volume and style.cells):
         ax.set_axis_off()  # the picture's axes are the camera's
     return ax
 

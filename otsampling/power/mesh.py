@@ -6,6 +6,7 @@ import numpy as np
 
 from otsampling._types import Floats, Indices
 from otsampling.geometry.coverage import first_within
+from otsampling.geometry.ragged import next_corners
 
 
 class CellMesh(NamedTuple):
@@ -33,18 +34,17 @@ class CellMesh(NamedTuple):
         Sides and polygons that then have no extent are left out.
         """
         mesh = cls(places, first_within(places, gap), np.r_[0, np.cumsum(sizes)], cell)
-        distinct = mesh.corners != mesh.corners[mesh.following()]
-        polygon = np.arange(len(sizes)).repeat(sizes)
+        distinct = mesh.corners != mesh.corners[next_corners(mesh.offsets)]
+        polygon = mesh.polygon_of
         left = np.bincount(polygon[distinct], minlength=len(sizes))
         kept = left >= np.minimum(sizes, 3)
         corners = mesh.corners[distinct & kept[polygon]]
         return cls(places, corners, np.r_[0, np.cumsum(left[kept])], cell[kept])._compact()
 
-    def following(self) -> Indices:
-        """(c,) the place in `corners` of the next corner round each polygon."""
-        places = np.arange(1, len(self.corners) + 1)
-        places[self.offsets[1:] - 1] = self.offsets[:-1]
-        return places
+    @property
+    def polygon_of(self) -> Indices:
+        """(c,) the polygon that each entry of `corners` belongs to."""
+        return np.arange(len(self.cell)).repeat(np.diff(self.offsets))
 
     def take(self, polygons: Indices) -> Self:
         """These polygons, in this order, over the same vertices."""

@@ -55,6 +55,10 @@ def compose(samples: Samples, style: Style, *, project: bool = True) -> Scene:
         from otsampling.render.surface.picture import compose_surface
 
         return compose_surface(samples, style)
+    if samples.in_volume and style.cells:
+        from otsampling.render.volume import compose_volume
+
+        return compose_volume(samples, style)
     placement = _graph(samples) if samples.dimension == 1 else _plane(samples, project)
     sites = placement.place(np.concatenate(samples.sets))
     bounds = view_box(sites, placement.outlines)

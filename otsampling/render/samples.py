@@ -43,6 +43,11 @@ class Samples(NamedTuple):
         return not self.stacked and any(t.intrinsic_dimension < t.dimension for t in self.targets)
 
     @property
+    def in_volume(self) -> bool:
+        """Whether this is a result whose cells are polyhedra."""
+        return bool(self.results) and self.targets[0].intrinsic_dimension == 3
+
+    @property
     def stacked(self) -> bool:
         """Whether this is a (count, n, d) stack of independent sets."""
         return not self.results and self.source.ndim == 3

@@ -45,9 +45,9 @@ def save(result: SamplesLike, path: PathLike, *, target: TargetLike = None, **op
     marks : {"circles", "strokes"}, optional
         The form of a stipple's dots. A stroke is a touch of the pen.
     view : (3,) array_like, optional
-        The direction from a surface toward its viewer. By default a three-quarter view.
+        The direction from a surface or a volume toward its viewer. By default a three-quarter view.
     up : {"x", "y", "z"}, optional
-        The axis of a surface that points up: by default y, and z on the sphere.
+        The axis of a surface or a volume that points up: by default y, and z on the sphere.
 
     Examples
     --------

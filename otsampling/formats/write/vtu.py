@@ -27,8 +27,7 @@ def write(samples: Samples, path: Path, style: Style) -> None:
     if with_cells:  # coincident points have one cell, which holds the mass of them all
         masses = [np.bincount(each.site_of, each.masses)[each.site_of] for each in samples.results]
         columns["mass"] = np.concatenate(masses)
-    solid = with_cells and samples.targets[0].intrinsic_dimension == 3
-    rows, topology = _polyhedra(mesh) if solid else _polygons(mesh)
+    rows, topology = _polyhedra(mesh) if with_cells and samples.in_volume else _polygons(mesh)
     data = {name: column[rows] for name, column in columns.items() if column.dtype.kind in "fi"}
 
     vertices = np.pad(mesh.vertices, ((0, 0), (0, 3 - samples.dimension)))

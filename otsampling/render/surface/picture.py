@@ -8,11 +8,11 @@ import shapely
 from otsampling._types import Floats
 from otsampling.render.compose import ACCENT, INK, arrows, crowding, site_radius, view_box
 from otsampling.render.samples import Samples
-from otsampling.render.scene import Dots, Paths, Scene, Shapes
+from otsampling.render.scene import Dots, Scene, Shapes
 from otsampling.render.style import Style
 from otsampling.render.surface.camera import camera_axes
 from otsampling.render.surface.light import shading
-from otsampling.render.surface.outline import outline
+from otsampling.render.surface.outline import outline, visible_lines
 from otsampling.render.surface.screen import Screen
 from otsampling.targets.parts import position_keys
 from otsampling.targets.surface import Surface
@@ -41,12 +41,6 @@ class _View:
         """From the user's coordinates to the camera's axes."""
         return self.target.frame.inward(points) @ self.axes.T
 
-    def lines(self, name: str, lines: Floats, color: str, width: float) -> Shapes:
-        """What shows of (l, 2, 3) lines in the camera's axes, as one shape."""
-        paths = Paths.of_runs(self.screen.stretches(lines))
-        sizes = np.array([len(paths.run_sizes)])
-        return Shapes(name, paths._replace(shape_sizes=sizes), color, width)
-
 
 def compose_surface(samples: Samples, style: Style) -> Scene:
     """The picture of one set of points on a surface."""
@@ -64,10 +58,16 @@ def compose_surface(samples: Samples, style: Style) -> Scene:
         layers.append(shading(view.screen, view.normals))
     if style.cells and result:
         borders = cast("SurfaceTessellation", result.tessellation).borders() @ view.axes.T
-        layers.append(view.lines("cells", borders, INK if style.marks else _BORDER, radius / 4))
+        layers.append(
+            visible_lines(
+                view.screen, "cells", borders, INK if style.marks else _BORDER, radius / 4
+            )
+        )
     if style.outline:
         lines = outline(view.triangles, view.normals, view.keys)
-        layers.append(view.lines("outline", lines, INK, min(extent / 650, radius * 1.2)))
+        layers.append(
+            visible_lines(view.screen, "outline", lines, INK, min(extent / 650, radius * 1.2))
+        )
     if result and (style.arrows or style.barycenters):
         centers = view.turned(_on_surface(target, result.barycenters, result.points))
         seen = view.screen.shows(centers) & (result.masses > 0)

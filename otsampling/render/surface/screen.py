@@ -4,6 +4,7 @@ It is a depth buffer that is read at the very points asked about, not at the pix
 so the back of a plate stays hidden however thin the plate is.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +48,7 @@ class Screen:
         self.columns, self.rows = ((upper - self.origin)[:2] / self.pixel).astype(int) + 1 + _RIM
         self._triangles = (triangles - self.origin) / self.pixel
 
+    @cached_property
     def fronts(self) -> Indices:
         """(rows, columns) the triangle that shows in the middle of each pixel."""
         places = np.empty((self.rows, self.columns, 2))
@@ -55,11 +57,18 @@ class Screen:
         first = np.arange(self.rows * self.columns + 1)
         return self._probe(places.reshape(-1, 2), first).front.reshape(self.rows, self.columns)
 
+    def front_of(self, points: Floats) -> Indices:
+        """The triangle that shows in the pixel of each of (n, 3) points."""
+        return self.fronts.take(self._pixels((points - self.origin) / self.pixel))
+
+    def _pixels(self, places: Floats) -> Indices:
+        column, row = np.clip(places[:, :2], 0, (self.columns - 1, self.rows - 1)).astype(int).T
+        return row * self.columns + column
+
     def shows(self, points: Floats) -> Mask:
         """Which (n, 3) points have no triangle in front of them."""
         places = (points - self.origin) / self.pixel
-        column, row = np.clip(places[:, :2], 0, (self.columns - 1, self.rows - 1)).astype(int).T
-        pixel = row * self.columns + column
+        pixel = self._pixels(places)
         order = np.argsort(pixel)
         first = np.r_[0, np.cumsum(np.bincount(pixel, minlength=self.rows * self.columns))]
         depth = np.empty(len(points))

@@ -1,0 +1,120 @@
+"""The cells of a volume, shaded, with those of the octant nearest the viewer taken away."""
+
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+import shapely
+
+from otsampling._threads import spans
+from otsampling._types import Floats, Indices, Mask
+from otsampling.geometry.ragged import Polygons, fan, next_corners
+from otsampling.power.diagram import PowerDiagram
+from otsampling.power.mesh import CellMesh
+from otsampling.power.volume.mesh import WELD, area_vectors, opposite_sides, side_to_side
+from otsampling.render.compose import ACCENT, INK, arrows, crowding, site_radius, view_box
+from otsampling.render.samples import Samples
+from otsampling.render.scene import Dots, Scene, Shapes
+from otsampling.render.style import Style
+from otsampling.render.surface.camera import camera_axes
+from otsampling.render.surface.light import shading
+from otsampling.render.surface.outline import CREASE, visible_lines
+from otsampling.render.surface.screen import Screen
+
+if TYPE_CHECKING:
+    from otsampling.power.volume.tessellation import VolumeTessellation
+
+_BORDER = "#33507f"  # darker than any shade
+_CUT_ENDS = ((255, 243, 226), (214, 124, 66))  # RGB of the lightest and darkest face in the cut
+_CELLS_AT_ONCE = 1 << 14  # only their faces that are not covered are kept
+_OFF_CENTRE = 1e-6  # in the working frame: a cell at the very centre stays
+
+
+def compose_volume(samples: Samples, style: Style) -> Scene:
+    """A site is marked where the viewer would see it through its own cell, and through no other."""
+    result = samples.results[0]
+    target, diagram = result.target, cast("VolumeTessellation", result.tessellation)
+    axes = camera_axes(np.eye(3), style.view, style.up or "y")
+    centres = _barycenters(result, diagram.wrapped_sites)
+    polygons, cell, in_cut = _exposed(diagram, _kept(centres, result.integrals.mass, axes[2]))
+    polygons = polygons._replace(corners=polygons.corners @ axes.T)
+    polygon, rows = fan(polygons.starts)
+    triangles = polygons.corners[rows]
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    facing = normals[:, 2] > 0
+    screen, polygon = Screen(triangles[facing]), polygon[facing]
+
+    bounds = view_box(np.empty((0, 2)), np.array([shapely.box(*screen.bounds)]))
+    extent = max(bounds[2] - bounds[0], bounds[3] - bounds[1])
+    spacing = (target.area / (len(result.points) * crowding(samples))) ** (1 / 3)
+    radius = 0.6 * site_radius(spacing / target.frame.scale, extent)
+    layers: list[Shapes | Dots] = []
+    if not style.marks:
+        cut = in_cut[polygon]
+        layers += [shading(screen, normals[facing], ~cut)] if style.outline else []
+        layers.append(shading(screen, normals[facing], cut, _CUT_ENDS)._replace(name="cut"))
+    borders, creases = _lines(polygons)
+    color = INK if style.marks else _BORDER
+    layers.append(visible_lines(screen, "cells", borders, color, radius / 3))
+    if style.outline:
+        layers.append(visible_lines(screen, "outline", creases, INK, min(extent / 650, radius)))
+
+    in_front = np.append(cell[polygon], -1)  # the last entry is for no triangle
+    sites, centres = diagram.wrapped_sites @ axes.T, np.nan_to_num(centres) @ axes.T
+    shown, seen = (in_front[screen.front_of(p)] == np.arange(len(p)) for p in (sites, centres))
+    if style.arrows:
+        layers.append(arrows(sites[shown & seen, :2], centres[shown & seen, :2], radius))
+    size = style.radius / target.frame.scale if style.radius else radius
+    layers.append(Dots("sites", sites[shown, :2], size, INK))
+    if style.barycenters:
+        layers.append(Dots("barycenters", centres[seen, :2], 0.65 * radius, ACCENT))
+    return Scene(bounds, layers)
+
+
+def _barycenters(result: PowerDiagram, sites: Floats) -> Floats:
+    """By site, in the working frame and not wrapped. A cell with no mass has its site."""
+    mass, moment, *_ = result.integrals
+    return sites + moment / np.where(mass > 0, mass, np.inf)[:, None]
+
+
+def _kept(centres: Floats, mass: Floats, toward: Floats) -> Mask:
+    """The cells outside the octant, from the centre of mass, that faces the viewer."""
+    beyond = (centres - mass @ centres) * np.where(toward < 0, -1, 1) > _OFF_CENTRE
+    return ~beyond.all(axis=1)
+
+
+def _exposed(diagram: "VolumeTessellation", kept: Mask) -> tuple[Polygons, Indices, Mask]:
+    """The kept cells' polygons that no other covers, their cells, and which lie in the cut.
+
+    Polygons have the same ``source`` if they are parts of one border, or of one cell's skin.
+    """
+    chosen, sites, parts = np.flatnonzero(kept), diagram.wrapped_sites, []
+    for start, stop in spans(len(chosen), _CELLS_AT_ONCE):
+        corners, starts, cell, beyond = diagram.wrapped_faces(chosen[start:stop])
+        if (period := diagram.target.period) is not None:
+            # A face is equally near the two sites in power, unless it is across a seam.
+            ends = np.stack([cell, beyond])
+            middle = np.add.reduceat(corners, starts[:-1]) / np.diff(starts)[:, None]
+            own, other = np.square(middle - sites[ends]).sum(axis=2) - diagram.weights[ends]
+            seam = (other - own > WELD * period.max()) | (cell == beyond)
+        else:
+            seam = np.zeros(len(cell), np.bool_)
+        names = 2 * (cell * (len(sites) + 1) + beyond + 1) + (~seam & (beyond >= 0))
+        covered = (beyond >= 0) & ~seam & kept[beyond]
+        parts.append(Polygons(corners, starts, names).take(np.flatnonzero(~covered)))
+    polygons = Polygons.joined(parts)
+    return polygons, polygons.source // (2 * len(sites) + 2), polygons.source % 2 == 1
+
+
+def _lines(polygons: Polygons) -> tuple[Floats, Floats]:
+    """(l, 2, 3) the rims of the borders and skins, and the creases and silhouettes within those."""
+    mesh = CellMesh.welded(polygons.corners, polygons.sizes, polygons.source, WELD)
+    normals, mesh = area_vectors(mesh), side_to_side(mesh)
+    normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), np.finfo(float).tiny)
+    opposite, own = opposite_sides(mesh), normals[mesh.polygon_of]
+    ends = np.column_stack([mesh.corners, mesh.corners[next_corners(mesh.offsets)]])
+    sharp = (np.einsum("nd,nd->n", own, own[opposite]) < CREASE) | (own[opposite, 2] <= 0)
+    rims, creases = (
+        np.unique(np.sort(ends[(own[:, 2] > 0) & drawn], axis=1), axis=0)
+        for drawn in (opposite < 0, (opposite >= 0) & sharp)
+    )
+    return mesh.vertices[rims], mesh.vertices[creases]
