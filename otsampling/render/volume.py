@@ -8,7 +8,7 @@ import shapely
 from otsampling._threads import spans
 from otsampling._types import Floats, Indices, Mask
 from otsampling.geometry.ragged import Polygons, fan, next_corners
-from otsampling.power.diagram import PowerDiagram
+from otsampling.geometry.torus import shortest
 from otsampling.power.mesh import CellMesh
 from otsampling.power.volume.mesh import WELD, area_vectors, opposite_sides, side_to_side
 from otsampling.render.compose import ACCENT, INK, arrows, crowding, site_radius, view_box
@@ -34,8 +34,9 @@ def compose_volume(samples: Samples, style: Style) -> Scene:
     result = samples.results[0]
     target, diagram = result.target, cast("VolumeTessellation", result.tessellation)
     axes = camera_axes(np.eye(3), style.view, style.up or "y")
-    centres = _barycenters(result, diagram.wrapped_sites)
-    polygons, cell, in_cut = _exposed(diagram, _kept(centres, result.integrals.mass, axes[2]))
+    sites, (mass, moment, *_) = shortest(diagram.sites, target.period), result.integrals
+    centres = sites + moment / np.where(mass > 0, mass, np.inf)[:, None]
+    polygons, cell, in_cut = _exposed(diagram, sites, _kept(centres, mass, axes[2]))
     polygons = polygons._replace(corners=polygons.corners @ axes.T)
     polygon, rows = fan(polygons.starts)
     triangles = polygons.corners[rows]
@@ -59,7 +60,7 @@ def compose_volume(samples: Samples, style: Style) -> Scene:
         layers.append(visible_lines(screen, "outline", creases, INK, min(extent / 650, radius)))
 
     in_front = np.append(cell[polygon], -1)  # the last entry is for no triangle
-    sites, centres = diagram.wrapped_sites @ axes.T, np.nan_to_num(centres) @ axes.T
+    sites, centres = sites @ axes.T, centres @ axes.T
     shown, seen = (in_front[screen.front_of(p)] == np.arange(len(p)) for p in (sites, centres))
     if style.arrows:
         layers.append(arrows(sites[shown & seen, :2], centres[shown & seen, :2], radius))
@@ -70,26 +71,22 @@ def compose_volume(samples: Samples, style: Style) -> Scene:
     return Scene(bounds, layers)
 
 
-def _barycenters(result: PowerDiagram, sites: Floats) -> Floats:
-    """By site, in the working frame and not wrapped. A cell with no mass has its site."""
-    mass, moment, *_ = result.integrals
-    return sites + moment / np.where(mass > 0, mass, np.inf)[:, None]
-
-
 def _kept(centres: Floats, mass: Floats, toward: Floats) -> Mask:
-    """The cells outside the octant, from the centre of mass, that faces the viewer."""
+    """The cells with mass outside the octant from their centre that faces the viewer."""
     beyond = (centres - mass @ centres) * np.where(toward < 0, -1, 1) > _OFF_CENTRE
-    return ~beyond.all(axis=1)
+    return ~beyond.all(axis=1) & (mass > 0)
 
 
-def _exposed(diagram: "VolumeTessellation", kept: Mask) -> tuple[Polygons, Indices, Mask]:
+def _exposed(
+    diagram: "VolumeTessellation", sites: Floats, kept: Mask
+) -> tuple[Polygons, Indices, Mask]:
     """The kept cells' polygons that no other covers, their cells, and which lie in the cut.
 
     Polygons have the same ``source`` if they are parts of one border, or of one cell's skin.
     """
-    chosen, sites, parts = np.flatnonzero(kept), diagram.wrapped_sites, []
+    chosen, parts = np.flatnonzero(kept), []
     for start, stop in spans(len(chosen), _CELLS_AT_ONCE):
-        corners, starts, cell, beyond = diagram.wrapped_faces(chosen[start:stop])
+        corners, starts, cell, beyond = diagram.faces(chosen[start:stop])
         if (period := diagram.target.period) is not None:
             # A face is equally near the two sites in power, unless it is across a seam.
             ends = np.stack([cell, beyond])

@@ -144,11 +144,11 @@ def _check_polish(
     polish: bool | None, target: Target, free_and_equal: bool, method: str, iterations: int | None
 ) -> bool:
     _checks.choice("polish", polish, (None, False, True))
-    torus = all(target.periodic_axes) and target.uniform and target.dimension == 2
+    torus = all(target.periodic_axes) and target.uniform and target.dimension > 1
     possible = torus and free_and_equal and iterations != 0
     if polish and not possible:
         raise ValueError(
-            "polish needs a uniform periodic box in the plane, equal masses, no fixed points and "
+            "polish needs a uniform box that is periodic all round, equal masses, no fixed points and "
             "at least one move; leave polish out"
         )
     default = possible and method != "lloyd" and iterations is None

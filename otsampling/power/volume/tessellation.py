@@ -12,9 +12,12 @@ from otsampling._types import Floats, Geometries, Indices
 from otsampling.geometry.partition import Partition
 from otsampling.geometry.ragged import Polygons
 from otsampling.geometry.space import Vector
+from otsampling.geometry.torus import whole_periods
+from otsampling.power.mesh import CellMesh
 from otsampling.power.tessellation import Cells, Fragments, Tessellation
 from otsampling.power.volume.integrals import Neighbors, integrate_cells
 from otsampling.power.volume.locate import locate
+from otsampling.power.volume.mesh import as_mesh
 from otsampling.power.volume.pieces import Faces, cut_into_pieces, outer_faces, tetrahedra
 from otsampling.power.volume.search import Workspace
 from otsampling.power.volume.site_tree import build_tree
@@ -64,13 +67,21 @@ class VolumeTessellation(Tessellation):
         for batch in cut_into_pieces(self.tree, self.neighbors, self.target.measure, chosen):
             yield tetrahedra(*batch)
 
-    def faces(self) -> Faces:
-        """The boundary of every cell's part of the domain."""
-        domain, every = self.target.domain, np.arange(len(self.sites))
-        batches = cut_into_pieces(self.tree, self.neighbors, domain, every)
+    def faces(self, chosen: Indices | None = None) -> Faces:
+        """The faces of the chosen cells in the domain, each moved into the box with its site."""
+        domain = self.target.domain
+        chosen = np.arange(len(self.sites)) if chosen is None else np.array(chosen, np.int64)
+        batches = cut_into_pieces(self.tree, self.neighbors, domain, chosen)
         parts = [outer_faces(*batch, domain) for batch in batches]
         joined = Polygons.joined([Polygons(*part[:3]) for part in parts])
+        if (period := self.target.period) is not None:
+            drift = whole_periods(self.sites, period)[joined.source]
+            joined.corners[:] -= drift.repeat(joined.sizes, axis=0)
         return Faces(*joined, np.concatenate([part.beyond for part in parts]))
+
+    def mesh(self, mass: Floats) -> CellMesh:
+        mesh = as_mesh(self.faces(), split=self.target.domain.boundary_nodes > 0)
+        return mesh._replace(vertices=self.target.frame.outward(mesh.vertices))
 
     def shapes(self, mass: Floats) -> Geometries:
         """Each cell is a multipolygon of its faces, with z. It is whole, and so not wrapped."""
