@@ -164,7 +164,8 @@ def _regularity(
     first, second, conductance, midpoint = voronoi.integrals.edges
 
     def by_site(values: Floats) -> Floats:
-        return np.bincount(first, values, len(points)) + np.bincount(second, values, len(points))
+        sums = np.bincount(first, values, len(points)) + np.bincount(second, values, len(points))
+        return np.asarray(sums, np.float64)
 
     total = by_site(conductance)
     real = conductance > _CORNER * np.minimum(total[first], total[second])

@@ -52,7 +52,7 @@ def fan(starts: Indices) -> tuple[Indices, Indices]:
 def split(polygons: Polygons, planes: Floats, margin: float) -> tuple[Polygons, Indices, Indices]:
     """Cut each polygon by its own plane, a unit normal and an offset. Those within the margin of
     it are dropped. Returns the parts, the row that each is from, and its side: 0 below, 1 above."""
-    height = _heights(polygons, planes, margin)
+    height = heights(polygons, planes, margin)
     below = np.minimum.reduceat(height, polygons.starts[:-1]) < 0
     above = np.maximum.reduceat(height, polygons.starts[:-1]) > 0
     whole, crossed = np.flatnonzero(below != above), np.flatnonzero(below & above)
@@ -63,7 +63,8 @@ def split(polygons: Polygons, planes: Floats, margin: float) -> tuple[Polygons, 
     return Polygons.joined(parts), np.concatenate([whole, crossed, crossed]), side
 
 
-def _heights(polygons: Polygons, planes: Floats, margin: float) -> Floats:
+def heights(polygons: Polygons, planes: Floats, margin: float) -> Floats:
+    """Of each corner above its polygon's plane, or 0 within the margin."""
     planes = planes.repeat(polygons.sizes, axis=0)
     height = np.einsum("cd,cd->c", polygons.corners, planes[:, :3]) - planes[:, 3]
     height[np.abs(height) <= margin] = 0

@@ -9,8 +9,7 @@ from otsampling._threads import spans
 from otsampling._types import Floats, Indices, Mask
 from otsampling.geometry.ragged import Polygons, fan, next_corners
 from otsampling.geometry.torus import shortest
-from otsampling.power.mesh import CellMesh
-from otsampling.power.volume.mesh import WELD, area_vectors, opposite_sides, side_to_side
+from otsampling.power.volume.mesh import WELD, area_vectors, opposite_sides, side_to_side, welded
 from otsampling.render.compose import ACCENT, INK, arrows, crowding, site_radius, view_box
 from otsampling.render.samples import Samples
 from otsampling.render.scene import Dots, Scene, Shapes
@@ -30,7 +29,7 @@ _OFF_CENTRE = 1e-6  # in the working frame: a cell at the very centre stays
 
 
 def compose_volume(samples: Samples, style: Style) -> Scene:
-    """A site is marked where the viewer would see it through its own cell, and through no other."""
+    """Sites lie inside the cells. On request, those seen through only their own cell are marked."""
     result = samples.results[0]
     target, diagram = result.target, cast("VolumeTessellation", result.tessellation)
     axes = camera_axes(np.eye(3), style.view, style.up or "y")
@@ -62,6 +61,7 @@ def compose_volume(samples: Samples, style: Style) -> Scene:
     in_front = np.append(cell[polygon], -1)  # the last entry is for no triangle
     sites, centres = sites @ axes.T, centres @ axes.T
     shown, seen = (in_front[screen.front_of(p)] == np.arange(len(p)) for p in (sites, centres))
+    shown &= bool(style.radius or style.arrows or style.barycenters)
     if style.arrows:
         layers.append(arrows(sites[shown & seen, :2], centres[shown & seen, :2], radius))
     size = style.radius / target.frame.scale if style.radius else radius
@@ -104,9 +104,9 @@ def _exposed(
 
 def _lines(polygons: Polygons) -> tuple[Floats, Floats]:
     """(l, 2, 3) the rims of the borders and skins, and the creases and silhouettes within those."""
-    mesh = CellMesh.welded(polygons.corners, polygons.sizes, polygons.source, WELD)
+    mesh = welded(polygons)
     normals, mesh = area_vectors(mesh), side_to_side(mesh)
-    normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), np.finfo(float).tiny)
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     opposite, own = opposite_sides(mesh), normals[mesh.polygon_of]
     ends = np.column_stack([mesh.corners, mesh.corners[next_corners(mesh.offsets)]])
     sharp = (np.einsum("nd,nd->n", own, own[opposite]) < CREASE) | (own[opposite, 2] <= 0)

@@ -148,7 +148,7 @@ def _check_polish(
     possible = torus and free_and_equal and iterations != 0
     if polish and not possible:
         raise ValueError(
-            "polish needs a uniform box that is periodic all round, equal masses, no fixed points and "
+            "polish needs a uniform torus, equal masses, no fixed points and "
             "at least one move; leave polish out"
         )
     default = possible and method != "lloyd" and iterations is None

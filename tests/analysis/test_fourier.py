@@ -21,6 +21,16 @@ def test_periodogram_is_the_mean_of_the_direct_sums():
     np.testing.assert_allclose(power, expected, atol=1e-9)
 
 
+def test_a_periodogram_in_space_is_the_direct_sum():
+    points = np.random.default_rng(0).random((48, 3))
+    box = ots.Target.box((0, 0, 0), (3, 2, 1), periodic=True)
+    power, x, y, z, _ = analysis.spectrum(points * (3, 2, 1), box, max_frequency=1)
+    harmonics = np.stack(np.meshgrid(2 * z, 4 * y, 6 * x, indexing="ij")[::-1], axis=-1)
+    expected = np.abs(np.exp(-2j * np.pi * harmonics @ points.T).sum(axis=-1)) ** 2 / 48
+    expected[2, 4, 6] = 0  # (n / volume)^⅓ = 2
+    np.testing.assert_allclose(power, expected, atol=1e-9)
+
+
 def test_a_grid_is_silent_but_for_its_own_harmonics():
     grid = np.indices((10, 10)).reshape(2, -1).T / 10
     spectrum = analysis.spectrum(grid, periodic=True, max_frequency=1)

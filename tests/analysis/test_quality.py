@@ -19,6 +19,23 @@ def test_a_hexagonal_lattice_has_its_closed_forms_at_any_scale(scale, offset):
     assert max(found.low_power, found.middle_power) < 1e-16
 
 
+@pytest.mark.parametrize(
+    ("basis", "spacing", "order", "moment"),
+    [  # Steinhardt et al. (1983) give q₆, and Conway and Sloane (1982) the second moments
+        ([(0, 0, 0)], 2 ** (-1 / 6), 0.353553, 1 / 12),
+        ([(0, 0, 0), (1, 1, 1)], 3**0.5 / 2 ** (5 / 6), 0.510688, 19 / 192 / 2 ** (1 / 3)),
+        ([(0, 0, 0), (0, 1, 1), (1, 0, 1), (1, 1, 0)], 1, 0.574524, 2 ** (-11 / 3)),
+    ],
+)
+def test_cubic_lattices_have_their_closed_forms(basis, spacing, order, moment):
+    points = (np.indices((5, 5, 5)).reshape(3, -1).T[:, None] + np.array(basis) / 2).reshape(-1, 3)
+    found = analysis.summary(points + 7, ots.Target.box((7, 7, 7), (12, 12, 12), periodic=True))
+    figures = found.min_distance, found.mean_distance, found.bond_order, found.energy
+    assert figures == pytest.approx((spacing, spacing, order, 3 * moment), abs=1e-6)
+    assert found.middle_power < 1e-16
+    assert dict(found.lines()).items() >= {("hexagons", "n/a"), ("bond order q₆", f"{order:.3f}")}
+
+
 def test_a_square_grid_has_no_hexagons():
     grid = (np.indices((20, 20)).reshape(2, -1).T + 0.5) / 20
     found = analysis.summary(grid)

@@ -80,6 +80,19 @@ def test_the_domain_is_the_unit_square_or_the_bounding_box_unless_given(analyze)
     assert analyze("far.txt", "--box", 1000, 1000, 1064, 1064).out == unit.out
 
 
+def test_points_in_space_are_measured_in_a_box(analyze):
+    points = np.random.default_rng(0).random((200, 3))
+    np.savetxt("a.txt", points)
+    np.savetxt("b.txt", 4 * points - 2)
+    out, err = analyze("a.txt", "--periodic", "-o", "a.png")
+    assert (out, "periodic cube" in err) == (
+        f"{ots.analysis.summary(points, periodic=True)}\n",
+        True,
+    )
+    assert analyze("b.txt", "--box", -2, -2, -2, 2, 2, 2, "--periodic").out == out
+    assert analyze("--box", 0, 0, 1, 1, "random.txt").out == analyze("random.txt").out
+
+
 def test_points_that_lie_on_another_domain_get_a_hint(analyze, meshes):
     star = meshes / "star.obj"
     np.savetxt("a.txt", ots.sample(300, ots.read_target(star), rng=0).points)

@@ -1,10 +1,15 @@
 """`result.mesh`, on every kind of target."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 import shapely
+from scipy.spatial.transform import Rotation
 
 import otsampling as ots
+from tests.solids import areas as face_areas
+from tests.solids import cuboid, globe, joined
 
 RNG = np.random.default_rng(0)
 TORUS = ots.Target.box((2, 3), (4, 4), periodic=True)
@@ -90,3 +95,56 @@ def test_cells_on_a_closed_surface_make_a_closed_mesh():
     found = np.bincount(result.mesh.cell, np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2)
     np.testing.assert_allclose(found, result.masses * target.area)
     assert not len(unmatched_sides(result.mesh))
+
+
+def volumes(mesh):
+    """By the divergence theorem, after a check that every cell is closed."""
+    rings = np.split(mesh.corners, mesh.offsets[1:-1])
+    sides = Counter(
+        (cell, *side)
+        for cell, ring in zip(mesh.cell, map(list, rings), strict=True)
+        for side in zip(ring, ring[1:] + ring[:1], strict=True)
+    )
+    assert all(sides[cell, b, a] == count for (cell, a, b), count in sides.items())
+    each = [p[0] @ np.cross(p, np.roll(p, -1, axis=0)).sum(axis=0) / 6 for p in polygons(mesh)]
+    return np.bincount(mesh.cell, each)
+
+
+def unmatched_area(mesh):
+    """Of the faces that no other cell lists."""
+    names = list(map(frozenset, np.split(mesh.corners, mesh.offsets[1:-1])))
+    counts = Counter(names)
+    alone = [p for p, name in zip(polygons(mesh), names, strict=True) if counts[name] == 1]
+    return sum(np.linalg.norm(np.cross(p, np.roll(p, -1, axis=0)).sum(axis=0)) / 2 for p in alone)
+
+
+def test_a_grid_in_space_gives_cubes():
+    sites = np.indices((4, 4, 4)).reshape(3, -1).T + 0.5
+    mesh = ots.power_diagram(sites, target=ots.Target.box((0, 0, 0), (4, 4, 4))).mesh
+    assert (len(mesh.vertices), len(mesh.cell), len(mesh.corners)) == (125, 6 * 64, 24 * 64)
+    np.testing.assert_allclose(volumes(mesh), 1)
+    assert unmatched_area(mesh) == pytest.approx(96)
+
+
+@pytest.mark.parametrize("periodic", [True, (True, False, True)])
+@pytest.mark.parametrize("n", [1, 100])
+def test_periodic_polyhedra_are_whole_and_stay_with_their_points(n, periodic):
+    result = ots.sample(n, ots.Target.box((1, 1, 1), (3, 2, 2), periodic=periodic), rng=0)
+    mesh = result.mesh
+    np.testing.assert_allclose(volumes(mesh), 2 * result.masses)
+    for face, point in zip(polygons(mesh), result.points[mesh.cell], strict=True):
+        assert (
+            np.cross(face - point, np.roll(face, -1, axis=0) - point).sum(axis=0)
+            @ (face[0] - point)
+            > 0
+        )
+
+
+@pytest.mark.parametrize("n", [1, 40])
+def test_the_polyhedra_of_a_solid_with_a_cavity_are_closed_and_conform(n):
+    vertices, faces = joined(cuboid((3, 2.5, 2.2)), globe(0.9, 5))
+    vertices = Rotation.from_rotvec((0.3, 0.5, 0.7)).apply(vertices)
+    solid = ots.Target.solid(vertices, faces)
+    result = ots.sample(n, solid, rng=0)
+    np.testing.assert_allclose(volumes(result.mesh), result.masses * solid.area, rtol=1e-9)
+    assert unmatched_area(result.mesh) == pytest.approx(face_areas(vertices, faces).sum())

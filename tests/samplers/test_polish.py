@@ -4,6 +4,7 @@ import operator
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 import otsampling as ots
 from benchmarks.blue_noise import SEEDS, TORUS, lowest_frequency, targets, traces
@@ -11,13 +12,12 @@ from benchmarks.blue_noise import SEEDS, TORUS, lowest_frequency, targets, trace
 
 def band_power(points, size):
     """The mean of |F|² / n up to half the points' own frequency, by direct sums."""
-    limit = np.sqrt(len(points) / np.prod(size)) / 2
-    across, up = (np.arange(-int(limit * side), int(limit * side) + 1) / side for side in size)
-    by_x, by_y = (
-        np.exp(-2j * np.pi * np.outer(*pair)) for pair in zip((across, up), points.T, strict=True)
-    )
-    radius = np.hypot(across[:, None], up)
-    return np.mean(np.abs(by_x @ by_y.T)[(radius > 0) & (radius <= limit)] ** 2) / len(points)
+    limit = (len(points) / np.prod(size)) ** (1 / len(size)) / 2 * (1 + 1e-12)
+    axes = [np.arange(-int(limit * side), int(limit * side) + 1) / side for side in size]
+    waves = [np.exp(-2j * np.pi * np.outer(*pair)) for pair in zip(axes, points.T, strict=True)]
+    sums = np.einsum(",".join(f"{axis}n" for axis in "ijk"[: len(size)]), *waves)
+    radius = np.linalg.norm(np.meshgrid(*axes, indexing="ij"), axis=0)
+    return np.mean(np.abs(sums)[(radius > 0) & (radius <= limit)] ** 2) / len(points)
 
 
 @pytest.mark.parametrize("n", [1024, 4096])
@@ -31,6 +31,14 @@ def test_torus_meets_the_blue_noise_targets(kind, n):
         del limits["slowdown"]  # a wall time, which only the benchmark can measure
     for name, (sign, limit) in limits.items():
         assert {"≥": operator.ge, "≤": operator.le}[sign](figures[name], limit), name
+
+
+@pytest.mark.parametrize(("n", "size"), [(4096, (1, 1, 1)), (700, (3, 1, 0.5))])
+def test_a_periodic_box_in_space_is_polished_by_default(n, size):
+    points = ots.sample(n, ots.Target.box((0, 0, 0), size, periodic=True), rng=0).points
+    least = KDTree(points, boxsize=size).query(points, [2])[0].min()
+    assert least >= 0.85 * (np.prod(size) / n) ** (1 / 3)
+    assert band_power(points, size) <= 1e-12
 
 
 def test_the_start_leaves_no_axis_or_grid():

@@ -8,7 +8,7 @@ are the vertices at which no face then turns.
 import numpy as np
 
 from otsampling._types import Floats, Indices, Mask
-from otsampling.geometry.ragged import next_corners
+from otsampling.geometry.ragged import Polygons, next_corners
 from otsampling.power.mesh import CellMesh
 from otsampling.power.volume.pieces import Faces
 from otsampling.targets.parts import connected
@@ -20,9 +20,17 @@ _PARALLEL = 1e-9  # the sine of the angle between two parts of one plane
 
 def as_mesh(faces: Faces, *, split: bool) -> CellMesh:
     """In the working frame. With ``split``, a face may have come in parts."""
-    mesh = CellMesh.welded(faces.corners, np.diff(faces.starts), np.arange(len(faces.cell)), WELD)
+    mesh = welded(Polygons(faces.corners, faces.starts, np.arange(len(faces.cell))))
     beyond, mesh = faces.beyond[mesh.cell], mesh._replace(cell=faces.cell[mesh.cell])
-    return _whole_faces(mesh, beyond) if split else mesh
+    return _whole_faces(mesh, beyond) if split else mesh.compact()
+
+
+def welded(polygons: Polygons) -> CellMesh:
+    """With each polygon's source as its cell, and without those that are no wider than a line."""
+    mesh = CellMesh.welded(polygons.corners, polygons.sizes, polygons.source, WELD)
+    sides = mesh.vertices[mesh.corners[next_corners(mesh.offsets)]] - mesh.vertices[mesh.corners]
+    longest = np.maximum.reduceat(np.linalg.norm(sides, axis=1), mesh.offsets[:-1])
+    return mesh.take(np.flatnonzero(np.linalg.norm(area_vectors(mesh), axis=1) > WELD * longest))
 
 
 def opposite_sides(mesh: CellMesh) -> Indices:

@@ -18,7 +18,7 @@ from otsampling.geometry.partition import (
     next_piece,
 )
 from otsampling.geometry.polyhedron import corner, list_corners, turned
-from otsampling.geometry.ragged import Polygons, fan, next_corners, split
+from otsampling.geometry.ragged import Polygons, fan, heights, next_corners, split
 from otsampling.geometry.space import dot, store, vector
 from otsampling.power.tessellation import Fragments
 from otsampling.power.volume.integrals import FIRST_ROOM, Neighbors
@@ -26,7 +26,7 @@ from otsampling.power.volume.search import cut_out
 from otsampling.power.volume.site_tree import SITE_BITS, SiteTree
 
 _BATCH = 1 << 18  # corners, unless one cell has more
-_NUDGE = 1e-12  # in the working frame: how far beyond a face the domain is looked for
+_IN_PLANE = 1e-12  # in the working frame: a corner this near to a plane is in it
 _CORNER = np.dtype([("point", "f8", (3,)), ("density", "f8")])
 _POLYGON = np.dtype([(name, "i8") for name in ("stop", "cell", "label", "apex")])
 """Its corners end at ``stop``, and ``apex`` is the first corner of its piece."""
@@ -106,8 +106,11 @@ def _facing_outside(polygons: Polygons, domain: Partition) -> Iterator[Polygons]
     node = np.full(len(normal), domain.root)
     while len(node):
         planes = domain.planes[node]
-        planes[:, 3] -= _NUDGE * np.einsum("fd,fd->f", planes[:, :3], normal)
-        polygons, row, side = split(polygons, planes, 0.0)
+        # Only a plane that holds the polygon is moved, so that the others cut at true corners.
+        height = np.abs(heights(polygons, planes, _IN_PLANE))
+        holds = np.maximum.reduceat(height, polygons.starts[:-1]) == 0
+        planes[holds, 3] -= np.copysign(1, np.einsum("fd,fd->f", planes[holds, :3], normal[holds]))
+        polygons, row, side = split(polygons, planes, _IN_PLANE)
         node = domain.children[node[row], side]
         yield polygons.take(np.flatnonzero(node == OUTSIDE))
         going = np.flatnonzero(node >= 0)

@@ -1,8 +1,12 @@
-"""VTU files, as meshio reads them."""
+"""VTU files."""
+
+import base64
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 import shapely
+from scipy.spatial import ConvexHull
 
 import otsampling as ots
 
@@ -29,6 +33,27 @@ def test_planar_cells_carry_their_masses_and_weights(saved):
     np.testing.assert_allclose([shapely.Polygon(each).area for each in elements], data["mass"])
     np.testing.assert_array_equal(data["power_weight"], result.power_weights[data["cell"]])
     np.testing.assert_array_equal(np.c_[data["x"], data["y"]], result.points[data["cell"]])
+
+
+def test_grains_in_a_periodic_cube_are_polyhedra_of_their_prescribed_volumes(tmp_path):
+    rng, cube = np.random.default_rng(0), ots.Target.box((0, 0, 0), (1, 1, 1), periodic=True)
+    masses = rng.lognormal(0, 1, 100)
+    ots.save(ots.transport(rng.random((100, 3)), cube, masses=masses), tmp_path / "a.vtu")
+    arrays = {
+        each.get("Name"): np.frombuffer(base64.b64decode(each.text)[8:], each.get("type").lower())
+        for each in ElementTree.parse(tmp_path / "a.vtu").iter("DataArray")
+    }
+    points = arrays["Points"].reshape(-1, 3)
+    streams = np.split(arrays["faces"], arrays["faceoffsets"])[:-1]
+    vertices = np.split(arrays["connectivity"], arrays["offsets"])[:-1]
+    assert arrays["types"].tolist() == [42] * 100
+    for stream, own, mass in zip(streams, vertices, masses / masses.sum(), strict=True):
+        volume, place = 0, 1
+        for _ in range(stream[0]):
+            ring = points[stream[place + 1 : (place := place + 1 + stream[place])]]
+            volume += ring[0] @ np.cross(ring, np.roll(ring, -1, axis=0)).sum(axis=0) / 6
+        assert place == len(stream)
+        assert (volume, ConvexHull(points[own]).volume) == pytest.approx((mass, mass), rel=1e-6)
 
 
 def test_the_cell_of_coincident_points_holds_all_their_mass(saved):
