@@ -30,13 +30,14 @@ class Window(NamedTuple):
 class Raster:
     """Windows on one grid over the bounding box, with margins at least ``reach`` wide.
 
-    A margin wraps round a periodic axis, and stops at the box on any other.
+    A margin wraps round a periodic axis, and stops at the box on any other. The number of pixels
+    along each axis is a multiple of ``folds``, which `transform` needs.
     """
 
-    def __init__(self, survey: "Survey", reach: float) -> None:
-        self._survey, side = survey, survey.pixel
+    def __init__(self, survey: "Survey", reach: float, folds: Indices | int = 1) -> None:
+        self._survey, self._folds, side = survey, folds, survey.pixel
         while True:
-            self.shape = survey.folds * np.ceil(survey.size / survey.folds / side).astype(np.int64)
+            self.shape = folds * np.ceil(survey.size / folds / side).astype(np.int64)
             self.pixel = survey.size / self.shape
             self._margin = np.ceil(reach / self.pixel).astype(np.int64) + 2 * (reach > 0)
             blocks = self._cover()
@@ -113,8 +114,8 @@ class Raster:
         return values
 
     def transform(self, masses: Sequence[Floats], harmonics: Sequence[Indices]) -> Complex:
-        """Σ m exp(−2πi k·x) for masses in the windows' own pixels, at a survey's harmonics."""
-        folded = np.zeros(self.shape // self._survey.folds)
+        """Σ m exp(−2πi k·x) for masses in the windows' own pixels, at the folded harmonics."""
+        folded = np.zeros(self.shape // self._folds)
         for (start, _, own), mass in zip(self.windows, masses, strict=True):
             pixels = np.ix_(*(at + np.r_[part] for at, part in zip(start, own, strict=True)))
             places = np.ravel_multi_index(pixels, folded.shape, mode="wrap")

@@ -32,7 +32,7 @@ class Taper:
         self._fade = min(self._fade, _depth_bound(survey, 2 * self._fade) / 2)
         if not self._fade:
             return
-        self._raster = Raster(survey, self._fade * (1 + _TRUNCATE / _SIGMAS))
+        self._raster = Raster(survey, self._fade * (1 + _TRUNCATE / _SIGMAS), survey.folds)
         depths = [_depth(window.density, self._raster.pixel) for window in self._raster.windows]
         deepest = max(depth.max() for depth in depths)
         if deepest >= _SHALLOWEST * self._raster.pixel.max():
@@ -65,7 +65,7 @@ class Taper:
         if survey.flat:
             return 0.0, 1.0
         if survey.periodic.all():
-            raster = Raster(survey, 0)
+            raster = Raster(survey, 0, survey.folds)
             return raster.transform(list(raster.masses()), harmonics), 1.0
         if not self._depths:  # pixels would miss so thin a support, and even draws do not
             draws = survey.draw(max(_DRAWS[0], int(_DRAWS[1] * survey.count)))
