@@ -10,12 +10,13 @@ from otsampling._types import Floats, Indices
 from otsampling.analysis.raster import Raster
 from otsampling.analysis.survey import DENSEST, Periodic, PointSets, Survey, checked_limit
 from otsampling.targets.base import TargetLike
+from otsampling.targets.draw import uniform_pairs
 
 MAX_DISTANCE, BINS = 4.0, 80
 """By default, four shells of neighbours, with several bins across each peak."""
 MAX_BINS = 10_000
 _ANGLES = 64  # at which a circle is sampled, over half a turn
-_HEIGHTS = 8  # of the circles at which a hemisphere is sampled
+_DIRECTIONS = 2048  # at which a hemisphere is sampled: enough to see a thin slab
 _CHUNK = 8192  # points whose pairs are counted in one call, which takes about 0.1 s
 
 
@@ -66,8 +67,10 @@ def correlate(survey: Survey, limit: float, bins: int, workers: Workers) -> Pair
     centres = (edges[:-1] + edges[1:]) / 2
     found = sum(_count_pairs(survey, points, edges[1:], workers) for points in survey.sets)
     pairs = sum(len(points) * (len(points) - 1) for points in survey.sets)
-    balls = np.pi * edges**2 if survey.dimension == 2 else 4 / 3 * np.pi * edges**3
-    expected = pairs * np.diff(balls) * _overlap(survey, centres)
+    d = survey.dimension
+    shells = np.diff(edges**d) * (np.pi if d == 2 else 4 / 3 * np.pi)
+    mean_radii = d / (d + 1) * np.diff(edges ** (d + 1)) / np.diff(edges**d)
+    expected = pairs * shells * _overlap(survey, mean_radii)
     correlation = np.divide(found, expected, out=np.full(bins, np.nan), where=expected > 0)
     return PairCorrelation(centres / unit, correlation)
 
@@ -89,15 +92,17 @@ def _overlap(survey: Survey, radii: Floats) -> Floats:
     """∫ ρ(x) ρ(x + v) dx, the density of a random pair's offset, averaged over |v| = r."""
     if survey.flat:
         return np.full(len(radii), 1 / survey.volume)
-    offsets = radii[:, None, None] * _directions(survey.dimension)
-    return Raster(survey, radii.max()).autocorrelation(offsets).mean(axis=1)
+    raster = Raster(survey, radii.max())
+    if raster.pixel.max() > survey.pixel and not survey.taper.depth(survey.sets[0]).any():
+        return np.zeros(len(radii))  # no raster that fits in memory resolves so thin a support
+    return raster.autocorrelation(radii[:, None, None] * _directions(survey.dimension)).mean(axis=1)
 
 
 def _directions(dimension: int) -> Floats:
     """Unit vectors that, with their opposites, sample all directions evenly."""
-    angles = np.pi * (np.arange(_ANGLES) + 0.5) / _ANGLES
     if dimension == 2:
+        angles = np.pi * (np.arange(_ANGLES) + 0.5) / _ANGLES
         return np.column_stack([np.cos(angles), np.sin(angles)])
-    z = ((np.arange(_HEIGHTS) + 0.5) / _HEIGHTS)[:, None]  # equal heights hold equal areas
-    across = np.sqrt(1 - z**2) * np.exp(2j * angles)
-    return np.column_stack([across.real.ravel(), across.imag.ravel(), z.repeat(_ANGLES)])
+    z, turns = uniform_pairs(_DIRECTIONS, np.random.default_rng(0), even=True)
+    across = np.sqrt(1 - z**2) * np.exp(2j * np.pi * turns)  # equal heights hold equal areas
+    return np.column_stack([across.real, across.imag, z])

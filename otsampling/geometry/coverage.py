@@ -21,8 +21,8 @@ def first_within(points: Floats, gap: float) -> Indices:
         least = np.minimum.reduceat(order, starts).repeat(np.diff(starts, append=len(order)))
         first[order] = least
         # Points that are close only along the line are grouped again.
-        apart = np.abs(points.take(order, axis=0) - points.take(least, axis=0))
-        order = order[reduce(np.maximum, apart.T) > 2 * gap]
+        apart = (np.abs(column[order] - column[least]) > 2 * gap for column in points.T)
+        order = order[reduce(np.logical_or, apart)]
     return first
 
 

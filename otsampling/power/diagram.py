@@ -56,8 +56,9 @@ class PowerDiagram:
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         for value in state.values():
-            if isinstance(value, np.ndarray):
-                frozen(value)
+            for array in value if isinstance(value, CellMesh) else [value]:
+                if isinstance(array, np.ndarray):
+                    frozen(array)
 
     @property
     def site_of(self) -> Indices:

@@ -39,7 +39,7 @@ class CellMesh(NamedTuple):
         left = np.bincount(polygon[distinct], minlength=len(sizes))
         kept = left >= np.minimum(sizes, 3)
         corners = mesh.corners[distinct & kept[polygon]]
-        return cls(places, corners, np.r_[0, np.cumsum(left[kept])], cell[kept]).compact()
+        return cls(places, corners, np.r_[0, np.cumsum(left[kept])], cell[kept])._compact()
 
     @property
     def polygon_of(self) -> Indices:
@@ -53,7 +53,7 @@ class CellMesh(NamedTuple):
         places = np.arange(offsets[-1]) + (self.offsets[polygons] - offsets[:-1]).repeat(sizes)
         return type(self)(self.vertices, self.corners[places], offsets, self.cell[polygons])
 
-    def compact(self) -> Self:
+    def _compact(self) -> Self:
         """Without the vertices that no polygon uses."""
         used = np.bincount(self.corners, minlength=len(self.vertices)) > 0
         return self._replace(

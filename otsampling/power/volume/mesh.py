@@ -20,9 +20,10 @@ _PARALLEL = 1e-9  # the sine of the angle between two parts of one plane
 
 def as_mesh(faces: Faces, *, split: bool) -> CellMesh:
     """In the working frame. With ``split``, a face may have come in parts."""
+    if not split:
+        return CellMesh.welded(faces.corners, np.diff(faces.starts), faces.cell, WELD)
     mesh = welded(Polygons(faces.corners, faces.starts, np.arange(len(faces.cell))))
-    beyond, mesh = faces.beyond[mesh.cell], mesh._replace(cell=faces.cell[mesh.cell])
-    return _whole_faces(mesh, beyond) if split else mesh.compact()
+    return _whole_faces(mesh._replace(cell=faces.cell[mesh.cell]), faces.beyond[mesh.cell])
 
 
 def welded(polygons: Polygons) -> CellMesh:
