@@ -67,10 +67,10 @@ def correlate(survey: Survey, limit: float, bins: int, workers: Workers) -> Pair
     centres = (edges[:-1] + edges[1:]) / 2
     found = sum(_count_pairs(survey, points, edges[1:], workers) for points in survey.sets)
     pairs = sum(len(points) * (len(points) - 1) for points in survey.sets)
-    d = survey.dimension
-    shells = np.diff(edges**d) * (np.pi if d == 2 else 4 / 3 * np.pi)
-    mean_radii = d / (d + 1) * np.diff(edges ** (d + 1)) / np.diff(edges**d)
-    expected = pairs * shells * _overlap(survey, mean_radii)
+    steps = np.linspace(0, edges[-1], bins * max(BINS // bins, 1) + 1)  # wide bins, in parts
+    balls = np.pi * steps**2 if survey.dimension == 2 else 4 / 3 * np.pi * steps**3
+    shares = np.diff(balls) * _overlap(survey, (steps[:-1] + steps[1:]) / 2)
+    expected = pairs * shares.reshape(bins, -1).sum(axis=1)
     correlation = np.divide(found, expected, out=np.full(bins, np.nan), where=expected > 0)
     return PairCorrelation(centres / unit, correlation)
 

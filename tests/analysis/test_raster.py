@@ -37,7 +37,7 @@ def test_independent_points_are_white_and_uncorrelated_in_little_memory(domain):
     tracemalloc.stop()
     assert spectrum.band(0, 0.25) == pytest.approx(1, abs=0.1)
     assert spectrum.band(0.25, 1) == pytest.approx(1, abs=0.03)
-    np.testing.assert_allclose(pairs.correlation[1:], 1, atol=0.03)
+    np.testing.assert_allclose(pairs.correlation, 1, atol=0.03)
     assert peak < 60e6
 
 
