@@ -64,7 +64,7 @@ def split(polygons: Polygons, planes: Floats, margin: float) -> tuple[Polygons, 
 
 
 def heights(polygons: Polygons, planes: Floats, margin: float) -> Floats:
-    """Of each corner above its polygon's plane, or 0 within the margin."""
+    """Of each corner above its polygon's plane; 0 within the margin."""
     planes = planes.repeat(polygons.sizes, axis=0)
     height = np.einsum("cd,cd->c", polygons.corners, planes[:, :3]) - planes[:, 3]
     height[np.abs(height) <= margin] = 0
