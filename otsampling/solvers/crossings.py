@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from otsampling._jit import inline, kernel
-from otsampling._types import Floats, Indices, Mask, Records
+from otsampling._types import Floats, Mask, Records
 from otsampling.geometry.polygon import larger, smaller
 from otsampling.power.tessellation import Cells, Edges
 from otsampling.solvers.draws import Draws, Members, density_at

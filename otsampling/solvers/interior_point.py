@@ -56,7 +56,7 @@ def maximize(dual: Dual, crossings: Crossings, load: Floats, tolerance: float) -
         step = laplacian.solve(residual, max(tolerance, _CENTRING * level * min(product, 1)))
         product, worst, mismatch, spent = _advance(records, state, wanted, step, change)
         gain = -np.inf
-        if worst < _WORST * level and mismatch < _TOTAL * total or iteration == _MOST_ITERATIONS:
+        if (worst < _WORST * level and mismatch < _TOTAL * total) or iteration == _MOST_ITERATIONS:
             drop = change.take(edges.first) - change.take(edges.second)
             gain = dot(load, change) - dot(edges.conductance * drop, drop) / 2 - spent
         if gain > 0:

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 import shapely
+from otsampling.power.interval.projection import IntervalProjection
 
 import otsampling as ots
 from otsampling._threads import Workers
 from otsampling.power.interval.initialization import IntervalInitialization
-from otsampling.power.interval.projection import IntervalProjection
 from otsampling.power.interval.tessellation import IntervalTessellation
 from otsampling.targets.interval import Interval
 
