@@ -24,11 +24,11 @@ _INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 _config: Any = numba.config  # its settings are made at run time
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, **options: Any) -> F:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     if _config.DISABLE_JIT:
         return _interpreted(function)
-    compiled: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled: Any = numba.njit(nogil=True, **_OPTIONS, **options)(function)
     if folder := _cache_folder():
         # Numba reads the folder when it makes a cache; other users of Numba keep theirs.
         previous, _config.CACHE_DIR = _config.CACHE_DIR, folder
@@ -37,6 +37,11 @@ def kernel(function: F) -> F:
         finally:
             _config.CACHE_DIR = previous
     return cast(F, compiled)
+
+
+def summing_kernel(function: F) -> F:
+    """A `kernel` whose sums may be reordered when it is compiled, so that they are vectorised."""
+    return kernel(function, fastmath={"reassoc", "contract"})
 
 
 def inline(function: F) -> F:

@@ -42,7 +42,7 @@ class Relax(Solve):
     iterations
         Make exactly this many moves. By default the sampler stops by itself.
     polish
-        Quieten the low frequencies; the default on a uniform torus.
+        Make the plain mean exact for polynomials, and quieten a torus. It is the default.
     init
         Start from "random" points of the domain or of its bounding "box", or from a table.
     """

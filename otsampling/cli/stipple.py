@@ -77,7 +77,8 @@ def stipple(
         note += "; a plotter needs --marks strokes to keep dots this small" * (not paper.marks)
 
     seed = chosen_seed(seed)
-    work = partial(ots.sample, n, target, rng=seed, **given(iterations=iterations, workers=workers))
+    options = given(iterations=iterations, workers=workers)
+    work = partial(ots.sample, n, target, rng=seed, polish=False, **options)
     result = reporter.iterate("Stippling", work, target, by_moves(iterations))
     reporter.write(result, note, f"seed {seed}")
 

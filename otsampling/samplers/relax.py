@@ -9,6 +9,7 @@ import numpy as np
 from otsampling._types import Floats, Mask
 from otsampling.power.kinds import Projection, implementation
 from otsampling.power.sites import Sites, crowded
+from otsampling.samplers.last_move import polished
 from otsampling.samplers.moves import Lloyd
 from otsampling.solvers.dual import Dual, dot
 from otsampling.solvers.result import Recorder
@@ -28,6 +29,8 @@ class Relaxation:
     sites: Sites
     method: Lloyd
     recorder: Recorder
+    degree: int = 0
+    """Of the polynomials that the polish made the points integrate exactly."""
 
     def run(self, moves: int | None, polish: bool) -> Floats:
         """Make the moves and the last solve. Return the points, in the user's coordinates."""
@@ -73,11 +76,9 @@ class Relaxation:
     def _last_move(self, goals: Floats, free: Mask, polish: bool) -> Floats:
         """Move to exactly the points that the user will get, as rounded in their coordinates."""
         period = self.target.period
-        if polish and period is not None:
-            from otsampling.samplers.polish import polish as polished
-
-            goals = polished(goals, period, self._dual.edges, self._dual.tessellation.workers)
         goals = _allowed(self._projection, goals, free)
+        if polish:
+            goals, self.degree = polished(goals, self._dual)
         points = self._points(goals)
         exact = self.target.frame.inward(points.take(self.sites.row, axis=0))
         if period is not None:

@@ -61,8 +61,9 @@ def sample(
     tol : float
         The largest error of a returned cell's mass, relative to its own share.
     polish : bool, optional
-        Whether to silence the low frequencies, on a uniform torus with free, equal points. There
-        it is the default, unless the method is "lloyd" or `iterations` is given.
+        Whether the last move makes the plain mean over the points exact for polynomials, up to the
+        result's ``degree``, and on a uniform torus silences the low frequencies. For free, equal
+        points it is the default, unless the method is "lloyd" or `iterations` is given.
     callback : callable, optional
         Called with an `Iteration` at the start and after each move.
     workers : int, optional
@@ -88,7 +89,7 @@ def sample(
         iterations = _checks.integer("iterations", iterations, 0)
     pinned = _check_fixed(fixed, init, n)
     free_and_equal = not pinned.any() and masses.min() == masses.max()
-    polish = _check_polish(polish, target, free_and_equal, method, iterations)
+    polish = _check_polish(polish, free_and_equal, method, iterations)
     generator = _checks.generator(rng)
 
     with Workers(workers) as pool:
@@ -100,8 +101,9 @@ def sample(
         run = Solver(first_dual(target, sites, masses, np.zeros(n), pool), solver, tol)
         moves = METHODS[method](run, init is None)
         sites = sites._replace(positions=np.empty(0))  # they are about to move
-        points = Relaxation(target, points, pinned, sites, moves, recorder).run(iterations, polish)
-    return recorder.result(run, sites, points, masses)
+        relaxation = Relaxation(target, points, pinned, sites, moves, recorder)
+        points = relaxation.run(iterations, polish)
+    return recorder.result(run, sites, points, masses, relaxation.degree)
 
 
 def _start(
@@ -141,15 +143,13 @@ def _check_fixed(fixed: ArrayLike | None, init: ArrayLike | str | None, count: i
 
 
 def _check_polish(
-    polish: bool | None, target: Target, free_and_equal: bool, method: str, iterations: int | None
+    polish: bool | None, free_and_equal: bool, method: str, iterations: int | None
 ) -> bool:
     _checks.choice("polish", polish, (None, False, True))
-    torus = target.periodic and target.uniform and target.dimension == 2
-    possible = torus and free_and_equal and iterations != 0
+    possible = free_and_equal and iterations != 0
     if polish and not possible:
         raise ValueError(
-            "polish needs a uniform periodic box in the plane, equal masses, no fixed points and "
-            "at least one move; leave polish out"
+            "polish needs equal masses, no fixed points and at least one move; leave polish out"
         )
     default = possible and method != "lloyd" and iterations is None
     return bool(default if polish is None else polish)

@@ -67,10 +67,15 @@ class Transport(PowerDiagram):
     wasserstein : float
         W₂ between the target and the points, in the target's units.
     history : History
+    degree : int
+        The plain mean over the points is exact, to round-off, for polynomials up to this total
+        degree; along a periodic axis, for trigonometric ones. It is 0 without a polish, and on a
+        map in degrees.
     """
 
     wasserstein: float
     history: History
+    degree: int = 0
 
 
 class ConvergenceError(RuntimeError):
@@ -105,13 +110,15 @@ class Recorder:
             weights = frozen(_user_weights(dual, sites))
             self._callback(Iteration(number, frozen(points()), weights, distance, dual.error))
 
-    def result(self, run: Solver, sites: Sites, points: Floats, masses: Floats) -> Transport:
+    def result(
+        self, run: Solver, sites: Sites, points: Floats, masses: Floats, degree: int = 0
+    ) -> Transport:
         """The transport that a solve ended at. One that fell short is raised, not returned."""
         dual, failure, tol, diagram = run.dual, run.failure, run.tol, run.dual.tessellation
         share = masses / dual.wanted[sites.site_of] if len(sites.row) < len(points) else None
         history = History(*(frozen(np.array(column)) for column in zip(*self._rows, strict=True)))
         fields = diagram.target, points, diagram, sites, _user_weights(dual, sites), share
-        result = Transport(*fields, dual.cells, _wasserstein(dual), history)
+        result = Transport(*fields, dual.cells, _wasserstein(dual), history, degree)
         if failure:
             remedy = "raise tol" if dual.error < _LARGE_ERROR else "bring far points nearer"
             if failure != ROUND_OFF:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from otsampling import _checks
 from otsampling._types import Density, Floats, Function, Indices, Mask
+from otsampling.geometry.polynomials import Basis
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import evaluate
 from otsampling.targets.warp import CubeMap
@@ -178,6 +179,23 @@ class Target(ABC):
 
         With ``everywhere``, the support of a density function becomes the whole domain.
         """
+
+    def polynomials(self, degree: int) -> Basis:
+        """A basis of the polynomials on the bounding box, in the working frame."""
+        corners = self.frame.inward(np.reshape(self.bounds, (2, -1)))
+        return Basis(corners, degree, np.array(self.periodic_axes))
+
+    def moments(self, basis: Basis, work: float) -> Floats:
+        """The basis's means under the density as given, to round-off.
+
+        They stop at a lower degree where more would take over ``work`` multiplications, and at
+        degree 0 under a density function that is not smooth.
+        """
+        return np.ones(1)
+
+    def retract(self, points: Floats) -> tuple[Floats, Floats | None]:
+        """The nearest points of a curved domain, and its unit normals, in the working frame."""
+        return points, None
 
     def cube_map(self) -> CubeMap:
         """A map of the unit cube over the support, which follows the density's marginals."""

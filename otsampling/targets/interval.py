@@ -7,9 +7,11 @@ from numpy.typing import ArrayLike
 
 from otsampling import _checks
 from otsampling._types import Density, Floats, Indices, Mask
+from otsampling.geometry.polynomials import Basis
 from otsampling.targets.base import Target
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import approximate, evaluate
+from otsampling.targets.moments import function_moments, linear_moments, simplex_rule
 from otsampling.targets.simplices import flatten
 from otsampling.targets.warp import CubeMap
 
@@ -99,6 +101,13 @@ class Interval(Target):
     def draw_by_area(self, count: int, rng: np.random.Generator) -> Floats:
         shares = (np.arange(count)[:, None] + rng.random((count, 1))) / count
         return self.knots[0] + shares * (self.knots[-1] - self.knots[0])
+
+    def moments(self, basis: Basis, work: float) -> Floats:
+        pieces = np.column_stack([self.knots[:-1], self.knots[1:]])[..., None], self.values
+        if not self.function:
+            return linear_moments(basis, *pieces, work)
+        rule = simplex_rule(basis, self.knots[[0, -1]].reshape(1, 2, 1))
+        return function_moments(self, basis, rule, work, pieces)
 
     def cube_map(self) -> CubeMap:
         def by_quantiles(cube: Floats) -> tuple[Floats, Floats]:

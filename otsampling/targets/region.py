@@ -11,12 +11,15 @@ from otsampling import _checks
 from otsampling._types import Density, Floats, Indices, Mask
 from otsampling.geometry.coverage import prepared
 from otsampling.geometry.measure import Walls, raster_mass
+from otsampling.geometry.polynomials import Basis
 from otsampling.geometry.raster import Raster
 from otsampling.geometry.triangles import Triangles, signed_areas
 from otsampling.targets.base import Page, Target
 from otsampling.targets.draw import draw_from_raster, draw_from_triangles, uniform_pairs
 from otsampling.targets.frame import Frame, Projection
 from otsampling.targets.function import approximate, evaluate
+from otsampling.targets.moments import function_moments, linear_moments, simplex_rule
+from otsampling.targets.outline_moments import outline_moments
 from otsampling.targets.simplices import flatten, sizes
 from otsampling.targets.triangulate import support_triangles, triangulate
 from otsampling.targets.warp import MARGINAL_DRAWS, CubeMap, Warp
@@ -171,6 +174,22 @@ class Region(Target):
         corners, density, *_ = self._triangles
         u, v = uniform_pairs(count, rng, True)
         return draw_from_triangles(corners, density, signed_areas(corners), u, v)
+
+    def polynomials(self, degree: int) -> Basis:
+        return Basis(np.array([-self.size, self.size]) / 2, degree, np.array(self.periodic_axes))
+
+    def moments(self, basis: Basis, work: float) -> Floats:
+        triangles, raster, _ = self.measure
+        if raster or self.uniform:
+            center, scale = self.frame.center, self.frame.scale
+            outline = shapely.transform(self.plane, lambda xy: (xy - center) / scale)
+            return outline_moments(basis, outline, raster)
+        assert triangles
+        pieces = triangles.corners, triangles.density
+        if not self.function:
+            return linear_moments(basis, *pieces, work)
+        rule = simplex_rule(basis, self._triangles.corners)
+        return function_moments(self, basis, rule, work, pieces)
 
     def cube_map(self) -> CubeMap:
         warp = Warp.even(-self.size / 2, self.size / 2)

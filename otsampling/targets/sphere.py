@@ -4,13 +4,16 @@ Cells are cut on a fine inscribed mesh, each face of which has the mass of the s
 covers. Points are lifted from it along their radius.
 """
 
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
 
 from otsampling._types import Density, Floats, Indices
+from otsampling.geometry.polynomials import Basis
 from otsampling.targets.base import Chart
 from otsampling.targets.equal_area import direction, hemispheres
+from otsampling.targets.moments import Nodes, function_moments, gauss
 from otsampling.targets.parts import position_keys
 from otsampling.targets.patches import Patches, quartered
 from otsampling.targets.simplices import sizes
@@ -63,6 +66,28 @@ class Sphere(Surface):
 
     def normals(self, points: Floats, face: Indices) -> Floats:
         return self.frame.outward(self.lift(self.frame.inward(points)))
+
+    def polynomials(self, degree: int) -> Basis:
+        return Basis(super().polynomials(degree).corners, degree, quadric=True)
+
+    def moments(self, basis: Basis, work: float) -> Floats:
+        def rule(level: int) -> tuple[int, Iterator[Nodes]]:
+            """Gauss's rule in height, times the trapezoidal rule in longitude."""
+            count = basis.degree // 2 + 1 + 3 * (2**level - 1)
+            shares, weights = gauss(count)
+            z = self.bounds[2] + (1 - self.bounds[2]) * shares.repeat(2 * count)
+            rays = direction(np.tile(np.arange(2 * count) * np.pi / count, count), z)
+            return len(z), iter([(self.frame.inward(rays), weights.repeat(2 * count))])
+
+        if not self.function:
+            sums = basis.sums(*next(rule(0)[1]))
+            return sums / sums[0]
+        pieces = self.tree.patches.corners, self.tree.patches.density
+        return function_moments(self, basis, rule, work, pieces, self.lift)
+
+    def retract(self, points: Floats) -> tuple[Floats, Floats | None]:
+        points = self.lift(points)
+        return points, self.frame.outward(points)
 
     def cube_map(self) -> CubeMap:
         """Longitude and height are equal-area coordinates."""

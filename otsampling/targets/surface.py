@@ -10,11 +10,13 @@ from otsampling._types import Density, Floats, Indices, Mask
 from otsampling.geometry.facets import barycentric
 from otsampling.geometry.nearest import NOWHERE, nearest
 from otsampling.geometry.order import corners as box_corners
+from otsampling.geometry.polynomials import Basis
 from otsampling.targets import overlaps
 from otsampling.targets.base import Target
 from otsampling.targets.draw import draw_from_triangles, uniform_pairs
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import approximate, evaluate
+from otsampling.targets.moments import function_moments, linear_moments, simplex_rule
 from otsampling.targets.parts import distinct, position_keys, ribbons
 from otsampling.targets.patches import RIBBON, Patches, PatchTree, has_plane
 from otsampling.targets.simplices import flatten, sizes
@@ -66,6 +68,7 @@ class Surface(Target):
             density = pieces.of(values[triangles[face]])
         corners, face = pieces.of(corners), face[pieces.row]
         self.area = float(sizes(corners).sum()) * self.frame.scale**2
+        self._whole = corners if self.function else None  # before the approximation cuts them
         self.tree = PatchTree(self._weigh(corners, face, density).refined().plus(bridges))
 
     def _weigh(self, corners: Floats, face: Indices, density: Density) -> Patches:
@@ -133,6 +136,18 @@ class Surface(Target):
         corners, density = self.tree.facets.corners, self.tree.domain.density
         u, v = uniform_pairs(count, rng, True)
         return self.lift(draw_from_triangles(corners, density, self._areas, u, v))
+
+    def moments(self, basis: Basis, work: float) -> Floats:
+        pieces = self.tree.patches.corners, self.tree.patches.density
+        if self._whole is None:
+            return linear_moments(basis, *pieces, work)
+        return function_moments(self, basis, simplex_rule(basis, self._whole), work, pieces)
+
+    def retract(self, points: Floats) -> tuple[Floats, Floats | None]:
+        facet, feet = nearest(self.tree.measure, points, np.inf)
+        a, b, c = self.tree.facets.corners.take(facet, axis=0).transpose(1, 0, 2)
+        normals = np.cross(b - a, c - a)
+        return feet, normals / np.linalg.norm(normals, axis=1, keepdims=True)
 
     def flattened(self, share: float, *, everywhere: bool) -> Target:
         flat, patches = copy(self), self.tree.patches

@@ -1,0 +1,107 @@
+"""The polish of the relaxation's last move: spectral on a uniform torus, and by moments anywhere."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from otsampling._types import Floats, Mask
+from otsampling.geometry.polynomials import Basis, highest_degree
+from otsampling.geometry.torus import shortest
+from otsampling.samplers.moment_polish import State, match_moments
+from otsampling.solvers.dual import Dual
+from otsampling.targets.base import Target
+
+_FUNCTIONS = {1: 2.4, 2: 2.4, 3: 4.6}
+"""By dimension, the most equations over √n. G then costs a fixed share of the sampler's time."""
+_MOST_FUNCTIONS, _HIGHEST_DEGREE = 300, 20  # more would gain only digits that float64 lacks
+_WORK = 12_000  # multiplications a point that the target's moments may take
+_LEAST_WORK = 4e6  # about a millisecond
+_CLEARANCE = 0.78  # widths between neighbours: δ = 0.725
+_SHRINKAGE = 0.98  # of the gap of a pair that is nearer than that already
+_LONGEST_MOVE = 0.5  # widths: only neighbours can then come too near
+_NEGLIGIBLE = 1e-4  # widths: a move that cannot spoil the spacing
+_known: WeakKeyDictionary[Target, dict[int, Floats]] = WeakKeyDictionary()
+"""Each target's moments, for the last number of points."""
+
+
+def polished(goals: Floats, dual: Dual) -> tuple[Floats, int]:
+    """The polished goals of a diagram's sites, and the degree for which their mean is exact.
+
+    Goals are in the working frame and in the support, before and after.
+    """
+    target, count = dual.tessellation.target, len(goals)
+    if target.uniform and target.periodic_axes == (True, True):
+        from otsampling.samplers.polish import polish
+
+        assert target.period is not None
+        goals = polish(goals, target.period, dual.edges, dual.tessellation.workers)
+    basis = _basis(target, count)
+    if not basis.degree or not (dual.cells.mass > 0).all():
+        return goals, 0
+    moments = _known.get(target, {}).get(count)
+    if moments is None:
+        moments = target.moments(basis, max(_WORK * count, _LEAST_WORK))
+        _known[target] = {count: moments}
+    if len(moments) == 1:
+        return goals, 0
+    spacing = _Spacing(goals, dual)
+    points, degree = match_moments(spacing.start, basis, moments, spacing)
+    # A polynomial in a map's equal-area plane is none in longitude and latitude.
+    return points, 0 if target.frame.projection else degree
+
+
+def _basis(target: Target, count: int) -> Basis:
+    linear = target.polynomials(1)
+    size = min(_FUNCTIONS[target.dimension] * count**0.5, _MOST_FUNCTIONS, count + 2)
+    return linear.up_to(highest_degree(size, linear.periodic, _HIGHEST_DEGREE, linear.quadric))
+
+
+class _Spacing:
+    """Points stay in the support, near their start, and apart. One that would not is stopped."""
+
+    bearable = 0.06
+
+    def __init__(self, goals: Floats, dual: Dual) -> None:
+        self._target, (mass, moment, cost, edges) = dual.tessellation.target, dual.cells
+        variance = np.maximum(cost - np.einsum("nd,nd->n", moment, moment) / mass, 0) / mass
+        widths = np.sqrt(12 / self._target.intrinsic_dimension * variance)  # as of a cube
+        self._pairs = edges.first.astype(np.intp), edges.second.astype(np.intp)
+        gaps = np.sqrt(self._squared_gaps(goals))
+        self._widths = widths
+        clearance = _CLEARANCE / 2 * (widths.take(edges.first) + widths.take(edges.second))
+        self._least = np.minimum(clearance, _SHRINKAGE * gaps) ** 2
+        self.start = State(goals, widths, self._target.retract(goals)[1])
+
+    def moved(self, state: State, moves: Floats) -> State:
+        goals, lengths = state.points + moves, _squares(moves)
+        points, normals = self._target.retract(goals)
+        if (lengths <= (_NEGLIGIBLE * self._widths) ** 2).all():
+            return State(points, state.widths, normals)
+        stopped = _squares(points - self.start.points) > (_LONGEST_MOVE * self._widths) ** 2
+        stopped[~stopped] = ~self._inside(points[~stopped] if stopped.any() else points)
+        if normals is not None:  # at a rim or a sharp edge
+            stopped |= _squares(points - goals) > lengths / 4 + (_NEGLIGIBLE * self._widths) ** 2
+        while True:
+            points[stopped] = state.points[stopped]
+            close = np.flatnonzero(self._squared_gaps(points) < self._least)
+            crowded = np.concatenate([ends[close] for ends in self._pairs])
+            if stopped[crowded].all():
+                break
+            stopped[crowded] = True
+        if normals is not None and state.normals is not None:
+            normals[stopped] = state.normals[stopped]
+        return State(points, np.where(stopped, 0, state.widths), normals)
+
+    def accepts(self, points: Floats) -> bool:
+        return bool(self._inside(points).all())
+
+    def _inside(self, points: Floats) -> Mask:
+        return self._target.contains(self._target.frame.outward(points))
+
+    def _squared_gaps(self, points: Floats) -> Floats:
+        first, second = (points.take(ends, axis=0) for ends in self._pairs)
+        return _squares(shortest(second - first, self._target.period))
+
+
+def _squares(vectors: Floats) -> Floats:
+    return np.einsum("nd,nd->n", vectors, vectors)
