@@ -189,12 +189,13 @@ def _sliced(
     from otsampling.samplers.many import check_sets
 
     method = None if relax.method == "sliced" else relax.method
-    unused = asdict(relax) | {"method": method, "workers": None}
+    unused = asdict(relax) | {"method": method, "workers": None, "polish": None}
     refuse("cannot go with sliced sampling", **unused)
     reporter.expect(dimension, stacked=sets is not None)
     if sets is not None:
         check_sets(sets, n, dimension)
-    work = partial(ots.sample_sliced, n, dimension, shape=shape, workers=relax.workers)
+    options = given(polish=relax.polish, workers=relax.workers)
+    work = partial(ots.sample_sliced, n, dimension, shape=shape, **options)
     with progress("Sampling") as bar:
         if sets is None:
             return work(rng=seed)

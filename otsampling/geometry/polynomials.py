@@ -113,8 +113,18 @@ class Basis:
     def stiffness(self, points: Floats, scales: Floats, normals: Floats | None) -> Floats:
         """(m, m) Σᵢ sᵢ² ∇φ(xᵢ)·∇ψ(xᵢ), without the gradients' parts along any unit normals.
 
-        With the derivatives Dₐ and the matrix H of Σᵢ sᵢ² φψ, it is Σₐ Dₐ H Dₐᵀ.
+        With the derivatives Dₐ and the matrix H of Σᵢ sᵢ² φψ, it is Σₐ Dₐ H Dₐᵀ. The scales s are
+        (n, 1), or (n, d) to weigh each axis's part separately.
         """
+        axes = np.arange(points.shape[1]).reshape(scales.shape[1], -1)
+        total = np.zeros((len(self), len(self)))
+        for some, column in zip(axes, scales.T.copy(), strict=True):
+            self._add_stiffness(some, points, column, normals, total)
+        return total
+
+    def _add_stiffness(
+        self, axes: Indices, points: Floats, scales: Floats, normals: Floats | None, total: Floats
+    ) -> None:
         size = -(-len(self) // TILE) * TILE
         terms = len(self) if self.periodic.any() else int((self.degrees < self.degree).sum())
         terms = -(-terms // TILE) * TILE
@@ -132,12 +142,13 @@ class Basis:
                         derivative, values, normals[start:stop, axis] * self.scale[axis], slopes
                     )
                 add_products(slopes, across)
-        mass, total = symmetric(mass), -symmetric(across[: len(self), : len(self)])
-        for derivative, scale in zip(self._derivatives, self.scale, strict=True):
-            half = np.zeros((len(self), terms))
-            _derive(derivative, mass, np.full(terms, scale), half)
-            _derive(derivative, half.T.copy(), np.full(len(self), scale), total)
-        return total
+        if normals is not None:
+            total -= symmetric(across[: len(self), : len(self)])
+        mass = symmetric(mass)
+        for axis in axes:
+            derivative, half = self._derivatives[axis], np.zeros((len(self), terms))
+            _derive(derivative, mass, np.full(terms, self.scale[axis]), half)
+            _derive(derivative, half.T.copy(), np.full(len(self), self.scale[axis]), total)
 
     def _inputs(self, points: Floats) -> Floats:
         """Each axis's coordinate or cosine, and then the periodic axes' sines."""

@@ -74,7 +74,9 @@ class OTEngine(qmc.QMCEngine):
 
 def _cells(n: int) -> list[Strata]:
     """Equal cells of the centred unit square. The draws supply the randomness."""
-    return list(map(Strata.of, sample(n, rng=0, tol=_TOLERANCE).tessellation.fragments()))
+    return list(
+        map(Strata.of, sample(n, rng=0, tol=_TOLERANCE, polish=False).tessellation.fragments())
+    )
 
 
 _kept_cells = lru_cache(maxsize=2)(_cells)

@@ -17,9 +17,14 @@ _MOST_FUNCTIONS, _HIGHEST_DEGREE = 300, 20  # more would gain only digits that f
 _WORK = 12_000  # multiplications a point that the target's moments may take
 _LEAST_WORK = 4e6  # about a millisecond
 _CLEARANCE = 0.78  # widths between neighbours: δ = 0.725
-_SHRINKAGE = 0.98  # of the gap of a pair that is nearer than that already
+_SHRINKAGE = 0.99  # of the gap of a pair that is nearer than that already
 _LONGEST_MOVE = 0.5  # widths: only neighbours can then come too near
-_NEGLIGIBLE = 1e-4  # widths: a move that cannot spoil the spacing
+_DAMPING = 0.5  # of the width of a point whose move is refused, so that others take its share
+_NEGLIGIBLE = 3e-4  # widths: a move that cannot spoil the spacing
+_SHORT = (
+    0.02  # widths: on a surface, where it costs much, a shorter move is checked only at the end
+)
+_AFTER_SPECTRAL = 1 / 4  # of the equations: the low waves are nearly exact already
 _known: WeakKeyDictionary[Target, dict[int, Floats]] = WeakKeyDictionary()
 """Each target's moments, for the last number of points."""
 
@@ -30,12 +35,14 @@ def polished(goals: Floats, dual: Dual) -> tuple[Floats, int]:
     Goals are in the working frame and in the support, before and after.
     """
     target, count = dual.tessellation.target, len(goals)
+    share = 1.0
     if target.uniform and target.periodic_axes == (True, True):
         from otsampling.samplers.polish import polish
 
         assert target.period is not None
         goals = polish(goals, target.period, dual.edges, dual.tessellation.workers)
-    basis = _basis(target, count)
+        share = _AFTER_SPECTRAL
+    basis = _basis(target, count, share)
     if not basis.degree or not (dual.cells.mass > 0).all():
         return goals, 0
     moments = _known.get(target, {}).get(count)
@@ -50,16 +57,16 @@ def polished(goals: Floats, dual: Dual) -> tuple[Floats, int]:
     return points, 0 if target.frame.projection else degree
 
 
-def _basis(target: Target, count: int) -> Basis:
+def _basis(target: Target, count: int, share: float) -> Basis:
     linear = target.polynomials(1)
-    size = min(_FUNCTIONS[target.dimension] * count**0.5, _MOST_FUNCTIONS, count + 2)
+    size = share * min(_FUNCTIONS[target.dimension] * count**0.5, _MOST_FUNCTIONS, count + 2)
     return linear.up_to(highest_degree(size, linear.periodic, _HIGHEST_DEGREE, linear.quadric))
 
 
 class _Spacing:
-    """Points stay in the support, near their start, and apart. One that would not is stopped."""
+    """Points stay in the support, near their start, and apart. Other moves are refused."""
 
-    bearable = 0.06
+    bearable, patience = 0.06, 3
 
     def __init__(self, goals: Floats, dual: Dual) -> None:
         self._target, (mass, moment, cost, edges) = dual.tessellation.target, dual.cells
@@ -70,17 +77,23 @@ class _Spacing:
         self._widths = widths
         clearance = _CLEARANCE / 2 * (widths.take(edges.first) + widths.take(edges.second))
         self._least = np.minimum(clearance, _SHRINKAGE * gaps) ** 2
-        self.start = State(goals, widths, self._target.retract(goals)[1])
+        self._retract = self._target.retraction()
+        self.start = State(
+            goals, widths[:, None], self._retract(goals)[1] if self._retract else None
+        )
 
     def moved(self, state: State, moves: Floats) -> State:
-        goals, lengths = state.points + moves, _squares(moves)
-        points, normals = self._target.retract(goals)
-        if (lengths <= (_NEGLIGIBLE * self._widths) ** 2).all():
+        goals, lengths, squared_widths = state.points + moves, _squares(moves), self._widths**2
+        points, normals = self._retract(goals) if self._retract else (goals, None)
+        checked = lengths > _NEGLIGIBLE**2 * squared_widths
+        if not checked.any():
             return State(points, state.widths, normals)
-        stopped = _squares(points - self.start.points) > (_LONGEST_MOVE * self._widths) ** 2
-        stopped[~stopped] = ~self._inside(points[~stopped] if stopped.any() else points)
-        if normals is not None:  # at a rim or a sharp edge
-            stopped |= _squares(points - goals) > lengths / 4 + (_NEGLIGIBLE * self._widths) ** 2
+        stopped = _squares(points - self.start.points) > _LONGEST_MOVE**2 * squared_widths
+        if normals is not None:
+            stopped |= checked & (_squares(points - goals) > lengths / 4)  # at a rim or sharp edge
+            checked &= (lengths > _SHORT**2 * squared_widths) | (state.widths[:, 0] < self._widths)
+        rows = np.flatnonzero(checked & ~stopped)
+        stopped[rows] = ~self._inside(points.take(rows, axis=0))
         while True:
             points[stopped] = state.points[stopped]
             close = np.flatnonzero(self._squared_gaps(points) < self._least)
@@ -90,7 +103,7 @@ class _Spacing:
             stopped[crowded] = True
         if normals is not None and state.normals is not None:
             normals[stopped] = state.normals[stopped]
-        return State(points, np.where(stopped, 0, state.widths), normals)
+        return State(points, np.where(stopped, _DAMPING, 1)[:, None] * state.widths, normals)
 
     def accepts(self, points: Floats) -> bool:
         return bool(self._inside(points).all())

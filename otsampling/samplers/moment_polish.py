@@ -18,13 +18,14 @@ from otsampling._types import Floats, Indices, Mask
 from otsampling.geometry.dense import backward, cholesky, forward
 from otsampling.geometry.polynomials import Basis
 
-_EXACT = 2e-15  # the largest residual at which to stop; the basis lies within ±1
-_ROUND_OFF = 2e-13  # the largest that is accepted when steps gain no more
+_EXACT = 1e-14  # the largest residual at which to stop; the basis lies within ±1
+_ROUND_OFF = 1e-12  # the largest that is accepted when steps gain no more
 _SHIFT = 1e-15  # of G's diagonal: a polynomial that is this flat on the domain is round-off
 _STALE = 0.02  # widths that a point may move before its term of G is made again
 _SLOW = 0.05  # a step that leaves this share of the residual calls for a new G
-_MOST_STEPS, _MOST_STALLS = 20, 3
-_ATTEMPTS = 3
+_LARGEST_REMADE = 400  # equations: with more, factorising G again costs more steps than it saves
+_MOST_STEPS, _ATTEMPTS = 24, 4
+_WORTH_KEEPING = 3e-2  # a failure that left this share of the residual starts the next attempt
 _RETREAT = 0.75  # the next degree to try, over one that failed
 
 
@@ -33,9 +34,9 @@ class State(NamedTuple):
 
     points: Floats
     widths: Floats
-    """(n,) of the cells, and 0 for a point that may move no more."""
+    """(n, 1) of the cells, and less for a point that should move less; or (n, d), by axis."""
     normals: Floats | None = None
-    """(n, d) of a curved domain."""
+    """(n, d) of a curved domain. One shorter than 1 only hinders the move along it."""
 
     def take(self, rows: Indices | Mask) -> "State":
         """Some of the points."""
@@ -48,6 +49,8 @@ class Constraints(Protocol):
 
     bearable: float
     """The root mean square of the moves, in widths."""
+    patience: int
+    """How many steps may fail to halve the residual. One that nothing held back counts twice."""
 
     def moved(self, state: State, moves: Floats) -> State:
         """The state after as much of the moves as is allowed."""
@@ -72,38 +75,43 @@ def match_moments(
     forward(model.factor, lengths)
     too_far = ~(count * np.cumsum(lengths**2) <= constraints.bearable**2)
     degree = int(basis.degrees[1:][too_far].min(initial=degree + 1)) - 1
+    state = start
     for _ in range(_ATTEMPTS):
         if not degree:
             break
-        points = _solve(model.up_to(degree), residual, moments, constraints)
-        if points is not None and constraints.accepts(points):
-            return points, degree
+        lower = model.up_to(degree)
+        first = residual[: len(lower.basis)]
+        end, left = _solve(lower, state, first, moments, constraints)
+        error = np.abs(left).max()
+        if error <= _ROUND_OFF and constraints.accepts(end.points):
+            return end.points, degree
+        if _ROUND_OFF < error < _WORTH_KEEPING * np.abs(first).max():
+            model, state, residual = lower, end, left
         degree = int(_RETREAT * degree)
     return start.points, 0
 
 
 def _solve(
-    model: "_Model", residual: Floats, moments: Floats, constraints: Constraints
-) -> Floats | None:
+    model: "_Model", state: State, residual: Floats, moments: Floats, constraints: Constraints
+) -> tuple[State, Floats]:
     """Gauss-Newton steps, until the residual is round-off or stops falling."""
-    basis, state, stalls = model.basis, model.state, 0
-    residual = residual[: len(basis)]
-    error = np.abs(residual).max()
+    error, stalls = np.abs(residual).max(), 0
     for _ in range(_MOST_STEPS):
         if error <= _EXACT:
             break
-        moves = model.step(state, residual)
+        moves, widths, last = model.step(state, residual), state.widths, error
         if not np.isfinite(moves).all():
-            return None
-        state = constraints.moved(state, moves)
-        residual, last = _residual(basis, state.points, moments), error
-        error = np.abs(residual).max()
-        stalls += error > last / 2
-        if stalls > _MOST_STALLS or _SLOW * last < error <= _ROUND_OFF:
             break
-        if error > _SLOW * last:
+        state = constraints.moved(state, moves)
+        residual = _residual(model.basis, state.points, moments)
+        error = np.abs(residual).max()
+        if error > last / 2:  # a refused move is a reason that may pass
+            stalls += 1 if (state.widths != widths).any() else 2
+        if stalls > constraints.patience or _SLOW * last < error <= _ROUND_OFF / 5:
+            break
+        if error > _SLOW * last and len(residual) <= _LARGEST_REMADE:
             model.update(state)
-    return state.points if error <= _ROUND_OFF else None
+    return state, residual
 
 
 def _residual(basis: Basis, points: Floats, moments: Floats) -> Floats:
@@ -133,19 +141,18 @@ class _Model:
         coefficients = -len(state.points) * residual
         forward(self.factor, coefficients[1:])
         backward(self.factor, coefficients[1:])
-        moves = self.basis.gradient(coefficients, state.points) * state.widths[:, None] ** 2
+        moves = self.basis.gradient(coefficients, state.points) * state.widths**2
         if state.normals is not None:
             moves -= np.einsum("nd,nd->n", moves, state.normals)[:, None] * state.normals
         return moves
 
     def update(self, state: State) -> None:
-        """Replace the terms of the points that have moved far, turned or stopped."""
+        """Replace the terms of the points that have moved far, turned or been held back."""
         old = self.state
         moves = state.points - old.points
-        stale = np.einsum("nd,nd->n", moves, moves) > (_STALE * old.widths) ** 2
-        stale |= state.widths != old.widths
+        stale = ((np.abs(moves) > _STALE * old.widths) | (state.widths != old.widths)).any(axis=1)
         if state.normals is not None and old.normals is not None:
-            stale |= np.abs(np.einsum("nd,nd->n", state.normals, old.normals)) < 1 - _STALE
+            stale |= np.einsum("nd->n", (state.normals - old.normals) ** 2) > 2 * _STALE
         if stale.mean() > 1 / 2:
             self.state = state
             self._factorise(self.basis.stiffness(*state))

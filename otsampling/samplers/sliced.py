@@ -11,6 +11,7 @@ from otsampling._jit import inline, kernel
 from otsampling._threads import Workers, spans
 from otsampling._types import Floats, Indices, Seed
 from otsampling.samplers.quantiles import BATCH, Slices, make_slices
+from otsampling.samplers.sliced_polish import polished
 
 MAX_DIMENSION = 1024
 """Far past the dimensions where slices still improve on random points."""
@@ -27,7 +28,13 @@ _SHELL_MARGIN = 0.01  # of a shell's volume, so that rounding cannot take a poin
 
 
 def sample_sliced(
-    n: int, d: int, *, shape: str = "cube", rng: Seed = None, workers: int | None = None
+    n: int,
+    d: int,
+    *,
+    shape: str = "cube",
+    rng: Seed = None,
+    polish: bool = True,
+    workers: int | None = None,
 ) -> Floats:
     """Points whose projection on every direction is evenly spread, in any dimension.
 
@@ -37,10 +44,13 @@ def sample_sliced(
         The number of points, and of coordinates.
     shape : {"cube", "ball"}
         The cube (0, 1)ᵈ, or the ball of radius 1 around the origin. In the cube the points are
-        also a Latin hypercube: each coordinate takes each value (i + ½) / n once. In the
+        also a Latin hypercube: each of n equal slabs along an axis holds one point. In the
         ball, each of n shells of equal volume holds one point.
     rng : int or Generator, optional
         The seed.
+    polish : bool
+        Whether a last small move makes the plain mean over the points exact for polynomials.
+        Without it, points lie in the middle of the cube's slabs.
     workers : int, optional
         Threads; all available cores by default. They do not change the result.
 
@@ -62,14 +72,20 @@ def sample_sliced(
     d = _checks.integer("d", d, 1, MAX_DIMENSION)
     _checks.within_limit("n × d", n * d, MAX_COORDINATES)
     _checks.choice("shape", shape, ("cube", "ball"))
+    _checks.choice("polish", polish, (False, True))
     generator, pool = _checks.generator(rng), Workers(workers)
 
+    points = _even_points(n, d, shape, generator, pool)
+    return polished(points, shape) if polish else points
+
+
+def _even_points(n: int, d: int, shape: str, rng: np.random.Generator, pool: Workers) -> Floats:
     if n == 1 or d == 1:  # the midpoints of n equal intervals are the optimum
-        points = _latin(generator.random((d, n)))
+        points = _latin(rng.random((d, n)))
         return points if shape == "cube" else 2 * points - 1
-    columns = _random_columns(shape, n, d, generator)
+    columns = _random_columns(shape, n, d, rng)
     with pool:
-        _descend(columns, make_slices(shape, n, d, generator), shape, generator, pool)
+        _descend(columns, make_slices(shape, n, d, rng), shape, rng, pool)
     if shape == "cube":
         return _latin(columns)
     points = np.array(columns.T, np.float64, order="C")

@@ -69,4 +69,4 @@ def shifted_sliced(n: int, d: int, rng: np.random.Generator, workers: int | None
 @lru_cache(maxsize=4)
 def _sliced(n: int, d: int, workers: int | None) -> Floats:
     """The shift supplies the randomness, so one sample serves every call."""
-    return sample_sliced(n, d, rng=0, workers=workers)
+    return sample_sliced(n, d, rng=0, polish=False, workers=workers)

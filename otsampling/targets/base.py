@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from otsampling.targets.embedding import Embedding
 
 
+Retraction: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
+"""Gives the nearest points of the support and the unit normals there, in the working frame."""
+
+
 class Page(NamedTuple):
     """The canvas of the image or drawing that a target was read from, so that output overlays it.
 
@@ -193,9 +197,9 @@ class Target(ABC):
         """
         return np.ones(1)
 
-    def retract(self, points: Floats) -> tuple[Floats, Floats | None]:
-        """The nearest points of a curved domain, and its unit normals, in the working frame."""
-        return points, None
+    def retraction(self) -> Retraction | None:
+        """Of a curved domain. It may remember its last call, to be quick on the same points."""
+        return None
 
     def cube_map(self) -> CubeMap:
         """A map of the unit cube over the support, which follows the density's marginals."""

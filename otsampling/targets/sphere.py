@@ -11,7 +11,7 @@ import numpy as np
 
 from otsampling._types import Density, Floats, Indices
 from otsampling.geometry.polynomials import Basis
-from otsampling.targets.base import Chart
+from otsampling.targets.base import Chart, Retraction
 from otsampling.targets.equal_area import direction, hemispheres
 from otsampling.targets.moments import Nodes, function_moments, gauss
 from otsampling.targets.parts import position_keys
@@ -85,9 +85,8 @@ class Sphere(Surface):
         pieces = self.tree.patches.corners, self.tree.patches.density
         return function_moments(self, basis, rule, work, pieces, self.lift)
 
-    def retract(self, points: Floats) -> tuple[Floats, Floats | None]:
-        points = self.lift(points)
-        return points, self.frame.outward(points)
+    def retraction(self) -> Retraction:
+        return lambda points: (feet := self.lift(points), self.frame.outward(feet))
 
     def cube_map(self) -> CubeMap:
         """Longitude and height are equal-area coordinates."""

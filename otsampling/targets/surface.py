@@ -11,8 +11,9 @@ from otsampling.geometry.facets import barycentric
 from otsampling.geometry.nearest import NOWHERE, nearest
 from otsampling.geometry.order import corners as box_corners
 from otsampling.geometry.polynomials import Basis
+from otsampling.geometry.retraction import FacetRetraction
 from otsampling.targets import overlaps
-from otsampling.targets.base import Target
+from otsampling.targets.base import Retraction, Target
 from otsampling.targets.draw import draw_from_triangles, uniform_pairs
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import approximate, evaluate
@@ -143,11 +144,8 @@ class Surface(Target):
             return linear_moments(basis, *pieces, work)
         return function_moments(self, basis, simplex_rule(basis, self._whole), work, pieces)
 
-    def retract(self, points: Floats) -> tuple[Floats, Floats | None]:
-        facet, feet = nearest(self.tree.measure, points, np.inf)
-        a, b, c = self.tree.facets.corners.take(facet, axis=0).transpose(1, 0, 2)
-        normals = np.cross(b - a, c - a)
-        return feet, normals / np.linalg.norm(normals, axis=1, keepdims=True)
+    def retraction(self) -> Retraction:
+        return FacetRetraction(self.tree.measure)
 
     def flattened(self, share: float, *, everywhere: bool) -> Target:
         flat, patches = copy(self), self.tree.patches
