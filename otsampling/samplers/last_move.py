@@ -14,6 +14,7 @@ from otsampling.targets.base import Target
 _FUNCTIONS = {1: 2.4, 2: 2.4, 3: 4.6}
 """By dimension, the most equations over √n. G then costs a fixed share of the sampler's time."""
 _MOST_FUNCTIONS, _HIGHEST_DEGREE = 300, 20  # more would gain only digits that float64 lacks
+_FEWEST = 16  # points: fewer bear no more than degree 1, which barycenters nearly have
 _WORK = 12_000  # multiplications a point that the target's moments may take
 _LEAST_WORK = 4e6  # about a millisecond
 _CLEARANCE = 0.78  # widths between neighbours: δ = 0.725
@@ -43,7 +44,7 @@ def polished(goals: Floats, dual: Dual) -> tuple[Floats, int]:
         goals = polish(goals, target.period, dual.edges, dual.tessellation.workers)
         share = _AFTER_SPECTRAL
     basis = _basis(target, count, share)
-    if not basis.degree or not (dual.cells.mass > 0).all():
+    if count < _FEWEST or not basis.degree or not (dual.cells.mass > 0).all():
         return goals, 0
     moments = _known.get(target, {}).get(count)
     if moments is None:
@@ -59,7 +60,7 @@ def polished(goals: Floats, dual: Dual) -> tuple[Floats, int]:
 
 def _basis(target: Target, count: int, share: float) -> Basis:
     linear = target.polynomials(1)
-    size = share * min(_FUNCTIONS[target.dimension] * count**0.5, _MOST_FUNCTIONS, count + 2)
+    size = share * min(_FUNCTIONS[target.dimension] * count**0.5, _MOST_FUNCTIONS)
     return linear.up_to(highest_degree(size, linear.periodic, _HIGHEST_DEGREE, linear.quadric))
 
 
@@ -85,13 +86,15 @@ class _Spacing:
     def moved(self, state: State, moves: Floats) -> State:
         goals, lengths, squared_widths = state.points + moves, _squares(moves), self._widths**2
         points, normals = self._retract(goals) if self._retract else (goals, None)
-        checked = lengths > _NEGLIGIBLE**2 * squared_widths
+        refused = state.widths[:, 0] < self._widths  # before, so it may lie at a limit
+        checked = refused | (lengths > _NEGLIGIBLE**2 * squared_widths)
         if not checked.any():
             return State(points, state.widths, normals)
         stopped = _squares(points - self.start.points) > _LONGEST_MOVE**2 * squared_widths
         if normals is not None:
-            stopped |= checked & (_squares(points - goals) > lengths / 4)  # at a rim or sharp edge
-            checked &= (lengths > _SHORT**2 * squared_widths) | (state.widths[:, 0] < self._widths)
+            least = _NEGLIGIBLE**2 * squared_widths
+            stopped |= _squares(points - goals) > lengths / 4 + least  # at a rim or a sharp edge
+            checked &= (lengths > _SHORT**2 * squared_widths) | refused
         rows = np.flatnonzero(checked & ~stopped)
         stopped[rows] = ~self._inside(points.take(rows, axis=0))
         while True:
