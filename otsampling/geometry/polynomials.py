@@ -84,15 +84,22 @@ class Basis:
 
     def antiderivatives(self, x: Floats) -> Floats:
         """(m, n) for a basis of one axis, at (n,) coordinates."""
-        k, higher = self.degrees[:, None], self.up_to(self.degree + 1).values(x[:, None])
-        if self.periodic[0]:
-            cosines, sines = higher[1:-2:2], higher[2:-2:2]
-            waves = np.stack([sines, -cosines], axis=1).reshape(-1, len(x))
-            return np.vstack([x, waves / (k[1:] * self.scale)])
-        integrals = higher[1:] / (k + 1)  # 2∫Tₖ = Tₖ₊₁ / (k + 1) − Tₖ₋₁ / (k − 1)
+        higher = self.up_to(self.degree + 1).values(x[:, None])
+        if not self.periodic[0]:
+            return self.integrated(higher)
+        cosines, sines = higher[1:-2:2], higher[2:-2:2]
+        waves = np.stack([sines, -cosines], axis=1).reshape(-1, len(x))
+        return np.vstack([x, waves / (self.degrees[1:, None] * self.scale)])
+
+    def integrated(self, higher: Floats) -> Floats:
+        """Rows for the antiderivatives of T₀ to Tₜ, from rows for T₀ to Tₜ₊₁.
+
+        2∫Tₖ = Tₖ₊₁ / (k + 1) − Tₖ₋₁ / (k − 1).
+        """
+        integrals = (higher[1:].T / (self.degrees + 1)).T
         integrals[2:] -= integrals[:-2].copy()
         integrals[0] *= 2
-        return integrals / (2 * self.scale)
+        return integrals / (2 * self.scale[0])
 
     def sums(self, points: Floats, weights: Floats) -> Floats:
         """(m,) Σᵢ wᵢ φ(xᵢ)."""

@@ -76,6 +76,7 @@ class Allocation:
 
     def sample(self, density: Function | None, **options: Any) -> FeatureSamples:
         """Sample each feature that gets any points. The options are those of `sample`."""
+        options = {"polish": False} | options  # on many small features it would double the time
         features, chosen = self.features, np.flatnonzero(self.sizes).tolist()
         results = tuple(
             sample(int(self.sizes[i]), features.target(self.outlines[i], density), **options)

@@ -57,12 +57,18 @@ def gauss_counts(basis: Basis, extents: Floats, extra: int) -> Indices:
 
 def linear_moments(basis: Basis, corners: Floats, density: Floats, work: float) -> Floats:
     """Under a density with (m, k) values at the corners of (m, k, d) simplices."""
+    basis, counts = affordable(basis, corners, corners.shape[1] - 1, work)
+    return _means(basis, simplex_nodes(corners, counts, density))
+
+
+def affordable(basis: Basis, corners: Floats, extra: int, work: float) -> tuple[Basis, Indices]:
+    """The highest part of a basis that the work allows on simplices, and its `gauss_counts`."""
     rank, extents = corners.shape[1] - 1, _extents(corners)
     while True:
-        counts = gauss_counts(basis, extents, rank)
+        counts = gauss_counts(basis, extents, extra)
         needed = (counts**rank).sum() * (len(basis) + _NODE_WORK)
         if needed <= work + _PIECE_WORK * len(corners) or basis.degree <= 1:
-            return _means(basis, _simplex_nodes(corners, counts, density))
+            return basis, counts
         basis = basis.up_to(basis.degree - 1)
 
 
@@ -73,7 +79,7 @@ def simplex_rule(basis: Basis, corners: Floats) -> Refinable:
 
     def rule(level: int) -> tuple[int, Iterator[Nodes]]:
         counts = exact + level + (2 * (2**level - 1) * lengths).astype(int)
-        return int((counts**rank).sum()), _simplex_nodes(corners, counts, None)
+        return int((counts**rank).sum()), simplex_nodes(corners, counts, None)
 
     return rule
 
@@ -106,7 +112,7 @@ def function_moments(
             if approximation is None:
                 return means
             corners, density = approximation
-            nodes = _simplex_nodes(corners, np.full(len(corners), 2), density)
+            nodes = simplex_nodes(corners, np.full(len(corners), 2), density)
             low = _means(basis.up_to(min(basis.degree, 2)), ((lift(x), w) for x, w in nodes))
             if np.abs(low - means[: len(low)]).max() <= _APPROXIMATION:
                 return means
@@ -125,7 +131,8 @@ def _extents(corners: Floats) -> Floats:
     return np.ptp(np.ascontiguousarray(corners.transpose(1, 0, 2)), axis=0)
 
 
-def _simplex_nodes(corners: Floats, counts: Indices, density: Floats | None) -> Iterator[Nodes]:
+def simplex_nodes(corners: Floats, counts: Indices, density: Floats | None) -> Iterator[Nodes]:
+    """Batches of product rules with these counts along each axis, weighted by a linear density."""
     for count in np.flatnonzero(np.bincount(counts)).tolist():
         shares, weights = _collapsed(corners.shape[1], count)
         rows = np.flatnonzero(counts == count)

@@ -8,10 +8,12 @@ import numpy as np
 from otsampling import _checks
 from otsampling._types import Density, Floats, Mask
 from otsampling.geometry.partition import FIRST_LEAF, OUTSIDE, VOXELS, Partition
+from otsampling.geometry.polynomials import Basis
 from otsampling.targets.base import Target
 from otsampling.targets.box import Box
 from otsampling.targets.draw import pick
 from otsampling.targets.function import evaluate
+from otsampling.targets.volume_moments import box_moments, solid_moments, voxel_moments
 from otsampling.targets.warp import MARGINAL_DRAWS
 
 if TYPE_CHECKING:
@@ -78,7 +80,7 @@ class Volume(Box):
     def _enclose(self, corners: Floats, shell: np.ndarray) -> None:
         from otsampling.targets.solid import partitioned
 
-        inner = self.frame.inward(corners.reshape(-1, 3)).reshape(-1, 3, 3)
+        inner = self._boundary = self.frame.inward(corners.reshape(-1, 3)).reshape(-1, 3, 3)
         self._solid = partitioned(inner, shell, self._half)
         volume = float(self._solid.leaves["mass"].sum())
         if not volume > 0:
@@ -147,6 +149,16 @@ class Volume(Box):
 
     def draw_by_area(self, count: int, rng: np.random.Generator) -> Floats:
         return self._draw(self.domain, count, rng, False)
+
+    def moments(self, basis: Basis, work: float) -> Floats:
+        """None is known beyond degree 0 for a solid with a density."""
+        if self._solid:
+            if not self.uniform:
+                return np.ones(1)
+            return solid_moments(basis, self._boundary, self.domain, work)
+        if self.function:
+            return box_moments(self, basis, self.measure, work)
+        return voxel_moments(basis, np.ones((1, 1, 1)) if self._voxels is None else self._voxels)
 
     def flattened(self, share: float, *, everywhere: bool) -> Target:
         """Voxels have no values that underflow."""

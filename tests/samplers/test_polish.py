@@ -83,8 +83,7 @@ def test_chosen_moves_are_polished_only_on_request(options):
 @pytest.mark.parametrize(
     "options",
     [
-        {},
-        {"target": ots.Target.box((0, 0), (1, 1), periodic=True, density=[[1, 2]])},
+        {"iterations": 0},
         {"target": TORUS, "masses": [1, 2]},
         {"target": TORUS, "init": [(0.1, 0.2), (0.5, 0.6)], "fixed": [True, False]},
     ],

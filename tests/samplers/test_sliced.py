@@ -21,7 +21,7 @@ def test_cube_has_low_discrepancy():
 
 @pytest.mark.parametrize("d", [3, 20, 70])
 def test_cube_is_a_latin_hypercube_that_beats_a_random_one(d):
-    points = ots.sample_sliced(200, d, rng=0)
+    points = ots.sample_sliced(200, d, rng=0, polish=False)
     assert np.array_equal(np.sort(points.T), np.tile((np.arange(200) + 0.5) / 200, (d, 1)))
     pairs = np.triu_indices(d, 1)
     assert np.corrcoef(points.T)[pairs].std() < 0.4 / np.sqrt(200)  # 1 / √n at random
@@ -65,6 +65,7 @@ def test_workers_do_not_change_the_bits_of_a_large_set(monkeypatch):
         ({"d": 10**6}, "d is too large"),
         ({"n": 10**7, "d": 100}, "n × d is too large"),
         ({"shape": "sphere"}, "shape must"),
+        ({"polish": "no"}, "polish must"),
         ({"rng": -1}, "rng must"),
         ({"workers": 0}, "workers must"),
     ],

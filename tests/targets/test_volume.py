@@ -57,7 +57,10 @@ def test_bad_voxels_are_refused(density):
         (lambda: ots.Target.box(*UNIT, density=[[[1, 0]], [[0, 3]]]), (0.625, 0.5, 0.625)),
         (lambda: ots.Target.box(*UNIT, density=lambda x, y, z: x * y * y), (2 / 3, 0.75, 0.5)),
         (lambda: ots.Target.solid(VERTICES, FACES, density=lambda x, y, z: z + 0.5), (0, 0, 1 / 6)),
-        (lambda: ots.Target.solid(*joined(cuboid((0.1,) * 3), cuboid((0.2,) * 3, (0.9,) * 3))), 0.8),
+        (
+            lambda: ots.Target.solid(*joined(cuboid((0.1,) * 3), cuboid((0.2,) * 3, (0.9,) * 3))),
+            0.8,
+        ),
     ],
 )
 def test_draws_and_integrals_follow_the_density(make, mean, even):
