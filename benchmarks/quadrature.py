@@ -53,7 +53,7 @@ def triangle_rule(corners, count=30):
     """A rule on (m, 3, d) triangles."""
     (u, v), weights = (part.T for part in product(gauss(count), gauss(count)))
     sides = corners[:, 1:] - corners[:, :1]
-    areas = np.sqrt(np.abs(np.linalg.det(sides @ sides.transpose(0, 2, 1))))
+    areas = np.linalg.svd(sides, compute_uv=False).prod(axis=1)
     nodes = corners[:, :1] + np.column_stack([u * v, u * (1 - v)]) @ sides
     return nodes.reshape(-1, corners.shape[2]), np.outer(areas, weights * u).ravel()
 

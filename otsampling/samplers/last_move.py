@@ -1,4 +1,4 @@
-"""The polish of the relaxation's last move: spectral on a uniform torus, and by moments anywhere."""
+"""The polish of the relaxation's last move: spectral on a uniform torus, by moments anywhere."""
 
 from weakref import WeakKeyDictionary
 

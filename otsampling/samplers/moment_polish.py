@@ -1,7 +1,7 @@
 """Polish by moments: the small move that makes the plain mean over points exact for polynomials.
 
-The equations are r = (1/n) Σᵢ φ(xᵢ) − ∫φρ = 0, for each function φ of a basis. The Gauss-Newton step
-that minimises Σᵢ |Δxᵢ|² / wᵢ², for cells of width w, is
+The equations are r = (1/n) Σᵢ φ(xᵢ) − ∫φρ = 0, for each function φ of a basis. The Gauss-Newton
+step that minimises Σᵢ |Δxᵢ|² / wᵢ², for cells of width w, is
 
     Δxᵢ = −n wᵢ² ∇φ(xᵢ)ᵀ G⁻¹ r,    G = Σᵢ wᵢ² ∇φ(xᵢ) ∇φ(xᵢ)ᵀ = L Lᵀ.
 

@@ -151,7 +151,7 @@ class Volume(Box):
         return self._draw(self.domain, count, rng, False)
 
     def moments(self, basis: Basis, work: float) -> Floats:
-        """None is known beyond degree 0 for a solid with a density."""
+        """They stop at degree 0 for a solid with a density."""
         if self._solid:
             if not self.uniform:
                 return np.ones(1)

@@ -90,7 +90,7 @@ CASES = {
     ),
     "slab": (
         lambda: Target.box(*CUBE, periodic=(True, False, False)),
-        lambda: cube_rule(lambda *x: 1),
+        lambda: q.product(LINE, q.gauss(6), q.gauss(6)),
     ),
     "voxels": (lambda: Target.box(*CUBE, density=VOXELS), voxel_rule),
     "box function": (lambda: Target.box(*CUBE, density=tilt), lambda: cube_rule(tilt)),
@@ -140,7 +140,8 @@ def test_polygons_meet_the_goals_and_keep_their_spacing(name):
     result = ots.sample(4096, shape, rng=0)
     assert q.against([result.points], [q.cosine], q.polygon_rule(shape, 20)) < 1e-9
     least, average = q.spacings(result.points, shape.area)
-    assert least >= 0.70 and average >= 0.89
+    assert least >= 0.70
+    assert average >= 0.89
 
 
 def test_densities_and_the_sphere_meet_the_goals():
@@ -170,7 +171,9 @@ def test_no_degree_is_claimed_where_the_moments_are_unknown(density):
 @pytest.mark.parametrize("n", [1, 2, 16, 40, 300])
 def test_scattered_targets_and_few_points_are_not_spoiled(n):
     rng = np.random.default_rng(n)
-    discs = shapely.union_all(shapely.buffer(shapely.points(rng.random((12, 2))), 0.03, 2))
+    discs = shapely.union_all(
+        shapely.buffer(shapely.points(rng.random((12, 2))), 0.03, quad_segs=2)
+    )
     result, plain = (ots.sample(n, discs, rng=0, polish=polish) for polish in (True, False))
     assert shapely.contains_xy(discs, result.points).all()
     assert result.wasserstein < 1.02 * plain.wasserstein
