@@ -151,10 +151,10 @@ class Basis:
                 add_products(slopes, across)
         if normals is not None:
             total -= symmetric(across[: len(self), : len(self)])
-        mass = symmetric(mass)
+        products = symmetric(mass)
         for axis in axes:
             derivative, half = self._derivatives[axis], np.zeros((len(self), terms))
-            _derive(derivative, mass, np.full(terms, self.scale[axis]), half)
+            _derive(derivative, products, np.full(terms, self.scale[axis]), half)
             _derive(derivative, half.T.copy(), np.full(len(self), self.scale[axis]), total)
 
     def _inputs(self, points: Floats) -> Floats:

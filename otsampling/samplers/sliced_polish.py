@@ -76,7 +76,8 @@ class _Slabs:
     bearable, patience = 0.1, 14
 
     def __init__(self) -> None:
-        self._last = self._unranked = np.empty(0)
+        self._last: Floats = np.empty(0)
+        self._unranked: Floats = np.empty(0)
 
     def moved(self, state: State, moves: Floats) -> State:
         """Short moves are made as they are. Long ones are added up apart from the points.

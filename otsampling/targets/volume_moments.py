@@ -26,7 +26,7 @@ def voxel_moments(basis: Basis, voxels: Floats) -> Floats:
     """Under voxels that fill the basis's box, one axis at a time."""
     total = voxels
     for axis, count in enumerate(voxels.shape):
-        ends = np.linspace(*basis.corners[:, axis], count + 1)
+        ends = np.linspace(basis.corners[0, axis], basis.corners[1, axis], count + 1)
         total = np.einsum("i...,ki->...k", total, np.diff(basis.along(axis).antiderivatives(ends)))
     return total[tuple(basis.orders.T)] / total[0, 0, 0]
 
