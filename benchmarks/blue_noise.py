@@ -77,7 +77,7 @@ def traces(results, lowest):
 
 def measure(n):
     """The figures of each kind of run. The kinds take turns, and a seed's best time counts."""
-    kinds = {"polished": (TORUS, None), "unpolished": (TORUS, False), "square": (None, None)}
+    kinds = {"polished": (TORUS, None), "unpolished": (TORUS, False), "square": (None, False)}
     results = {kind: {} for kind in kinds}
     seconds = {kind: np.full(len(SEEDS), np.inf) for kind in kinds}
     for seed in [*SEEDS] * TIMINGS:

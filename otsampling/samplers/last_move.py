@@ -88,6 +88,7 @@ class _Spacing:
         points, normals = self._retract(goals) if self._retract else (goals, None)
         refused = state.widths[:, 0] < self._widths  # before, so it may lie at a limit
         checked = refused | (lengths > _NEGLIGIBLE**2 * squared_widths)
+        checked |= refused.any() and normals is None  # where the support is ragged, check them all
         if not checked.any():
             return State(points, state.widths, normals)
         stopped = _squares(points - self.start.points) > _LONGEST_MOVE**2 * squared_widths
