@@ -155,10 +155,10 @@ def _over_pieces(
 ) -> SpaceMoments:
     whole, node = no_moments(), first_node(measure, scratch)
     while True:
-        end, node = next_piece(measure, scratch, node), np.int64(OUTSIDE)
+        end, node = next_piece(measure, scratch, node), int(np.int64(OUTSIDE))
         if end == OUTSIDE:
             return whole
-        density = density_in(measure, end, middle(scratch.cell))
+        density = density_in(measure, end, scratch)
         if density.value or dot(density.slope, density.slope):
             part = integrate(scratch.cell, density, origin, scratch.fans, borders)
             first = step(whole.first, 1.0, part.first)

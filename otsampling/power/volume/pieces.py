@@ -14,7 +14,6 @@ from otsampling.geometry.partition import (
     Scratch,
     density_in,
     first_node,
-    middle,
     next_piece,
 )
 from otsampling.geometry.polyhedron import corner, list_corners, turned
@@ -134,14 +133,14 @@ def _list_cells(
         cut_out(tree, index, labels, scratch.cell)
         node = first_node(partition, scratch)
         while True:
-            end, node = next_piece(partition, scratch, node), np.int64(OUTSIDE)
+            end, node = next_piece(partition, scratch, node), int(np.int64(OUTSIDE))
             if end == OUTSIDE:
                 break
             first = polygons[count - 1].stop if count else 0
             if first + 3 * scratch.cell.counts[0].slots > len(corners):
                 return done, before
             count = _list_piece(scratch, index, first, corners, polygons, count)
-            density = density_in(partition, end, middle(scratch.cell))
+            density = density_in(partition, end, scratch)
             for row in range(first, polygons[count - 1].stop):
                 value = density.value + dot(density.slope, vector(corners[row].point))
                 corners[row].density = max(value, 0.0)
@@ -159,13 +158,13 @@ def _list_piece(
         seen[edge] = 0
     for place in range(list_corners(cell, slots)):
         for k in range(3):
-            edge = np.int64(4 * slots[place] + k)
+            edge = 4 * slots[place] + k
             if seen[edge]:
                 continue
             while not seen[edge]:
                 store(corners[stop].point, corner(cell, edge >> 2))
                 seen[edge], stop = 1, stop + 1
-                edge = np.int64(turned(cell.twin[edge]))
+                edge = turned(cell.twin[edge])
             polygon, count = polygons[count], count + 1
             polygon.stop, polygon.cell, polygon.apex = stop, index, first
             polygon.label = cell.faces[cell.face[edge]].label

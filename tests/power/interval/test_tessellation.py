@@ -112,8 +112,10 @@ def test_samples_are_inside_with_equal_masses(density, periodic, n):
     assert (target.pdf(result.points) > 0).all()
 
 
-def test_a_sample_sits_at_the_means_between_quantiles():
-    points = ots.sample(20, ots.Target.box([0], [1], density=lambda x: x), rng=0).points
+def test_an_unpolished_sample_sits_at_the_means_between_quantiles():
+    points = ots.sample(
+        20, ots.Target.box([0], [1], density=lambda x: x), rng=0, polish=False
+    ).points
     borders = np.sqrt(np.arange(21) / 20)
     assert np.sort(points[:, 0]) == pytest.approx(20 * 2 / 3 * np.diff(borders**3), abs=1e-3)
 

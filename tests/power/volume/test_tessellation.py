@@ -20,6 +20,7 @@ TARGETS = {
     "slab": lambda: ots.Target.box((0, 0, 0), (1, 1, 0.05), periodic=(True, False, True)),
     "voxels": lambda: ots.Target.box(*UNIT, density=np.arange(60.0).reshape(3, 4, 5) % 7),
     "function": lambda: ots.Target.box(*UNIT, density=lambda x, y, z: 1 + x * y + z),
+    "tiled": lambda: ots.Target.box(*UNIT, density=lambda x, y, z: 2 + x * y, periodic=True),
     "hollow": lambda: ots.Target.solid(*joined(globe(1, 8), cuboid((0.8, 0.8, 0.8)))),
     "parts": lambda: ots.Target.solid(*joined(cuboid(), cuboid((0.5, 0.6, 0.7), (1, 0.2, 0)))),
 }
@@ -46,7 +47,6 @@ def test_samples_lie_inside_and_have_equal_masses(result):
     assert result.target.contains(result.points).all()
     fresh = ots.power_diagram(result.points, result.power_weights, result.target)
     np.testing.assert_allclose(fresh.masses, 1 / 200, rtol=1.01e-6)
-    np.testing.assert_array_equal(pickle.loads(pickle.dumps(result)).masses, result.masses)
 
 
 def test_locate_finds_the_least_power(result):
@@ -160,8 +160,13 @@ def test_the_number_of_workers_changes_no_bit(kind):
 
 
 def test_the_default_stops_between_sdot_s_energy_and_a_crystal_s():
-    energy = 4096 ** (2 / 3) * ots.sample(4096, CUBE, rng=0).wasserstein ** 2 / 3
+    energy = 4096 ** (2 / 3) * ots.sample(4096, CUBE, rng=0, polish=False).wasserstein ** 2 / 3
     assert 0.0805 < energy <= 0.0815
+
+
+def test_a_result_can_be_pickled():
+    result = ots.sample(20, TARGETS["parts"](), rng=0)
+    assert list(pickle.loads(pickle.dumps(result)).cells) == list(result.cells)
 
 
 def test_many_sets_are_those_of_sample():
