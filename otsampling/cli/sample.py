@@ -42,7 +42,7 @@ class Relax(Solve):
     iterations
         Make exactly this many moves. By default the sampler stops by itself.
     polish
-        Quieten the low frequencies; the default on a uniform torus.
+        Make the plain mean exact for polynomials, and quieten a torus. It is the default.
     init
         Start from "random" points of the domain or of its bounding "box", or from a table.
     """
@@ -189,12 +189,13 @@ def _sliced(
     from otsampling.samplers.many import check_sets
 
     method = None if relax.method == "sliced" else relax.method
-    unused = asdict(relax) | {"method": method, "workers": None}
+    unused = asdict(relax) | {"method": method, "workers": None, "polish": None}
     refuse("cannot go with sliced sampling", **unused)
     reporter.expect(dimension, stacked=sets is not None)
     if sets is not None:
         check_sets(sets, n, dimension)
-    work = partial(ots.sample_sliced, n, dimension, shape=shape, workers=relax.workers)
+    options = given(polish=relax.polish, workers=relax.workers)
+    work = partial(ots.sample_sliced, n, dimension, shape=shape, **options)
     with progress("Sampling") as bar:
         if sets is None:
             return work(rng=seed)
@@ -216,7 +217,7 @@ def _by_feature(
     if path is None:
         raise ValueError("--counts needs a map as TARGET")
     unused = given(density=domain.density, periodic=domain.periodic, per=domain.per)
-    refuse("cannot go with --counts", **unused, solid=domain.solid, **domain.tone())
+    refuse("cannot go with --counts", **unused, **given(solid=domain.solid), **domain.tone())
     options = domain.selection() | relax.options() | given(per_point=per_point)
     with progress("Sampling features"):
         each = int(counts) if counts.isdecimal() else counts

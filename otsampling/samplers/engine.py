@@ -76,7 +76,7 @@ class OTEngine(qmc.QMCEngine):
 
 def _cells(n: int, d: int) -> Iterator[Strata]:
     """Equal cells of the centred unit cube. The draws supply the randomness."""
-    cells = sample(n, Target.box([0] * d, [1] * d), rng=0, tol=_TOLERANCE)
+    cells = sample(n, Target.box([0] * d, [1] * d), rng=0, tol=_TOLERANCE, polish=False)
     return map(Strata.of, cells.tessellation.fragments())
 
 

@@ -50,7 +50,7 @@ class _Diagram(NamedTuple):
     period: Floats
     """0 along an axis that is not periodic."""
     widths: Floats
-    """max(m, ν)^(1 − 1/k), in k dimensions. A border at the density ρ carries ∫ρ = ρ^(1/k) times this."""
+    """max(m, ν)^(1 − 1/k), in k dimensions. A border at density ρ has ∫ρ = ρ^(1/k) times this."""
 
 
 class _Probes(NamedTuple):

@@ -11,12 +11,17 @@ from numpy.typing import ArrayLike
 
 from otsampling import _checks
 from otsampling._types import Density, Floats, Function, Indices, Mask
+from otsampling.geometry.polynomials import Basis
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import evaluate
 from otsampling.targets.warp import CubeMap
 
 if TYPE_CHECKING:
     from otsampling.targets.embedding import Embedding
+
+
+Retraction: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
+"""Gives the nearest points of the support and the unit normals there, in the working frame."""
 
 
 class Page(NamedTuple):
@@ -204,6 +209,23 @@ class Target(ABC):
             return False
         box = np.diff(np.reshape(self.bounds, (2, -1)), axis=0).prod()
         return not self.frame.projection and bool(self.area >= (1 - 1e-12) * box)
+
+    def polynomials(self, degree: int) -> Basis:
+        """A basis of the polynomials on the bounding box, in the working frame."""
+        corners = self.frame.inward(np.reshape(self.bounds, (2, -1)))
+        return Basis(corners, degree, np.array(self.periodic_axes))
+
+    def moments(self, basis: Basis, work: float) -> Floats:
+        """The basis's means under the density as given, to round-off.
+
+        They stop at a lower degree where more would take over ``work`` multiplications, and at
+        degree 0 under a density function that is not smooth.
+        """
+        return np.ones(1)
+
+    def retraction(self) -> Retraction | None:
+        """Of a curved domain. It may remember its last call, to be quick on the same points."""
+        return None
 
     def cube_map(self) -> CubeMap:
         """A map of the unit cube over the support, which follows the density's marginals."""

@@ -10,8 +10,10 @@ from otsampling._types import Density, Floats, Indices, Mask
 from otsampling.geometry.facets import barycentric
 from otsampling.geometry.nearest import NOWHERE, nearest
 from otsampling.geometry.order import corners as box_corners
+from otsampling.geometry.polynomials import Basis
+from otsampling.geometry.retraction import FacetRetraction
 from otsampling.targets import overlaps
-from otsampling.targets.base import Target
+from otsampling.targets.base import Retraction, Target
 from otsampling.targets.draw import (
     draw_from_triangles,
     oversampling,
@@ -21,6 +23,7 @@ from otsampling.targets.draw import (
 )
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import approximate, evaluate
+from otsampling.targets.moments import function_moments, linear_moments, simplex_rule
 from otsampling.targets.parts import (
     connected,
     distinct,
@@ -76,6 +79,7 @@ class Surface(Target):
             density = pieces.of(values[triangles[face]])
         corners, face = pieces.of(corners), face[pieces.row]
         self.area = float(sizes(corners).sum()) * self.frame.scale**2
+        self._whole = corners if self.function else None  # before the approximation cuts them
         self.tree = PatchTree(self._weigh(corners, face, density).refined())
 
     def _weigh(self, corners: Floats, face: Indices, density: Density) -> Patches:
@@ -161,6 +165,15 @@ class Surface(Target):
         points = self.draw_by_area(count, np.random.default_rng(0))
         facet = nearest(self.tree.domain, points, np.inf)[0]
         return nearest_between(corners.mean(axis=1), part[face], points, facet)
+
+    def moments(self, basis: Basis, work: float) -> Floats:
+        pieces = self.tree.patches.corners, self.tree.patches.density
+        if self._whole is None:
+            return linear_moments(basis, *pieces, work)
+        return function_moments(self, basis, simplex_rule(basis, self._whole), work, pieces)
+
+    def retraction(self) -> Retraction:
+        return FacetRetraction(self.tree.measure)
 
     def flattened(self, share: float, *, everywhere: bool) -> Target:
         flat, patches = copy(self), self.tree.patches
