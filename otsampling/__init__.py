@@ -15,9 +15,10 @@ if TYPE_CHECKING:
     from otsampling.formats.write.save import save as save
     from otsampling.integration.convergence import convergence as convergence
     from otsampling.integration.cubature import cubature as cubature
-    from otsampling.integration.estimate import Estimate as Estimate
     from otsampling.integration.estimate import expectation as expectation
     from otsampling.integration.estimate import integrate as integrate
+    from otsampling.integration.result import Estimate as Estimate
+    from otsampling.integration.survey import estimate as estimate
     from otsampling.maps.by_feature import FeatureSamples as FeatureSamples
     from otsampling.power.diagram import PowerDiagram as PowerDiagram
     from otsampling.power.diagram import power_diagram as power_diagram
@@ -37,7 +38,7 @@ __version__ = "0.1.0"
 _MODULES = ("analysis", "plot")
 _HOMES = {
     "ConvergenceError": "solvers.result",
-    "Estimate": "integration.estimate",
+    "Estimate": "integration.result",
     "FeatureSamples": "maps.by_feature",
     "History": "solvers.result",
     "Iteration": "solvers.result",
@@ -47,6 +48,7 @@ _HOMES = {
     "Transport": "solvers.result",
     "convergence": "integration.convergence",
     "cubature": "integration.cubature",
+    "estimate": "integration.survey",
     "expectation": "integration.estimate",
     "integrate": "integration.estimate",
     "power_diagram": "power.diagram",

@@ -5,7 +5,14 @@ import numpy as np
 from otsampling._types import Floats, Function, Mask
 
 
-def call(name: str, function: Function, points: Floats, excused: Mask | None = None) -> Floats:
+def call(
+    name: str,
+    function: Function,
+    points: Floats,
+    excused: Mask | None = None,
+    *,
+    allow_complex: bool = False,
+) -> Floats:
     """The finite values of a user's function at (m, d) points, of shape (..., m).
 
     The function may return a constant, or an array whose first or last axis runs over the points.
@@ -13,6 +20,8 @@ def call(name: str, function: Function, points: Floats, excused: Mask | None = N
     """
     count = len(points)
     values = _raw_values(name, function, points)
+    if np.iscomplexobj(values) and not allow_complex:
+        raise ValueError(f"{name} must return an array of real numbers, one a point")
     if values.ndim == 0 and _is_constant(name, function, points, values):
         values = np.full(count, values)
     elif _has_points_first(name, function, points, values):
@@ -52,9 +61,9 @@ def _raw_values(name: str, function: Function, points: Floats) -> Floats:
     try:
         if isinstance(result, tuple | list):
             result = np.broadcast_arrays(*result)  # components, some of them constant
-        if result is None or np.iscomplexobj(result) or np.ma.is_masked(result):
+        if result is None or np.ma.is_masked(result):
             raise TypeError
-        return np.asarray(result, dtype=np.float64)
+        return np.asarray(result, dtype=np.complex128 if np.iscomplexobj(result) else np.float64)
     except (TypeError, ValueError):
         raise ValueError(f"{name} must return an array of real numbers, one a point") from None
 

@@ -37,7 +37,8 @@ def convergence(
     sizes
         Numbers of evaluations; by default 64, 128, and so on to 4096.
     methods
-        Some of ot, random, sobol, grid and hit-or-miss; by default the first four.
+        Some of ot, mean, random, sobol, grid and hit-or-miss; by default all but the last. mean
+        is the plain mean over the points of sample.
     degree
         Of the polynomials that correct the draws in the cells; 0 for none.
     seed

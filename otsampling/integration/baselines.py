@@ -7,6 +7,7 @@ import numpy as np
 from otsampling._types import Floats
 from otsampling.integration.rule import Rule
 from otsampling.targets.base import Target
+from otsampling.targets.warp import CubeMap
 
 _ASPECT = 1.5  # a grid's sides may be this far from even, so that it has exactly n nodes
 
@@ -54,9 +55,11 @@ def grid_cube(n: int, d: int) -> Floats:
     return (np.arange(strides[-1])[:, None] // strides[:-1] % sides + 0.5) / sides
 
 
-def from_cube(target: Target, cubes: Iterable[Floats]) -> Iterator[Rule]:
+def from_cube(
+    target: Target, cubes: Iterable[Floats], warp: CubeMap | None = None
+) -> Iterator[Rule]:
     """Rules from points of the unit cube. Their nodes may miss the support."""
-    warp = target.cube_map()
+    warp = warp or target.cube_map()
     for cube in cubes:
         points, volume = warp(cube)
         weights = volume * (target.frame.scale ** cube.shape[1] / len(cube))

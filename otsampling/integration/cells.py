@@ -17,12 +17,18 @@ from otsampling.targets.base import Target
 _TOLERANCE = 1e-2  # the weights use the cells' actual masses, so these need not be quite equal
 _MOVES = 4  # of the relaxation; more do not make the strata any better
 _LONG = 6.0  # times the median of mass × radius⁴
+_SHARED = 0.3  # of a neighbour's error
+_MOST_PARTS = 32  # of a cell at once, since the error may lie in a small part of it
+_BISECTIONS = 50
+_LLOYD = 4  # diagrams; more moves would even out the sizes that the errors asked for
 _ROUNDS, _ONE_IN = 4, 48  # at most one site in 12 is moved, which costs the rest a quarter
 
 
 def cells_for(target: Target, n: int, rng: np.random.Generator, workers: int) -> PowerDiagram:
     """Transport cells, or the Voronoi cells of their sites once the long ones are split."""
-    cells = sample(n, target, rng=rng, iterations=_MOVES, tol=_TOLERANCE, workers=workers)
+    cells = sample(
+        n, target, rng=rng, iterations=_MOVES, tol=_TOLERANCE, polish=False, workers=workers
+    )
     return split_long(cells, rng, workers)
 
 
@@ -44,6 +50,38 @@ def split_long(cells: PowerDiagram, rng: np.random.Generator, workers: int) -> P
         if error @ error < least:
             best, least = cells, error @ error
     return best
+
+
+def refined(
+    cells: PowerDiagram, errors: Floats, count: int, rng: np.random.Generator, workers: int
+) -> PowerDiagram:
+    """At most ``count`` Voronoi cells, from splitting those whose site's error is above 1.
+
+    A cell split in k has the variance error² / k⁵ if the integrand is smooth, and error² / k^1.5 at
+    a jump, so the best k grows as a power of the error between 1/3 and 4/5.
+    """
+    mass, (first, second, *_) = cells.integrals.mass, cells.integrals.edges
+    # One node may miss what its cell holds, so a cell takes on part of its neighbours' errors.
+    spread = errors.copy()
+    np.maximum.at(spread, np.r_[first, second], _SHARED * errors[np.r_[second, first]])
+    need, low, high = np.sqrt(spread) * (mass > 0), 0.0, 1.0
+    for _ in range(_BISECTIONS):
+        level = (low + high) / 2
+        parts = np.clip(level * need, mass > 0, _MOST_PARTS)
+        low, high = (level, high) if parts.sum() < count - 1 else (low, level)
+    parts = np.diff(np.floor(np.cumsum(np.append(0.5, parts)))).astype(np.intp)
+    centres = _centres_and_errors(cells)[0]
+    sites = [centres[parts == 1]]
+    for k in np.unique(parts[parts > 1]):
+        for batch in map(Strata.of, cells.tessellation.fragments(np.flatnonzero(parts == k))):
+            sites.append(np.concatenate(batch.draw(k, rng)[0]))
+    target, centres = cells.target, np.vstack(sites)
+    for _ in range(_LLOYD):
+        cells = power_diagram(
+            target.wrap(target.frame.outward(centres)), None, target, workers=workers
+        )
+        centres = _centres_and_errors(cells)[0]
+    return cells
 
 
 def _centres_and_errors(cells: PowerDiagram) -> tuple[Floats, Floats]:

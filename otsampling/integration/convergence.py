@@ -1,6 +1,6 @@
 """How fast each method's error falls with the number of nodes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,18 +8,20 @@ from numpy.typing import ArrayLike
 
 from otsampling import _checks
 from otsampling._types import Floats, Function, Indices, Seed
-from otsampling.integration.estimate import (
-    ROUND_OFF,
-    Sums,
-    check_problem,
-    checked_method,
-    run,
-    target_of,
-)
-from otsampling.integration.methods import methods_for
+from otsampling.integration import baselines
+from otsampling.integration.estimate import check_problem, checked_method, integrand_on, target_of
+from otsampling.integration.methods import Method, methods_for
+from otsampling.integration.result import ROUND_OFF
+from otsampling.integration.rule import Rule
+from otsampling.integration.runs import applied, first_run
+from otsampling.integration.sums import Sums, sums_of
 from otsampling.power.diagram import PowerDiagram
-from otsampling.targets.base import TargetLike
+from otsampling.samplers.sample import sample
+from otsampling.samplers.sliced import sample_sliced
+from otsampling.targets.base import Target, TargetLike
 
+_MOST_SAMPLES = 8  # behind an error of the plain mean, since each is a whole relaxation
+_REFERENCE = 4  # times the largest size, for each replicate of the reference value
 _SIZES = (64, 128, 256, 512, 1024, 2048, 4096)
 
 
@@ -72,12 +74,14 @@ def convergence(
     sizes : sequence of int
         Numbers of nodes.
     methods : sequence of str, optional
-        By default "ot", "random" and, except on a surface, "sobol" and "grid".
+        Those of `integrate` but "auto", each as one rule, and "mean": the plain mean over the points
+        of `sample`, of f / pdf under a density. By default "ot", "random", "mean" where there are
+        cells, and "sobol" and "grid" except on a surface.
     exact : float or array, optional
         The integral. Without it the error of an unbiased method is the spread of its replicates,
-        and the grid is measured against "ot" at the largest size.
+        and the grid and the plain mean are measured against a larger run of `integrate`.
     replicates : int
-        Estimates behind each error.
+        Estimates behind each error; at most 8 for the plain mean.
     callback : callable, optional
         Gets the share of the work that is done.
 
@@ -96,29 +100,58 @@ def convergence(
     counts = sorted({_checks.integer("sizes", size, 1) for size in _listed("sizes", sizes)})
     if len(counts) < 2:
         raise ValueError("sizes must hold at least two different numbers, to fit a slope")
-    names = methods_for(domain)[:4] if methods is None else _listed("methods", methods)
+    known = ["ot", "mean", *methods_for(domain)[2:]]
+    usual = [name for name in known[:5] if name != "mean" or domain.has_cells]
+    names = usual if methods is None else _listed("methods", methods)
     ot = checked_method("ot", degree, _checks.integer("replicates", replicates, 2), rng, workers)
-    chosen = [
-        replace(ot, name=name, replicates=1 if name == "grid" else replicates) for name in names
-    ]
-    for method in chosen:
-        check_problem(f, domain, counts[-1], method)
-    truth = None if exact is None else _checks.numbers("exact", exact)
+    most = {"grid": 1, "mean": min(replicates, _MOST_SAMPLES)}
+    chosen = []
+    for name in names:
+        _checks.choice("method", name, known)
+        chosen.append(replace(ot, name=name, replicates=most.get(name, replicates)))
+    check_problem(f, domain, counts[-1], ot)
+    truth = (
+        None
+        if exact is None
+        else np.asarray(exact)
+        if np.iscomplexobj(exact)
+        else _checks.numbers("exact", exact)
+    )
 
-    errors, slopes = {}, {}
+    errors, slopes, measured_truth = {}, {}, truth
     for number, method in enumerate(chosen):
-        reference = truth
-        if truth is None and method.name == "grid":
-            reference = run(f, domain, counts[-1], ot).integral.mean(axis=0)
+        if measured_truth is None and method.name in most:
+            best = replace(ot, name="auto", degree=3, replicates=8)
+            run = first_run(integrand_on(f, domain, best), domain, _REFERENCE * counts[-1], best)
+            measured_truth = np.asarray(run.estimate.value)
+        reference = measured_truth if method.name in most else truth
         measured = []
         for done, n in zip(np.cumsum(counts) / sum(counts), counts, strict=True):
-            measured.append(_error(run(f, domain, n, method), reference))
+            measured.append(_error(_sums(f, domain, n, method), reference))
             if callback:
                 callback((number + done) / len(chosen))
         error, floor = np.transpose(measured)
         errors[method.name] = _checks.frozen(np.maximum(error, floor))
         slopes[method.name] = _slope(np.array(counts)[error > floor], error[error > floor])
     return Convergence(_checks.frozen(np.array(counts)), errors, slopes)
+
+
+def _sums(f: Function, target: Target, n: int, method: Method) -> Sums:
+    integrand = integrand_on(f, target, method)
+    if method.name == "mean":
+        return sums_of(map(integrand, _plain_means(target, n, method)))
+    return sums_of(applied(integrand, method.rules(integrand.cover.target, n), method))
+
+
+def _plain_means(target: Target, n: int, method: Method) -> Iterator[Rule]:
+    rng, workers = method.rng, method.workers.count
+    for _ in range(method.replicates):
+        if target.has_cells:
+            points = sample(n, target, rng=rng, workers=workers).points
+            yield Rule(points, 1 / (n * target.pdf(points)))
+        else:
+            cube = sample_sliced(n, target.dimension, rng=rng, workers=workers)
+            yield from baselines.from_cube(target, [cube])
 
 
 def _listed(name: str, values: object) -> list:

@@ -53,17 +53,23 @@ def cubature(
     >>> round(float(weights @ nodes[:, 0] ** 3), 12)
     0.25
     """
-    if not isinstance(cells, PowerDiagram):
-        raise ValueError(
-            f"cells must be the result of sample or transport; got {type(cells).__name__}"
-        )
     degree, generator, pool = checked_degree(degree), _checks.generator(rng), Workers(workers)
-    if (whole := without_underflow(cells.target)) is not cells.target:
-        cells = power_diagram(cells.points, cells.power_weights, whole, workers=workers)
+    cells = checked_cells(cells, workers)
     with pool:
         degree = usable_degree(degree, *cells.tessellation.sites.shape)
         nodes, weights = _rule_inside(cells, degree, generator, pool)
     return nodes, weights
+
+
+def checked_cells(cells: PowerDiagram, workers: int | None) -> PowerDiagram:
+    """The cells, over all of a support where the density underflows."""
+    if not isinstance(cells, PowerDiagram):
+        raise ValueError(
+            f"cells must be the result of sample or transport; got {type(cells).__name__}"
+        )
+    if (whole := without_underflow(cells.target)) is cells.target:
+        return cells
+    return power_diagram(cells.points, cells.power_weights, whole, workers=workers)
 
 
 def checked_degree(degree: int | None) -> int:

@@ -16,7 +16,7 @@ from otsampling.samplers.strata import Strata
 from otsampling.targets.base import Target
 
 _FRAGMENTS_AT_ONCE = 2**19  # a large raster has too many to hold them all
-_LEAST_DENSITY = 1e-100  # in the working frame: ratios of densities, squared, stay within float64
+LEAST_DENSITY = 1e-100  # in the working frame: ratios of densities, squared, stay within float64
 _ROUND_OFF = 1e-15  # of a sum, which is all that is known of a smaller term
 
 
@@ -25,6 +25,8 @@ class Nodes(NamedTuple):
 
     sites: Indices
     """(n,) the site of each cell."""
+    floor: Floats
+    """(n,) what is added to the density by which each is drawn in."""
     moments: Moments
     draws: Draws
     points: Floats
@@ -48,18 +50,25 @@ def draw_nodes(
     """Independent nodes in the cells of the chosen sites, by default all."""
     target = cells.target
 
-    def draw(task: tuple[Fragments, int]) -> tuple[Indices, Moments, tuple[Floats, ...]]:
+    def draw(task: tuple[Fragments, int]) -> tuple[Indices, Floats, Moments, tuple[Floats, ...]]:
         return _draw(target, task[0], degree, replicates, np.random.default_rng(task[1]))
 
     parts, batches = [], cells.tessellation.fragments(chosen)
     while tasks := [(batch, int(rng.integers(2**63))) for batch in _next_few(batches)]:
         parts += workers.map(draw, tasks)
-    sites, moments, drawn = zip(*parts, strict=True)
+    sites, floors, moments, drawn = zip(*parts, strict=True)
     area, *arrays = (np.ascontiguousarray(np.hstack(part)) for part in zip(*drawn, strict=True))
     draws = Draws(*arrays)
     points = target.from_cells(draws.points.reshape(-1, target.dimension))
     joined = Moments(*map(np.concatenate, zip(*moments, strict=True)))
-    return Nodes(np.concatenate(sites), joined, draws, points.reshape(draws.points.shape), area)
+    return Nodes(
+        np.concatenate(sites),
+        np.concatenate(floors),
+        joined,
+        draws,
+        points.reshape(draws.points.shape),
+        area,
+    )
 
 
 def _next_few(batches: Iterator[Fragments]) -> Iterator[Fragments]:
@@ -71,14 +80,15 @@ def _next_few(batches: Iterator[Fragments]) -> Iterator[Fragments]:
 
 def _draw(
     target: Target, fragments: Fragments, degree: int, replicates: int, rng: np.random.Generator
-) -> tuple[Indices, Moments, tuple[Floats, ...]]:
+) -> tuple[Indices, Floats, Moments, tuple[Floats, ...]]:
     """Draw in proportion to q = factor × ρ + floor. A point stands for the mass ρ ∫q / q."""
-    batch = Strata.of(fragments._replace(density=np.maximum(fragments.density, _LEAST_DENSITY)))
+    batch = Strata.of(fragments._replace(density=np.maximum(fragments.density, LEAST_DENSITY)))
     moments = moments_of(batch)
     factor, trust, floor, emphasised = emphasis_of(batch, moments, degree)
     points, q, simplex = batch._replace(density=emphasised).draw(replicates, rng)
     density = np.maximum(q - floor[simplex], _ROUND_OFF * q) / factor[simplex]
-    total = moments.integrals[:, 0] * (1 + floor[batch.starts[:-1]] / moments.density)
+    floor = floor[batch.starts[:-1]]
+    total = moments.integrals[:, 0] * (1 + floor / moments.density)
     area = target.frame.scale**target.intrinsic_dimension / density
     area *= target.jacobian(points, batch.corners, simplex)
-    return batch.sites, moments, (area, points, total * density / q, trust[simplex], density)
+    return batch.sites, floor, moments, (area, points, total * density / q, trust[simplex], density)

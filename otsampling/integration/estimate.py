@@ -1,59 +1,36 @@
 """Integrals and means, with error bars from independent replicates."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
-
-import numpy as np
-from scipy.special import stdtrit
+from typing import Any
 
 from otsampling import _checks
-from otsampling._calls import call
 from otsampling._threads import Workers
-from otsampling._types import Floats, Function, Seed
+from otsampling._types import Function, Seed
+from otsampling.integration.adapt import Tolerance, adapt
 from otsampling.integration.cubature import checked_degree
+from otsampling.integration.distributions import Distribution, is_distribution, on_cube
 from otsampling.integration.methods import Method, methods_for
+from otsampling.integration.result import Estimate
+from otsampling.integration.runs import first_run
+from otsampling.integration.sums import Integrand
 from otsampling.integration.support import Cover, cover
 from otsampling.power.diagram import PowerDiagram
 from otsampling.samplers.sliced import MAX_COORDINATES
 from otsampling.targets.base import Target, TargetLike, as_target
 
 MAX_REPLICATES = 1_000_000
-ROUND_OFF = 2.0**-46
-"""Of the sum of |weight × value|: the least standard error claimed, for what no replicate shows."""
 _DEFAULT_N = 1024
-
-
-@dataclass(frozen=True, eq=False)
-class Estimate:
-    """An estimate with its uncertainty: floats, or arrays for a vector-valued integrand.
-
-    Attributes
-    ----------
-    value : float or array
-        The mean of the replicates.
-    standard_error : float or array
-        Of ``value``. It is NaN for a grid or a single replicate, which give no error bar.
-    interval : (low, high)
-        Student's interval at the confidence asked for.
-    evaluations : int
-        The number of nodes, n × replicates. Nodes outside the support count, as zeros.
-    """
-
-    value: Any
-    standard_error: Any
-    interval: tuple[Any, Any]
-    evaluations: int
-
-    def __float__(self) -> float:
-        return float(self.value)
+_DEFAULT_EVALUATIONS = 1_000_000  # the most that are spent on a tolerance
 
 
 def integrate(
     f: Function,
-    target: TargetLike | PowerDiagram = None,
+    target: TargetLike | PowerDiagram | Distribution = None,
     n: int | None = None,
     *,
-    method: str = "ot",
+    rtol: float | None = None,
+    atol: float | None = None,
+    max_evaluations: int | None = None,
+    method: str = "auto",
     degree: int | None = 3,
     replicates: int = 8,
     confidence: float = 0.95,
@@ -67,16 +44,25 @@ def integrate(
     Parameters
     ----------
     f : callable
-        Takes one array per coordinate, as in ``f(x, y)``, and returns an array of values, or a
-        list of such arrays. It is evaluated only inside the support.
-    target : Target, Shapely polygon or Transport, optional
+        Takes one array per coordinate, as in ``f(x, y)``, and returns real or complex values,
+        or a list of such arrays. It is evaluated only inside the support.
+    target : Target, Shapely polygon, Transport or SciPy distribution, optional
         The unit square by default. A Transport's cells are used, once the long ones are split.
+        A distribution is a frozen one, a list of independent ones, or a multivariate normal.
     n : int, optional
-        Nodes in each replicate: 1024 by default, or one for each cell of a Transport.
-    method : {"ot", "random", "sobol", "grid", "hit-or-miss"}
-        Transport cells (see `cubature`), or a baseline. All but the grid are unbiased.
+        Nodes in each replicate: 1024 by default, or one for each cell of a Transport. With a
+        tolerance this is only the start, and 512 by default.
+    rtol, atol : float, optional
+        Add nodes where f needs them, until the interval lies within atol + rtol × |value| of the
+        value.
+    max_evaluations : int, optional
+        The most nodes in all; a million by default, with a tolerance.
+    method : {"auto", "ot", "random", "sobol", "grid", "hit-or-miss"}
+        "ot" is transport cells (see `cubature`), and "auto" takes Sobol points instead where they
+        do better. The others are plain baselines. All but the grid are unbiased.
     degree : {3, 2, 1, None}
-        Of the control variates of "ot", in one and two dimensions.
+        Of the control variates in each cell. With 3, "auto" and "ot" also fit one polynomial of
+        high degree over the whole target.
     replicates : int
         Independent estimates, whose spread gives the error bar.
     confidence : float
@@ -90,21 +76,29 @@ def integrate(
     -------
     Estimate
 
+    Raises
+    ------
+    ConvergenceError
+        If the tolerance is not met. Its ``result`` is the best `Estimate`.
+
     Examples
     --------
     >>> round(integrate(lambda x, y: np.exp(x + y), rng=0).value, 6)
     2.952492
     """
-    chosen = checked_method(method, degree, replicates, rng, workers)
-    return _estimate(f, target, n, chosen, confidence, mean=False)
+    chosen = checked_method(method, degree, replicates, rng, workers, confidence)
+    return _estimate(f, target, n, chosen, (rtol, atol, max_evaluations), mean=False)
 
 
 def expectation(
     f: Function,
-    target: TargetLike | PowerDiagram = None,
+    target: TargetLike | PowerDiagram | Distribution = None,
     n: int | None = None,
     *,
-    method: str = "ot",
+    rtol: float | None = None,
+    atol: float | None = None,
+    max_evaluations: int | None = None,
+    method: str = "auto",
     degree: int | None = 3,
     replicates: int = 8,
     confidence: float = 0.95,
@@ -125,17 +119,27 @@ def expectation(
     >>> round(expectation(lambda x: x, target, rng=0).value, 6)
     0.666667
     """
-    chosen = checked_method(method, degree, replicates, rng, workers)
-    return _estimate(f, target, n, chosen, confidence, mean=True)
+    chosen = checked_method(method, degree, replicates, rng, workers, confidence)
+    return _estimate(f, target, n, chosen, (rtol, atol, max_evaluations), mean=True)
 
 
 def checked_method(
-    name: str, degree: int | None, replicates: int, rng: Seed, workers: int | None
+    name: str,
+    degree: int | None,
+    replicates: int,
+    rng: Seed,
+    workers: int | None,
+    confidence: float = 0.95,
 ) -> Method:
     """A method from the user's options. Its name is checked with the target."""
     replicates = _checks.integer("replicates", replicates, 1, MAX_REPLICATES)
     return Method(
-        name, checked_degree(degree), replicates, _checks.generator(rng), Workers(workers)
+        name,
+        checked_degree(degree),
+        replicates,
+        _checks.generator(rng),
+        Workers(workers),
+        _checks.fraction("confidence", confidence),
     )
 
 
@@ -156,98 +160,62 @@ def check_problem(f: Function, target: Target, n: int, method: Method) -> None:
     )
 
 
-class Sums(NamedTuple):
-    """What the replicates gave, one row each."""
-
-    integral: Floats
-    magnitude: Floats
-    """The same sum, of absolute values."""
-    measure: Floats
-    """The same sum, of the integrand 1."""
-    nodes: int
+def integrand_on(f: Function, target: Target, method: Method, *, mean: bool = False) -> Integrand:
+    """f, with the target by which the method places its nodes."""
+    by_cells = method.name in ("auto", "ot")
+    return Integrand(
+        f, target, Cover(target, False) if mean else cover(target, by_cells=by_cells), mean
+    )
 
 
-def run(
-    f: Function, where: Target | PowerDiagram, n: int, method: Method, *, mean: bool = False
-) -> Sums:
-    """Make a method's rules, and apply each to f, or for a mean to f times the density."""
-    target = target_of(where)
-    covered = Cover(target, False) if mean else cover(target, by_cells=method.name == "ot")
-    if isinstance(where, PowerDiagram) and covered.target is target:
-        rules = method.rules_on(where)
-    else:
-        rules = method.rules(covered.target, n)
-
-    rows, count, unit = [], 0, 0.0
-    for nodes, weights in rules:
-        count += len(nodes)
-        inside = covered.target.contains(nodes) & (weights != 0)
-        if not inside.any():
-            rows.append((np.zeros(()), np.zeros(()), 0.0))
-            continue
-        nodes, weights = nodes[inside], weights[inside]
-        if mean and not target.uniform:
-            density = target.given_density(nodes)
-            unit = unit or density.max()  # it cancels in the mean, and keeps sums within float64
-            weights = weights * (density / unit)
-        # Where ρ underflows, an integrand such as ρ log ρ is NaN, and its limit is 0.
-        excused = target.given_density(nodes) == 0 if covered.underflows else None
-        values = call("the integrand f", f, nodes, excused)
-        terms = np.ascontiguousarray(values * weights)  # summed pairwise
-        if method.name == "hit-or-miss":  # on the terms, so that the box follows a density
-            terms = _hits(terms, method.rng)
-        rows.append((terms.sum(axis=-1), np.abs(terms).sum(axis=-1), weights.sum()))
-    integrals, magnitudes, measures = zip(*rows, strict=True)
-    if not any(measures):
-        raise ValueError(
-            f"none of the {count:,} nodes of method {method.name!r} fell in the target's support; "
-            "raise n, or use method 'ot' or 'random'"
-        )
-    integral, magnitude = (np.stack(np.broadcast_arrays(*sums)) for sums in (integrals, magnitudes))
-    return Sums(integral, magnitude, np.array(measures), count)
-
-
-def _hits(values: Floats, rng: np.random.Generator) -> Floats:
-    """Hit or miss: a node scores ± the height h with probability |value| / h, and else 0.
-
-    The score's mean is the value for any height that bounds it, so the largest value will do.
-    """
-    height = np.abs(values).max(axis=-1, keepdims=True)
-    return np.sign(values) * height * (rng.random(values.shape) * height < np.abs(values))
+def _checked_tolerance(
+    rtol: float | None, atol: float | None, budget: int | None, method: Method
+) -> Tolerance | None:
+    if rtol is None and atol is None:
+        return None
+    limits = [
+        _checks.numbers(name, 0 if x is None else x) for name, x in [("rtol", rtol), ("atol", atol)]
+    ]
+    if any(limit.ndim or limit < 0 for limit in limits) or not any(limits):
+        raise ValueError(f"rtol and atol must be numbers ≥ 0, not both 0; got {rtol} and {atol}")
+    if method.name == "grid" or method.replicates < 2:
+        raise ValueError("rtol and atol need an error bar: two or more replicates, and no grid")
+    return Tolerance(float(limits[0]), float(limits[1]), budget or _DEFAULT_EVALUATIONS)
 
 
 def _estimate(
     f: Function,
-    where: TargetLike | PowerDiagram,
+    where: Any,
     n: int | None,
     method: Method,
-    confidence: float,
+    limits: tuple[float | None, float | None, int | None],
     *,
     mean: bool,
 ) -> Estimate:
-    confidence = _checks.fraction("confidence", confidence)
+    rtol, atol, budget = limits
+    if budget is not None:
+        budget = _checks.integer("max_evaluations", budget, method.replicates)
+    goal = _checked_tolerance(rtol, atol, budget, method)
+    if is_distribution(where) and callable(f):
+        (f, where), mean = on_cube(f, where, mean), False
     target = target_of(where)
-    default = len(where.points) if isinstance(where, PowerDiagram) else _DEFAULT_N
+    default = _DEFAULT_N // 2 if goal else _DEFAULT_N
+    if budget:
+        default = min(default, budget // method.replicates)
+    if isinstance(where, PowerDiagram):
+        default = len(where.points)
     n = default if n is None else n
     check_problem(f, target, n, method)
-    if not (isinstance(where, PowerDiagram) and method.name == "ot"):
+    if budget and n * method.replicates > budget:
+        raise ValueError(
+            f"n × replicates is {n * method.replicates:,}, but max_evaluations is {budget:,}; "
+            "raise it, or lower n"
+        )
+    if not (isinstance(where, PowerDiagram) and method.name in ("auto", "ot")):
         where = target
     elif n != default:
         raise ValueError(f"n is {n}, but the target has {default} cells; leave n out")
-    return _summarise(run(f, where, int(n), method, mean=mean), confidence, mean)
-
-
-def _summarise(sums: Sums, confidence: float, mean: bool) -> Estimate:
-    count = len(sums.integral)
-    measure = sums.measure if mean else np.ones(count)
-    value = sums.integral.sum(axis=0) / measure.sum()
-    residuals = (sums.integral - np.multiply.outer(measure, value)) / measure.mean()
-    # hypot, since squares of very large or very small integrals leave float64.
-    spread = np.hypot.reduce(residuals) / np.sqrt(count * (count - 1) or np.nan)
-    error = np.maximum(spread, ROUND_OFF * sums.magnitude.sum(axis=0) / measure.sum())
-    margin = error * stdtrit(count - 1, (1 + confidence) / 2)
-    value, error, low, high = (
-        _checks.frozen(part) if np.ndim(part) else float(part)
-        for part in (value, error, value - margin, value + margin)
-    )
-    return Estimate(value, error, (low, high), sums.nodes)
+    integrand = integrand_on(f, target, method, mean=mean)
+    if goal:
+        return adapt(integrand, where, int(n), method, goal)
+    return first_run(integrand, where, int(n), method).estimate

@@ -1,7 +1,7 @@
 """The choice of rule, for each method on each kind of target."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,12 +14,12 @@ from otsampling.power.diagram import PowerDiagram
 from otsampling.samplers.strata import shifted_sliced
 from otsampling.targets.base import Chart, Target
 
-METHODS = ("ot", "random", "sobol", "grid", "hit-or-miss")
+METHODS = ("auto", "ot", "random", "sobol", "grid", "hit-or-miss")
 
 
 def methods_for(target: Target) -> tuple[str, ...]:
     """The methods that work on a target."""
-    return METHODS if target.has_cube_map else METHODS[:2]
+    return METHODS if target.has_cube_map else METHODS[:3]
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,15 @@ class Method:
     replicates: int
     rng: np.random.Generator
     workers: Workers
+    confidence: float
 
     def rules(self, target: Target, n: int) -> Iterator[Rule]:
         """Independent rules of n nodes each. The grid is a single rule that has them all."""
+        if self.name == "auto":
+            by_sobol = (
+                not target.has_cells or target.intrinsic_dimension > 2 and target.fills_cube_map
+            )
+            return replace(self, name="sobol" if by_sobol else "ot").rules(target, n)
         if self.name == "ot" and n > 1 and (charts := target.charts()):
             return self._through_charts(charts, n)
         if self.name == "random":

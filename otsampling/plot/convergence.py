@@ -11,7 +11,14 @@ if TYPE_CHECKING:
     from otsampling.integration.convergence import Convergence
 
 # A marker as well as a colour, so that a method looks the same in every figure and in grey.
-_STYLES = {"ot": "C3o-", "sobol": "C0s-", "random": "C7^-", "grid": "C2D-", "hit-or-miss": "C4v-"}
+_STYLES = {
+    "ot": "C3o-",
+    "mean": "C1*-",
+    "sobol": "C0s-",
+    "random": "C7^-",
+    "grid": "C2D-",
+    "hit-or-miss": "C4v-",
+}
 
 
 def convergence(study: "Convergence", ax: Axes | None = None) -> Axes:

@@ -74,9 +74,9 @@ class Transport(PowerDiagram):
 
 
 class ConvergenceError(RuntimeError):
-    """A solve fell short of its tolerance. ``result`` is the best `Transport` that it found."""
+    """A tolerance was not met. ``result`` is the best `Transport` or `Estimate` that was found."""
 
-    def __init__(self, message: str, result: Transport) -> None:
+    def __init__(self, message: str, result: Any) -> None:
         super().__init__(message)
         self.result = result
 

@@ -164,6 +164,14 @@ class Target(ABC):
         """A map of the unit cube over the support, which follows the density's marginals."""
         raise NotImplementedError
 
+    @property
+    def fills_cube_map(self) -> bool:
+        """Whether all of the image of `cube_map` lies in the domain."""
+        if not self.has_cube_map or self.intrinsic_dimension < self.dimension:
+            return self.has_cube_map
+        sides = np.ptp(np.reshape(self.bounds, (2, -1)), axis=0)
+        return not self.frame.projection and bool(self.area >= sides.prod() * (1 - 1e-13))
+
     def charts(self) -> list[Chart]:
         """Charts that tile the target, if rules on them are better than rules on its cells."""
         return []

@@ -1,0 +1,175 @@
+"""More nodes, where the integrand needs them, until the interval meets a tolerance.
+
+A run of all the replicates gives the estimate. Between runs, single pilot rules show where the
+error lies, and the cells there are split. A run's nodes are drawn after its cells are fixed.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from otsampling._types import Floats
+from otsampling.integration import baselines
+from otsampling.integration.cells import cells_for, refined
+from otsampling.integration.cubature import cell_rules
+from otsampling.integration.methods import Method
+from otsampling.integration.residuals import residuals
+from otsampling.integration.result import ROUND_OFF, Estimate
+from otsampling.integration.runs import Run, first_run, run_rules
+from otsampling.integration.sums import Integrand, Replicate
+from otsampling.power.diagram import PowerDiagram
+from otsampling.solvers.result import ConvergenceError
+from otsampling.targets.base import Target
+from otsampling.targets.warp import Warp
+
+_GROWTH = 1.4  # of the number of cells, from one pilot to the next
+_PILOTS = 12  # between runs, at most
+_AIM = 0.6  # of the tolerance, so that the next run will most likely meet it
+_EACH = 0.5  # of its even share of the aim: a cell with less error is left whole
+_LARGEST = 0.15  # of the aim, in one cell
+_FALL = 4.0  # the most by which the error is believed to fall from one pilot to the next
+_STUDENT = 2.4  # about the margin of an interval, in standard errors
+_PEAKED = 0.05  # an effective share of the nodes below which it pays to move them
+
+
+class Tolerance(NamedTuple):
+    """The interval must lie within atol + rtol × |value| of the value, in every component."""
+
+    rtol: float
+    atol: float
+    max_evaluations: int
+
+    def allowed(self, estimate: Estimate) -> Floats:
+        return np.asarray(self.atol + self.rtol * np.abs(estimate.value))
+
+    def excess(self, estimate: Estimate) -> float:
+        """The largest ratio of the margin to what is allowed."""
+        margin = np.abs(estimate.interval[1] - estimate.value)
+        with np.errstate(all="ignore"):
+            return float(np.max(np.where(margin > 0, margin / self.allowed(estimate), 0)))
+
+
+def adapt(
+    integrand: Integrand, where: Target | PowerDiagram, n: int, method: Method, goal: Tolerance
+) -> Estimate:
+    """The first estimate that meets the tolerance."""
+    run = first_run(integrand, where, n, method)
+    best, cells, target = run.estimate, None, integrand.cover.target
+    while goal.excess(run.estimate) > 1:
+        best = min(best, run.estimate, key=lambda estimate: np.max(estimate.standard_error))
+        left = goal.max_evaluations - integrand.evaluations
+        if left < (n + 1) * (method.replicates + 1) or _at_round_off(run, goal):
+            raise _failure(replace(best, evaluations=integrand.evaluations), goal, run)
+        if (
+            method.name in ("auto", "ot")
+            and target.has_cells
+            and (cells or target.intrinsic_dimension < 3 or _is_peaked(run))
+        ):
+            cells = _crowd(
+                integrand,
+                cells or cells_for(target, n, method.rng, method.workers.count),
+                run,
+                method,
+                goal,
+            )
+            n, rules = (
+                len(cells.points),
+                cell_rules(cells, method.degree, method.replicates, method.rng, method.workers),
+            )
+        else:
+            n = min(2 * n, left // method.replicates)
+            rules = method.rules(target, n)
+            if method.name == "auto" and _is_peaked(run):
+                cubes = baselines.sobol_cubes(n, target.dimension, method.replicates, method.rng)
+                rules = baselines.from_cube(target, cubes, _marginals(target, run).apply)
+        run = run_rules(integrand, rules, method)
+    return run.estimate
+
+
+def _crowd(
+    integrand: Integrand, cells: PowerDiagram, run: Run, method: Method, goal: Tolerance
+) -> PowerDiagram:
+    """Split cells until a pilot predicts that a run will meet the tolerance, or none is left."""
+    scale = goal.allowed(run.estimate) * (np.mean(run.sums.measure) if integrand.mean else 1)
+    scale = np.maximum(scale, ROUND_OFF * run.sums.magnitude.max(axis=0)) + np.finfo(float).tiny
+    offset = run.estimate.value if integrand.mean else 0 * scale
+    errors = _errors(cells, run.replicates, offset, scale)
+    aim = _AIM * method.replicates**0.5 / _STUDENT  # for the norm of one rule's errors
+    for _ in range(_PILOTS):
+        count = len(cells.points)
+        affordable = (goal.max_evaluations - integrand.evaluations) // (method.replicates + 1)
+        most = min(int(_GROWTH * count) + 1, affordable)
+        if most <= count:
+            break
+        ratios = errors / (_EACH * min(aim, np.linalg.norm(errors) or 1) / count**0.5)
+        cells = refined(cells, ratios, most, method.rng, method.workers.count)
+        (rule,) = cell_rules(cells, 0, 1, method.rng, method.workers)
+        before, errors = errors, _errors(cells, [integrand(rule)], offset, scale)
+        # One node may miss a singularity by luck, so no cell may come close to the aim.
+        if np.linalg.norm(errors) < aim and max(errors.max(), before.max() / _FALL) < _LARGEST * aim:
+            break
+    return cells
+
+
+def _errors(
+    cells: PowerDiagram, replicates: list[Replicate], offset: Floats, scale: Floats
+) -> Floats:
+    """Each site's error, in units of the tolerance: its mass × the residual of f / ρ."""
+    target, count = cells.target, len(cells.tessellation.sites)
+    nodes = np.vstack([r.nodes for r in replicates])
+    values = np.hstack([r.rows(scale.size) - np.outer(offset, r.density) for r in replicates])
+    pdf = target.pdf(nodes)
+    kept = (pdf > 0) & np.hstack([r.weights != 0 for r in replicates])
+    if kept.sum() < 2:
+        return np.ones(count)
+    nodes, values = nodes[kept], (values[:, kept] / pdf[kept]).T / scale.ravel()
+    dimension = target.intrinsic_dimension
+    found = residuals(target.frame.inward(nodes), values, dimension, 3 if dimension < 3 else 2, len(nodes))
+    site = cells.site_of[cells.locate(nodes)]
+    squares = np.bincount(site, found.max(axis=1) ** 2, count)
+    return cells.integrals.mass * np.sqrt(squares / np.maximum(np.bincount(site, None, count), 1))
+
+
+def _sizes(run: Run) -> Floats:
+    """|weight × value| at each node of a run, summed over the components."""
+    return np.hstack(
+        [np.abs(r.values * r.weights).reshape(-1, len(r.nodes)).sum(axis=0) for r in run.replicates]
+    )
+
+
+def _is_peaked(run: Run) -> bool:
+    """Whether a few nodes hold most of the integral, by Kish's effective sample size."""
+    sizes = _sizes(run) * np.hstack([1 / np.abs(r.weights).clip(1e-300) for r in run.replicates])
+    weights = np.abs(np.hstack([r.weights for r in run.replicates]))
+    sizes /= sizes.max()
+    return bool((weights @ sizes) ** 2 < _PEAKED * weights.sum() * (weights @ sizes**2))
+
+
+def _marginals(target: Target, run: Run) -> Warp:
+    """A map that follows the marginals of |f|, as in Lepage's VEGAS."""
+    nodes = target.frame.inward(np.vstack([r.nodes for r in run.replicates]))
+    box = target.frame.inward(np.reshape(target.bounds, (2, -1)))
+    return Warp.even(*box).fitted(nodes, _sizes(run))
+
+
+def _at_round_off(run: Run, goal: Tolerance) -> bool:
+    floor = (
+        ROUND_OFF * run.sums.magnitude.mean(axis=0) / (run.sums.measure.mean() if run.mean else 1)
+    )
+    return bool(
+        np.any((run.estimate.standard_error < 2 * floor) & (goal.allowed(run.estimate) < floor))
+    )
+
+
+def _failure(best: Estimate, goal: Tolerance, run: Run) -> ConvergenceError:
+    remedy = (
+        "that is round-off, so loosen rtol, or give atol if the integral may be 0"
+        if _at_round_off(run, goal)
+        else "raise max_evaluations, loosen rtol, or give atol if the integral may be 0"
+    )
+    return ConvergenceError(
+        f"the interval is {goal.excess(best):.3g} times as wide as the tolerance allows, after "
+        f"{best.evaluations:,} evaluations; {remedy}",
+        best,
+    )

@@ -1,0 +1,43 @@
+"""A product g₁(x₁) ⋯ g_d(x_d) of polynomials, fitted to values by alternating least squares.
+
+It has few coefficients in any dimension, so it follows peaks that no polynomial of low total degree
+can. Each factor is a Legendre series on [−1, 1], whose mean is its first coefficient.
+"""
+
+import numpy as np
+from numpy.polynomial.legendre import legval, legvander
+
+from otsampling._types import Floats
+
+_DEGREE = 24
+_NODES_PER_TERM = 16
+_SWEEPS = 8
+_PROGRESS = 0.7  # a sweep that leaves more of the residual than this is the last
+_RIDGE = 1e-14  # of the trace, for where the other factors vanish
+
+
+def product_fit(points: Floats, values: Floats) -> Floats:
+    """The (d, terms) coefficients, for (n, d) points of [−1, 1]ᵈ."""
+    count, dimension = points.shape
+    tables = legvander(points.T, min(_DEGREE, count // (_NODES_PER_TERM * dimension))).mT
+    coefficients = np.zeros(tables.shape[:2], values.dtype)
+    factors, last = np.ones((dimension, count), values.dtype), np.inf
+    for _ in range(_SWEEPS):
+        for axis, table in enumerate(tables):
+            factors[axis] = 1
+            design = table * factors.prod(axis=0)
+            gram = design.conj() @ design.T
+            gram += np.eye(len(gram)) * (_RIDGE * np.trace(gram) + np.finfo(float).tiny)
+            coefficients[axis] = np.linalg.solve(gram, design.conj() @ values)
+            factors[axis] = coefficients[axis] @ table
+        residual = np.linalg.norm(values - factors.prod(axis=0))
+        if not residual < _PROGRESS * last:
+            break
+        last = float(residual)
+    return coefficients
+
+
+def product_defect(coefficients: Floats, points: Floats, weights: Floats) -> Floats:
+    """What a rule gives for the product's mean, less the true mean."""
+    values = legval(points.T, coefficients.T[..., None], tensor=False).prod(axis=0)
+    return weights @ values - coefficients[:, 0].prod()
