@@ -11,12 +11,15 @@ from otsampling import _checks
 from otsampling._types import Density, Floats, Indices, Mask
 from otsampling.geometry.coverage import prepared
 from otsampling.geometry.measure import Walls, raster_mass
+from otsampling.geometry.polynomials import Basis
 from otsampling.geometry.raster import Raster
 from otsampling.geometry.triangles import Triangles, signed_areas
 from otsampling.targets.base import Page, Target
 from otsampling.targets.draw import draw_from_raster, draw_from_triangles, uniform_pairs
 from otsampling.targets.frame import Frame, Projection
 from otsampling.targets.function import approximate, evaluate
+from otsampling.targets.moments import function_moments, linear_moments, simplex_rule
+from otsampling.targets.outline_moments import outline_moments
 from otsampling.targets.simplices import flatten, sizes
 from otsampling.targets.triangulate import support_triangles, triangulate
 from otsampling.targets.warp import MARGINAL_DRAWS, CubeMap, Warp
@@ -63,12 +66,12 @@ class Region(Target):
         outline: shapely.Geometry,
         density: Density | VertexDensity = None,
         *,
-        periodic: bool = False,
+        periodic_axes: tuple[bool, ...] = (False, False),
         projection: Projection | None = None,
         page: Page | None = None,
     ) -> None:
         self.outline, self.bounds = outline, outline.bounds
-        self.periodic, self.page, self.uniform = periodic, page, density is None
+        self._periodic_axes, self.page, self.uniform = periodic_axes, page, density is None
         self.plane = projection.forward_shape(outline) if projection else outline
         """The outline in the plane where areas are true."""
         lower, upper = np.reshape(self.plane.bounds, (2, 2))
@@ -79,7 +82,7 @@ class Region(Target):
         center = self.frame.center  # rounded, so an outline may reach further on one side
         size = upper - lower if self.fills_box else 2 * np.maximum(upper - center, center - lower)
         self.size = size / self.frame.scale
-        self.walls = Walls(float(self.size[0]), float(self.size[1]), periodic)
+        self.walls = Walls(float(self.size[0]), float(self.size[1]), self.periodic)
         self.function = density if callable(density) else None
         self.background = Measure(None, None, self.walls.width * self.walls.height)
         self.measure = self.domain if density is None else self._weigh(density)
@@ -171,6 +174,22 @@ class Region(Target):
         corners, density, *_ = self._triangles
         u, v = uniform_pairs(count, rng, True)
         return draw_from_triangles(corners, density, signed_areas(corners), u, v)
+
+    def polynomials(self, degree: int) -> Basis:
+        return Basis(np.array([-self.size, self.size]) / 2, degree, np.array(self.periodic_axes))
+
+    def moments(self, basis: Basis, work: float) -> Floats:
+        triangles, raster, _ = self.measure
+        if raster or self.uniform:
+            center, scale = self.frame.center, self.frame.scale
+            outline = shapely.transform(self.plane, lambda xy: (xy - center) / scale)
+            return outline_moments(basis, outline, raster)
+        assert triangles
+        pieces = triangles.corners, triangles.density
+        if not self.function:
+            return linear_moments(basis, *pieces, work)
+        rule = simplex_rule(basis, self._triangles.corners)
+        return function_moments(self, basis, rule, work, pieces)
 
     def cube_map(self) -> CubeMap:
         warp = Warp.even(-self.size / 2, self.size / 2)
