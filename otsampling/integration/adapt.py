@@ -83,7 +83,7 @@ def adapt(
             if method.name == "auto" and _is_peaked(run):
                 cubes = baselines.sobol_cubes(n, target.dimension, method.replicates, method.rng)
                 rules = baselines.from_cube(target, cubes, _marginals(target, run).apply)
-        run = run_rules(integrand, rules, method)
+        run = run_rules(integrand, rules, method, in_box=not cells and method.by_sobol(target))
     return run.estimate
 
 
@@ -107,7 +107,10 @@ def _crowd(
         (rule,) = cell_rules(cells, 0, 1, method.rng, method.workers)
         before, errors = errors, _errors(cells, [integrand(rule)], offset, scale)
         # One node may miss a singularity by luck, so no cell may come close to the aim.
-        if np.linalg.norm(errors) < aim and max(errors.max(), before.max() / _FALL) < _LARGEST * aim:
+        if (
+            np.linalg.norm(errors) < aim
+            and max(errors.max(), before.max() / _FALL) < _LARGEST * aim
+        ):
             break
     return cells
 
@@ -125,7 +128,9 @@ def _errors(
         return np.ones(count)
     nodes, values = nodes[kept], (values[:, kept] / pdf[kept]).T / scale.ravel()
     dimension = target.intrinsic_dimension
-    found = residuals(target.frame.inward(nodes), values, dimension, 3 if dimension < 3 else 2, len(nodes))
+    found = residuals(
+        target.frame.inward(nodes), values, dimension, 3 if dimension < 3 else 2, len(nodes)
+    )
     site = cells.site_of[cells.locate(nodes)]
     squares = np.bincount(site, found.max(axis=1) ** 2, count)
     return cells.integrals.mass * np.sqrt(squares / np.maximum(np.bincount(site, None, count), 1))

@@ -34,7 +34,7 @@ def cubature(
     degree : {3, 2, 1, None}
         Of the polynomials that serve as control variates. Without a density the rule is exact
         for that degree, where a cell has neighbours enough. None is plain stratified sampling,
-        whose weights are all positive.
+        whose weights are all positive. In a volume the degree is at most 2.
     rng : int or Generator, optional
         The seed.
     workers : int, optional
@@ -56,7 +56,9 @@ def cubature(
     degree, generator, pool = checked_degree(degree), _checks.generator(rng), Workers(workers)
     cells = checked_cells(cells, workers)
     with pool:
-        degree = usable_degree(degree, *cells.tessellation.sites.shape)
+        degree = usable_degree(
+            degree, len(cells.tessellation.sites), cells.target.intrinsic_dimension
+        )
         nodes, weights = _rule_inside(cells, degree, generator, pool)
     return nodes, weights
 
@@ -82,8 +84,8 @@ def cell_rules(
     cells: PowerDiagram, degree: int, replicates: int, rng: np.random.Generator, workers: Workers
 ) -> Iterator[Rule]:
     """Independent rules on the same cells. A few of their nodes may miss the support."""
-    count, dimension = cells.tessellation.sites.shape
-    degree = usable_degree(degree, count, dimension)
+    count = len(cells.tessellation.sites)
+    degree = usable_degree(degree, count, cells.target.intrinsic_dimension)
     for first, last in spans(replicates, max(1, _NODES_AT_ONCE // count)):
         with workers:
             nodes = draw_nodes(cells, degree, last - first, rng, workers)

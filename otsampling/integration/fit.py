@@ -23,8 +23,8 @@ from otsampling.integration.moments import TERMS, Moments, local_coordinates, mo
 from otsampling.integration.neighbors import Graph, nearest, shortest
 
 MAX_DEGREE = 3
-_TERMS = {True: (1, 2, 3, 4), False: (1, 3, 6, 10)}  # by degree, on a line and off it
-_NEIGHBORS = {True: (0, 4, 6, 8), False: (0, 8, 14, 19)}  # fewer are noisy, and more are far
+_TERMS = {1: (1, 2, 3, 4), 2: (1, 3, 6, 10), 3: (1, 4, 10)}  # by rank and degree
+_NEIGHBORS = {1: (0, 4, 6, 8), 2: (0, 8, 14, 19), 3: (0, 12, 24)}  # fewer are noisy, more are far
 _FALLOFF = 15.0  # closeness is 1 / (1 + this × d²)⁴, d = 1 at the last: a residual grows as d⁴
 _SINGULAR = 1e-10  # a pivot this small, against its diagonal entry, has lost too many digits
 _LEVERAGE = (1e6, 2e5)  # allowed off a line and on it; cells in the corner of a square reach 1e5
@@ -71,9 +71,9 @@ class _Scratch(NamedTuple):
     point: Floats
 
 
-def usable_degree(degree: int, count: int, dimension: int) -> int:
+def usable_degree(degree: int, count: int, rank: int) -> int:
     """The highest degree, up to the given one, that has two other cells for each monomial."""
-    return sum(2 * size < count for size in _TERMS[dimension == 1][1 : degree + 1])
+    return sum(2 * size < count for size in _TERMS[rank][1 : degree + 1])
 
 
 def fitted_masses(
@@ -81,11 +81,12 @@ def fitted_masses(
 ) -> Floats:
     """The (r, n) weights of g. Cells without mass are not among the n."""
     replicates, count, dimension = draws.points.shape
-    masses, degree = draws.mass.copy(), usable_degree(degree, count, dimension)
+    rank = moments.axes.shape[1]
+    masses, degree = draws.mass.copy(), usable_degree(degree, count, rank)
     if not degree:
         return masses
-    k = min(_NEIGHBORS[dimension == 1][degree], count - 1)
-    terms = np.array(_TERMS[dimension == 1][: degree + 1])
+    k = min(_NEIGHBORS[rank][degree], count - 1)
+    terms = np.array(_TERMS[rank][: degree + 1])
 
     def run(span: tuple[int, int]) -> _Task:
         found, farthest = nearest(graph, *span, k)
@@ -106,16 +107,16 @@ def fitted_masses(
 @kernel
 def _fit(draws: Draws, moments: Moments, task: _Task, scratch: _Scratch) -> None:
     points, vector = draws.points, scratch.vector
-    on_line = points.shape[2] == 1
+    rank = moments.axes.shape[1]
     for row in range(len(task.neighbors)):
         cell = task.start + row
         for replicate in range(len(points)):
             _fill_design(moments, draws, replicate, task, row, scratch)
             size = _factorise(scratch.design, scratch.factor, task.terms[-1])
-            size = _safe_size(moments.reach[cell], on_line, task.terms, size, scratch)
+            size = _safe_size(moments.reach[cell], rank, task.terms, size, scratch)
 
-            u, v = local_coordinates(moments, cell, points[replicate, cell])
-            own = monomials(u, v, on_line)
+            u, v, w = local_coordinates(moments, cell, points[replicate, cell])
+            own = monomials(u, v, w, rank)
             for term in range(size):
                 vector[term] = (
                     moments.integrals[cell, term] - draws.mass[replicate, cell] * own[term]
@@ -140,8 +141,8 @@ def _fill_design(
             offset = shortest(points[other, c] - moments.centre[cell, c], task.period[c])
             scratch.point[c] = moments.centre[cell, c] + offset
             distance += offset * offset
-        u, v = local_coordinates(moments, cell, scratch.point)
-        terms = monomials(u, v, len(task.period) == 1)
+        u, v, w = local_coordinates(moments, cell, scratch.point)
+        terms = monomials(u, v, w, moments.axes.shape[1])
         trust = draws.trust[replicate, other] * min(draws.density[replicate, other] / faint, 1.0)
         root = trust / (1 + falloff * distance) ** 2
         for term in range(TERMS):
@@ -173,7 +174,7 @@ def _factorise(design: Floats, factor: Floats, size: int) -> int:
 
 
 @inline
-def _safe_size(reach: Floats, on_line: bool, terms: Indices, size: int, scratch: _Scratch) -> int:
+def _safe_size(reach: Floats, rank: int, terms: Indices, size: int, scratch: _Scratch) -> int:
     """The monomials of the highest degree that has a bounded leverage over the cell.
 
     The test is φᵀG⁻¹φ at the cell's reach. Using the cell's own point would bias the estimate.
@@ -182,9 +183,8 @@ def _safe_size(reach: Floats, on_line: bool, terms: Indices, size: int, scratch:
     for term in range(size):
         leverage[term] = 0
     for corner in range(4):
-        probe = monomials(
-            reach[0] * (corner % 2 * 2 - 1), reach[1] * (corner // 2 * 2 - 1), on_line
-        )
+        a, b = corner % 2 * 2 - 1, corner // 2 * 2 - 1
+        probe = monomials(a * reach[0], b * reach[1], a * b * reach[2], rank)
         for term in range(size):
             vector[term] = probe[term]
         _forward(scratch.factor, vector, size)
@@ -193,7 +193,7 @@ def _safe_size(reach: Floats, on_line: bool, terms: Indices, size: int, scratch:
     total, safe, degree = 0.0, 0, 0
     for term in range(size):
         total += leverage[term]
-        if term + 1 == terms[degree] and total <= _LEVERAGE[int(on_line)]:
+        if term + 1 == terms[degree] and total <= _LEVERAGE[int(rank == 1)]:
             safe, degree = term + 1, degree + 1
     return safe
 

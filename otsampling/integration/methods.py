@@ -33,13 +33,14 @@ class Method:
     workers: Workers
     confidence: float
 
+    def by_sobol(self, target: Target) -> bool:
+        """Whether the default takes Sobol points: on a box of three or more dimensions."""
+        return self.name == "auto" and target.intrinsic_dimension > 2 and target.fills_cube_map
+
     def rules(self, target: Target, n: int) -> Iterator[Rule]:
         """Independent rules of n nodes each. The grid is a single rule that has them all."""
         if self.name == "auto":
-            by_sobol = (
-                not target.has_cells or target.intrinsic_dimension > 2 and target.fills_cube_map
-            )
-            return replace(self, name="sobol" if by_sobol else "ot").rules(target, n)
+            return replace(self, name="sobol" if self.by_sobol(target) else "ot").rules(target, n)
         if self.name == "ot" and n > 1 and (charts := target.charts()):
             return self._through_charts(charts, n)
         if self.name == "random":

@@ -44,10 +44,12 @@ def first_run(integrand: Integrand, where: Target | PowerDiagram, n: int, method
         name = "ot" if _is_smooth(target, pilot) else "sobol"
         rules = replace(method, name=name, replicates=method.replicates - 1).rules(target, n)
         return run_rules(integrand, rules, method)
-    return run_rules(integrand, method.rules(target, n), method)
+    return run_rules(integrand, method.rules(target, n), method, in_box=method.by_sobol(target))
 
 
-def run_rules(integrand: Integrand, rules: Iterable[Rule], method: Method) -> Run:
+def run_rules(
+    integrand: Integrand, rules: Iterable[Rule], method: Method, *, in_box: bool = False
+) -> Run:
     """Apply independent rules, with the global control variate if the method has one."""
     replicates = applied(integrand, rules, method)
     kept = [next(replicates)]
@@ -59,7 +61,7 @@ def run_rules(integrand: Integrand, rules: Iterable[Rule], method: Method) -> Ru
         and method.degree == MAX_DEGREE
         and len(kept) >= LEAST_REPLICATES
     ):
-        sums = controlled(integrand.cover.target, kept, sums, mean=integrand.mean)
+        sums = controlled(integrand.cover.target, kept, sums, mean=integrand.mean, in_box=in_box)
     estimate = summarise(sums, method.confidence, integrand.mean, integrand.evaluations)
     return Run(estimate, sums, kept, integrand.mean)
 
@@ -83,5 +85,7 @@ def _is_smooth(target: Target, pilot: Replicate) -> bool:
     values = pilot.values.reshape(-1, len(nodes)).T
     values = values / (np.abs(values).max(axis=0) + np.finfo(float).tiny)
     count = max(_LEAST_PILOT, len(nodes) // _ONE_IN)
-    linear, cubic = (np.linalg.norm(residuals(nodes, values, 2, degree, count)) for degree in (1, 3))
+    linear, cubic = (
+        np.linalg.norm(residuals(nodes, values, 2, degree, count)) for degree in (1, 3)
+    )
     return bool(cubic <= _SMOOTH * linear + 1e-9)

@@ -4,19 +4,37 @@ It has few coefficients in any dimension, so it follows peaks that no polynomial
 can. Each factor is a Legendre series on [−1, 1], whose mean is its first coefficient.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.polynomial.legendre import legval, legvander
 
 from otsampling._types import Floats
+from otsampling.integration.sums import Candidate, Replicate, some_nodes
 
 _DEGREE = 24
 _NODES_PER_TERM = 16
+_FITTED = 4096  # nodes
 _SWEEPS = 8
 _PROGRESS = 0.7  # a sweep that leaves more of the residual than this is the last
 _RIDGE = 1e-14  # of the trace, for where the other factors vanish
 
 
-def product_fit(points: Floats, values: Floats) -> Floats:
+def product_fits(
+    corners: Floats, replicates: list[Replicate], plain: Floats, folds: list[slice]
+) -> Iterator[Candidate]:
+    """For each fold, the product of one polynomial for each axis."""
+    centre, half = corners.mean(axis=0), np.ptp(corners, axis=0) / 2
+    replicates = [r._replace(nodes=(r.nodes - centre) / half) for r in replicates]
+    for fold in folds:
+        others = np.delete(np.arange(len(replicates)), fold)
+        nodes, values = some_nodes([replicates[i] for i in others], _FITTED, False)
+        fits = [_fit(nodes, row) for row in values]
+        defects = np.array([[_defect(c, *r[:2]) for c in fits] for r in replicates])
+        yield Candidate((plain - defects)[others].std(axis=0), defects, np.zeros(len(fits)))
+
+
+def _fit(points: Floats, values: Floats) -> Floats:
     """The (d, terms) coefficients, for (n, d) points of [−1, 1]ᵈ."""
     count, dimension = points.shape
     tables = legvander(points.T, min(_DEGREE, count // (_NODES_PER_TERM * dimension))).mT
@@ -37,7 +55,7 @@ def product_fit(points: Floats, values: Floats) -> Floats:
     return coefficients
 
 
-def product_defect(coefficients: Floats, points: Floats, weights: Floats) -> Floats:
+def _defect(coefficients: Floats, points: Floats, weights: Floats) -> Floats:
     """What a rule gives for the product's mean, less the true mean."""
     values = legval(points.T, coefficients.T[..., None], tensor=False).prod(axis=0)
     return weights @ values - coefficients[:, 0].prod()

@@ -12,6 +12,8 @@ from otsampling.integration.rule import Rule
 from otsampling.integration.support import Cover
 from otsampling.targets.base import Target
 
+_SEED = (1, 2, 3)  # no user's seed, whose stream would be the one that ordered the nodes
+
 
 class Replicate(NamedTuple):
     """A rule, with the integrand at its nodes. Both functions are 0 outside the support."""
@@ -98,3 +100,25 @@ def hit_or_miss(replicate: Replicate, rng: np.random.Generator) -> Replicate:
         axis=-1, keepdims=True, initial=1e-300
     )
     return replicate._replace(values=replicate.values / chance)
+
+
+class Candidate(NamedTuple):
+    """A control variate for each of c columns, in their units."""
+
+    spread: Floats
+    """(c,) that it leaves among the replicates that it was fitted to."""
+    defects: Floats
+    """(replicates, c)."""
+    size: Floats
+    """(c,) the norm of its coefficients, which scales its round-off."""
+
+
+def some_nodes(replicates: list[Replicate], count: int, in_support: bool) -> tuple[Floats, Floats]:
+    """Up to so many nodes, and their (c, n) values."""
+    nodes, density = (
+        np.vstack([r.nodes for r in replicates]),
+        np.hstack([r.density for r in replicates]),
+    )
+    chosen = np.random.default_rng(_SEED).permutation(len(nodes))
+    chosen = (chosen[density[chosen] > 0] if in_support else chosen)[:count]
+    return nodes[chosen], np.hstack([r.values for r in replicates])[:, chosen]

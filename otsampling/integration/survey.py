@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from otsampling import _checks
+from otsampling._calls import describe
 from otsampling._threads import Workers
 from otsampling._types import Floats, Indices
 from otsampling.integration.cubature import checked_cells
@@ -18,6 +19,7 @@ from otsampling.integration.result import ROUND_OFF, Estimate, as_estimate, part
 from otsampling.power.diagram import PowerDiagram
 
 _LEAST_NOISE = 0.25  # of the residual's variance, which always counts
+_SAME = 0.01  # of the spacing: nodes that are all this near to the sites are the sites, rounded
 _PROBES = 24  # points in each cell, over which the variance of its quadratic is taken
 _NODES_PER_DEGREE = 6  # in each dimension; with fewer nodes the fits have a lower degree
 
@@ -106,12 +108,19 @@ def _cells_of(cells: PowerDiagram, points: Floats, sites: Indices) -> Indices:
     """Where each point's cell is among the given sites, which must have one point each."""
     if len(sites) < 2:
         raise ValueError("a standard error needs two or more cells that have mass; sample more")
-    if np.array_equal(points, cells.points):
+    target, rows = cells.target, cells.locate(points)
+    outside = np.flatnonzero(target.pdf(points) == 0)
+    if len(outside):
+        raise ValueError(
+            f"node {outside[0]}, at {describe(points[outside[0]])}, is outside the support; "
+            "give the nodes in the target's coordinates"
+        )
+    apart = target.frame.inward(points) - target.frame.inward(cells.points[rows])
+    if np.abs(apart).max() < _SAME / len(sites) ** (1 / target.intrinsic_dimension):
         raise ValueError(
             "nodes are the cells' own points, which are not random and would bias the total; "
             "measure at the nodes of cubature(cells, degree=None)"
         )
-    rows = cells.locate(points)
     counts = np.bincount(cells.site_of[rows], minlength=len(cells.tessellation.sites))
     counts[sites] -= 1
     if counts.any():

@@ -43,3 +43,10 @@ def test_the_plot_shows_every_method_with_its_slope():
 def test_bad_arguments_are_refused(arguments, message):
     with pytest.raises(ValueError, match=message):
         ots.convergence(growth, **{"sizes": [4, 8], **arguments})
+
+
+@pytest.mark.parametrize("exact", [None, (np.e - 1) ** 2])
+def test_the_plain_mean_is_a_method(exact):
+    study = ots.convergence(growth, sizes=[64, 256], methods=["mean", "random"], exact=exact, rng=0)
+    assert (study.errors["mean"] < study.errors["random"] / 1000).all()
+    assert ots.plot.convergence(study, Figure().subplots()).lines[0].get_label().startswith("mean")

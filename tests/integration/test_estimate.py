@@ -3,11 +3,12 @@ import re
 import numpy as np
 import pytest
 import shapely
+from scipy import stats
 
 import otsampling as ots
 from otsampling import Target
 
-METHODS = ["ot", "random", "sobol", "grid", "hit-or-miss"]
+METHODS = ["auto", "ot", "random", "sobol", "grid", "hit-or-miss"]
 RING = shapely.box(0, 0, 3, 3) - shapely.box(1, 1, 2, 2)
 SUPPORTS = {
     "ring": (RING, lambda x, y: shapely.contains_xy(RING, x, y), 8),
@@ -118,7 +119,14 @@ def test_a_value_that_is_not_finite_is_reported_with_its_point(method, bad):
     [
         ({"f": lambda x, y: x[1:]}, r"got shape \(9,\) for 10 points, the first of them \(0\."),
         ({"f": lambda x, y: x.sum()}, "one value a point"),
-        ({"f": lambda x, y: 1j * x}, "real numbers"),
+        ({"f": lambda x, y: None}, "real numbers"),
+        ({"rtol": -1}, "rtol and atol must be"),
+        ({"atol": 0}, "not both 0"),
+        ({"rtol": 0.1, "method": "grid"}, "need an error bar"),
+        ({"max_evaluations": 79}, "n × replicates is 80"),
+        ({"target": stats.norm([0, 1])}, "must be of one variable"),
+        ({"target": stats.norm(0, -1)}, "one valid value"),
+        ({"target": [stats.norm(), stats.poisson(2)]}, "use expectation"),
         ({"f": lambda x: x}, "must take 2 array"),
         ({"f": "x * y"}, "f must be a function"),
         ({"n": 0}, "n must"),

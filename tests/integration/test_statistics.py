@@ -7,7 +7,8 @@ from scipy import stats
 
 import otsampling as ots
 from otsampling import Target
-from otsampling.integration.estimate import checked_method, run
+from otsampling.integration.estimate import checked_method, integrand_on
+from otsampling.integration.sums import sums_of
 from otsampling.targets import function
 
 # A parallelogram is a corner and its two sides.
@@ -74,7 +75,7 @@ def test_intervals_are_honest_with_an_importance_density(density):
 def check_one_long_run(f, target, n, exact, runs=400):
     """`check_many_runs` for means, where cutting cells along a density for each run is too slow."""
     method = checked_method("ot", 3, 8 * runs, 0, 1)
-    sums = run(f, target, n, method, mean=True)
+    sums = sums_of(map(integrand_on(f, target, method, mean=True), method.rules(target, n)))
     errors = sums.integral - np.outer(sums.measure, exact)
     assert (np.abs(errors.mean(axis=0)) < 4 * errors.std(axis=0) / len(errors) ** 0.5).all()
     errors = errors.reshape(runs, 8, -1)
