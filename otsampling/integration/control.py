@@ -19,6 +19,7 @@ from otsampling.targets.base import Target
 LEAST_REPLICATES = 4
 """With fewer, the others' spread cannot tell whether a fit helps."""
 _FOLDS = 8
+_INFLATION = 1.3  # the noise of the fits is shared by the folds, which at most doubles the variance
 _MOST_FACTORS = 48  # components × dimension, since each has a fit of its own in a product
 
 
@@ -53,12 +54,14 @@ def controlled(
         fits.append(product_fits(family.basis.corners, scaled, plain / unit, folds))
 
     corrected, size = plain.copy(), size.copy()
+    used = np.zeros(len(unit), np.bool_)
     for fold, *candidates in zip(folds, *fits, strict=True):
         best = np.argmin([candidate.spread for candidate in candidates], axis=0)
         corrected[fold] -= unit * np.choose(best, [c.defects[fold] for c in candidates])
         size[fold] = np.maximum(size[fold], unit * np.choose(best, [c.size for c in candidates]))
+        used |= np.choose(best, [c.size for c in candidates]) > 0
     columns = sums.integral[0].size
     measure = corrected[:, -1].real if len(unit) > columns else sums.measure
     if mean and target.uniform:
         measure = np.full(count, target.area)
-    return Sums(corrected[:, :columns].reshape(shape), size[:, :columns].reshape(shape), measure)
+    return Sums(corrected[:, :columns].reshape(shape), size[:, :columns].reshape(shape), measure, np.where(used[:columns], _INFLATION, 1).reshape(shape[1:]))

@@ -74,9 +74,9 @@ def convergence(
     sizes : sequence of int
         Numbers of nodes.
     methods : sequence of str, optional
-        Those of `integrate` but "auto", each as one rule, and "mean": the plain mean over the points
-        of `sample`, of f / pdf under a density. By default "ot", "random", "mean" where there are
-        cells, and "sobol" and "grid" except on a surface.
+        Those of `integrate` but "auto", each as one rule, and "mean": the plain mean over the
+        points of `sample`, of f / pdf under a density. By default "ot", "random", "mean" where
+        there are cells, and "sobol" and "grid" except on a surface.
     exact : float or array, optional
         The integral. Without it the error of an unbiased method is the spread of its replicates,
         and the grid and the plain mean are measured against a larger run of `integrate`.

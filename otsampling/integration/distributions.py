@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 
 from otsampling._calls import call
-from otsampling._types import Floats, Function
+from otsampling._types import Floats, Function, Mask
 from otsampling.targets.base import Target
 
 _LEAST_TAIL = 1e-300  # quantiles are infinite at 0
@@ -54,7 +54,7 @@ def on_cube(f: Function, distribution: Any, mean: bool) -> tuple[Function, Targe
     return integrand, Target.box([0] * len(marginals), [1] * len(marginals))
 
 
-def _quantiles(marginal: Any, tail: Floats, upper: Floats) -> Floats:
+def _quantiles(marginal: Any, tail: Floats, upper: Mask) -> Floats:
     """From the nearer end, so that both tails keep their digits."""
     frozen = hasattr(marginal, "ppf")
     below, above = (marginal.ppf, marginal.isf) if frozen else (marginal.icdf, marginal.iccdf)

@@ -6,19 +6,19 @@ L⁻¹ Φᵀ f.
 
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
 from otsampling._types import Floats, Indices
 from otsampling.geometry.polynomials import Basis, highest_degree
-from otsampling.integration.sums import Candidate, Replicate, some_nodes
+from otsampling.integration.sums import Candidate, Replicate, some_nodes, spread_left
 from otsampling.targets.base import Target
 
 _MOST_DEGREE = 24
 _TERMS = (256, 1024)  # up to two dimensions, and in more; the time grows as their square
-_NODES_PER_TERM = 8  # with fewer, the noise of the fit undoes its gain
+_NODES_PER_TERM = (24, 8)  # likewise; with fewer, the fit swings at the corners
 _FITTED = 2  # nodes of each fold, for each term; more hardly improve the fit
 _WORK = 1e8  # multiplications for the moments, which is about the cost of the fit
 _RIDGE = 1e-15  # of the trace: on part of its box, the basis is nearly dependent
@@ -55,7 +55,8 @@ class _System(NamedTuple):
 
 def family_for(target: Target, nodes: int, mean: bool, in_box: bool) -> Family | None:
     """The polynomials that so many nodes can fit, or None if their means are not known."""
-    terms = min(nodes // _NODES_PER_TERM, _TERMS[target.intrinsic_dimension > 2])
+    solid = target.intrinsic_dimension > 2
+    terms = min(nodes // _NODES_PER_TERM[solid], _TERMS[solid])
     lowest = target.polynomials(1)
     basis = lowest.up_to(highest_degree(terms, lowest.periodic, _MOST_DEGREE, lowest.quadric))
     if in_box:
@@ -95,7 +96,7 @@ def polynomial_fits(
         _System(design @ design.T, design @ v.T, np.square(np.abs(v)).sum(axis=1), v.shape[1])
         for design, (_, v) in zip(designs, samples, strict=True)
     ]
-    totals = [sum(parts) for parts in zip(*systems, strict=True)]
+    totals: list[Any] = [sum(parts) for parts in zip(*systems, strict=True)]
     ridge = _RIDGE if change is None else _SECOND_RIDGE
     ends = np.flatnonzero(np.diff(basis.degrees, append=-1)) + 1
     probes = _probes(basis) / len(replicates[0].nodes) ** 0.5 if in_box else None
@@ -124,7 +125,7 @@ def _orthogonaliser(design: Floats) -> Floats:
 def _probes(basis: Basis) -> Floats:
     """Random vectors z for which Σ zᵀ G⁻¹ z estimates the mean leverage φᵀ G⁻¹ φ over the box."""
     rng = np.random.default_rng(0)
-    points = rng.uniform(*basis.corners, (_PROBED, basis.corners.shape[1]))
+    points = rng.uniform(basis.corners[0], basis.corners[1], (_PROBED, len(basis.scale)))
     signs = rng.choice([-1.0, 1.0], (len(points), _PROBES))
     return basis.values(points) @ signs / signs.size**0.5
 
@@ -146,7 +147,7 @@ def _best_degree(
     factor = _cholesky(gram, ridge)
     solve = partial(solve_triangular, factor, lower=True, check_finite=False)
     fitted, defects = solve(right), solve(defects.T)
-    spreads = np.array([(plain - defects[:end].T @ fitted[:end]).std(axis=0) for end in ends])
+    spreads = np.array([spread_left(plain, defects[:end].T @ fitted[:end]) for end in ends])
     if probes is not None:
         leverage = np.cumsum(np.square(solve(probes)).sum(axis=1))[ends - 1, None]
         residual = squares * (1 - _CANCELLED) - np.cumsum(np.abs(fitted) ** 2, axis=0)[ends - 1]

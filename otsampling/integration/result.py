@@ -56,7 +56,7 @@ def summarise(sums: Sums, confidence: float, mean: bool, evaluations: int) -> Es
     residuals = (sums.integral - np.multiply.outer(measure, value)) / measure.mean()
     # hypot, since squares of very large or very small integrals leave float64.
     spread = np.hypot.reduce(parts(residuals), axis=1) / np.sqrt(count * (count - 1) or np.nan)
-    error = np.maximum(spread, ROUND_OFF * sums.magnitude.sum(axis=0) / measure.sum())
+    error = np.maximum(spread * sums.inflation, ROUND_OFF * sums.magnitude.sum(axis=0) / measure.sum())
     return as_estimate(value, error, count - 1, confidence, evaluations)
 
 
@@ -66,8 +66,8 @@ def as_estimate(
     """From the standard errors of the `parts` of a value."""
     margins = error * stdtrit(freedom, (1 + confidence) / 2)
     margin = margins[0] if len(margins) == 1 else margins[0] + 1j * margins[1]
-    value, error, low, high = (
+    centre, total, low, high = (
         _checks.frozen(part) if np.ndim(part) else part.item()
         for part in (value, np.hypot.reduce(error), value - margin, value + margin)
     )
-    return Estimate(value, error, (low, high), evaluations)
+    return Estimate(centre, total, (low, high), evaluations)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.polynomial.legendre import legval, legvander
 
 from otsampling._types import Floats
-from otsampling.integration.sums import Candidate, Replicate, some_nodes
+from otsampling.integration.sums import Candidate, Replicate, some_nodes, spread_left
 
 _DEGREE = 24
 _NODES_PER_TERM = 16
@@ -31,7 +31,7 @@ def product_fits(
         nodes, values = some_nodes([replicates[i] for i in others], _FITTED, False)
         fits = [_fit(nodes, row) for row in values]
         defects = np.array([[_defect(c, *r[:2]) for c in fits] for r in replicates])
-        yield Candidate((plain - defects)[others].std(axis=0), defects, np.zeros(len(fits)))
+        yield Candidate(spread_left(plain[others], defects[others]), defects, np.abs(defects).max(axis=0))
 
 
 def _fit(points: Floats, values: Floats) -> Floats:

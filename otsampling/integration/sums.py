@@ -12,6 +12,7 @@ from otsampling.integration.rule import Rule
 from otsampling.integration.support import Cover
 from otsampling.targets.base import Target
 
+_CREDIBLE = 2.0  # standard deviations of one replicate, which is five of the mean of seven
 _SEED = (1, 2, 3)  # no user's seed, whose stream would be the one that ordered the nodes
 
 
@@ -70,6 +71,8 @@ class Sums(NamedTuple):
     """The same sum, of absolute values."""
     measure: Floats
     """The same sum, of the integrand 1."""
+    inflation: Floats | float = 1.0
+    """Of the standard error, where the replicates are correlated."""
 
 
 def sums_of(replicates: Iterable[Replicate]) -> Sums:
@@ -111,6 +114,15 @@ class Candidate(NamedTuple):
     """(replicates, c)."""
     size: Floats
     """(c,) the norm of its coefficients, which scales its round-off."""
+
+
+def spread_left(plain: Floats, defects: Floats) -> Floats:
+    """The spread of corrected replicates; infinite if the defects' mean is too far from 0.
+
+    That happens where a fit swings in a region that no node has reached.
+    """
+    credible = np.abs(defects.mean(axis=0)) <= _CREDIBLE * plain.std(axis=0)
+    return np.where(credible, (plain - defects).std(axis=0), np.inf)
 
 
 def some_nodes(replicates: list[Replicate], count: int, in_support: bool) -> tuple[Floats, Floats]:

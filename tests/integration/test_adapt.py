@@ -28,6 +28,7 @@ def test_a_peak_and_a_singularity_meet_the_tolerance_cheaply(f, exact, budget):
         (lambda x: x**-0.5, Target.box([0], [1]), 2, 1e-3),
         (lambda x, y, z: np.exp(2000 * (x - 1)), Target.sphere(), np.pi / 1000, 1e-3),
         (peak(0.03), Target.box([0] * 3, [1] * 3), (2 * np.pi) ** 1.5 * 0.03**3, 1e-2),
+        (peak(0.05), Target.box([0] * 4, [1] * 4), (2 * np.pi) ** 2 * 0.05**4, 1e-2),
         (lambda *x: 1j * peak(0.02)(*x) + 1e-3, None, 1e-3 + 8e-4j * np.pi, 1e-3),
     ],
 )
@@ -58,7 +59,7 @@ def test_a_spent_budget_raises_with_the_best_estimate(method):
 
 
 def test_a_tolerance_below_round_off_is_refused_at_once():
-    with pytest.raises(ots.ConvergenceError, match="round-off.*atol") as caught:
+    with pytest.raises(ots.ConvergenceError, match=r"round-off.*atol") as caught:
         ots.integrate(lambda x, y: x - y, rtol=1e-6, rng=0)
     assert caught.value.result.evaluations == 4096
     assert ots.integrate(lambda x, y: x - y, atol=1e-12, rng=0).evaluations == 4096

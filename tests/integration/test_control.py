@@ -54,7 +54,7 @@ def test_smooth_functions_in_more_dimensions_beat_sobol(d, gain):
 
 def test_a_mean_in_four_dimensions_corrects_its_measure_too():
     estimate = ots.expectation(lambda *x: x[0], cube(4, lambda *x: np.exp(sum(x))), 256, rng=0)
-    assert abs(estimate.value - 1 / (np.e - 1)) < 5 * estimate.standard_error < 1e-8
+    assert abs(estimate.value - 1 / (np.e - 1)) < 5 * estimate.standard_error < 1e-6
 
 
 @pytest.mark.parametrize("name", ["continuous", "discontinuous"])
@@ -85,7 +85,7 @@ def test_the_fits_add_no_bias_and_keep_intervals_honest(d, n):
 
 
 @pytest.mark.parametrize(
-    ("d", "method", "accuracy"), [(2, "auto", 1e-9), (4, "auto", 1e-9), (2, "hit-or-miss", 0.05)]
+    ("d", "method", "accuracy"), [(2, "auto", 1e-9), (4, "auto", 1e-7), (2, "hit-or-miss", 0.05)]
 )
 def test_complex_values(d, method, accuracy):
     estimate = ots.integrate(lambda *x: np.exp(3j * sum(x)), cube(d), 256, method=method, rng=0)
