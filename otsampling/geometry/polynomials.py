@@ -84,15 +84,22 @@ class Basis:
 
     def antiderivatives(self, x: Floats) -> Floats:
         """(m, n) for a basis of one axis, at (n,) coordinates."""
-        k, higher = self.degrees[:, None], self.up_to(self.degree + 1).values(x[:, None])
-        if self.periodic[0]:
-            cosines, sines = higher[1:-2:2], higher[2:-2:2]
-            waves = np.stack([sines, -cosines], axis=1).reshape(-1, len(x))
-            return np.vstack([x, waves / (k[1:] * self.scale)])
-        integrals = higher[1:] / (k + 1)  # 2∫Tₖ = Tₖ₊₁ / (k + 1) − Tₖ₋₁ / (k − 1)
+        higher = self.up_to(self.degree + 1).values(x[:, None])
+        if not self.periodic[0]:
+            return self.integrated(higher)
+        cosines, sines = higher[1:-2:2], higher[2:-2:2]
+        waves = np.stack([sines, -cosines], axis=1).reshape(-1, len(x))
+        return np.vstack([x, waves / (self.degrees[1:, None] * self.scale)])
+
+    def integrated(self, higher: Floats) -> Floats:
+        """Rows for the antiderivatives of T₀ to Tₜ, from rows for T₀ to Tₜ₊₁.
+
+        2∫Tₖ = Tₖ₊₁ / (k + 1) − Tₖ₋₁ / (k − 1).
+        """
+        integrals = (higher[1:].T / (self.degrees + 1)).T
         integrals[2:] -= integrals[:-2].copy()
         integrals[0] *= 2
-        return integrals / (2 * self.scale)
+        return integrals / (2 * self.scale[0])
 
     def sums(self, points: Floats, weights: Floats) -> Floats:
         """(m,) Σᵢ wᵢ φ(xᵢ)."""
@@ -113,8 +120,18 @@ class Basis:
     def stiffness(self, points: Floats, scales: Floats, normals: Floats | None) -> Floats:
         """(m, m) Σᵢ sᵢ² ∇φ(xᵢ)·∇ψ(xᵢ), without the gradients' parts along any unit normals.
 
-        With the derivatives Dₐ and the matrix H of Σᵢ sᵢ² φψ, it is Σₐ Dₐ H Dₐᵀ.
+        With the derivatives Dₐ and the matrix H of Σᵢ sᵢ² φψ, it is Σₐ Dₐ H Dₐᵀ. The scales s are
+        (n, 1), or (n, d) to weigh each axis's part separately.
         """
+        axes = np.arange(points.shape[1]).reshape(scales.shape[1], -1)
+        total = np.zeros((len(self), len(self)))
+        for some, column in zip(axes, scales.T.copy(), strict=True):
+            self._add_stiffness(some, points, column, normals, total)
+        return total
+
+    def _add_stiffness(
+        self, axes: Indices, points: Floats, scales: Floats, normals: Floats | None, total: Floats
+    ) -> None:
         size = -(-len(self) // TILE) * TILE
         terms = len(self) if self.periodic.any() else int((self.degrees < self.degree).sum())
         terms = -(-terms // TILE) * TILE
@@ -132,12 +149,13 @@ class Basis:
                         derivative, values, normals[start:stop, axis] * self.scale[axis], slopes
                     )
                 add_products(slopes, across)
-        mass, total = symmetric(mass), -symmetric(across[: len(self), : len(self)])
-        for derivative, scale in zip(self._derivatives, self.scale, strict=True):
-            half = np.zeros((len(self), terms))
-            _derive(derivative, mass, np.full(terms, scale), half)
-            _derive(derivative, half.T.copy(), np.full(len(self), scale), total)
-        return total
+        if normals is not None:
+            total -= symmetric(across[: len(self), : len(self)])
+        mass = symmetric(mass)
+        for axis in axes:
+            derivative, half = self._derivatives[axis], np.zeros((len(self), terms))
+            _derive(derivative, mass, np.full(terms, self.scale[axis]), half)
+            _derive(derivative, half.T.copy(), np.full(len(self), self.scale[axis]), total)
 
     def _inputs(self, points: Floats) -> Floats:
         """Each axis's coordinate or cosine, and then the periodic axes' sines."""

@@ -11,9 +11,16 @@ from otsampling.geometry.facets import barycentric
 from otsampling.geometry.nearest import NOWHERE, nearest
 from otsampling.geometry.order import corners as box_corners
 from otsampling.geometry.polynomials import Basis
+from otsampling.geometry.retraction import FacetRetraction
 from otsampling.targets import overlaps
-from otsampling.targets.base import Target
-from otsampling.targets.draw import draw_from_triangles, uniform_pairs
+from otsampling.targets.base import Retraction, Target
+from otsampling.targets.draw import (
+    draw_from_triangles,
+    oversampling,
+    sliver_length,
+    thinned,
+    uniform_pairs,
+)
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import approximate, evaluate
 from otsampling.targets.moments import function_moments, linear_moments, simplex_rule
@@ -127,10 +134,17 @@ class Surface(Target):
     def _areas(self) -> Floats:
         return sizes(self.tree.facets.corners)
 
+    @cached_property
+    def _sliver_length(self) -> float:
+        return sliver_length(self.tree.facets.corners, self._areas)
+
     def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Floats:
         corners, density = self.tree.facets.corners, self.tree.measure.density
-        u, v = uniform_pairs(count, rng, even)
-        return self.lift(draw_from_triangles(corners, density, self._areas, u, v))
+        factor = oversampling(count, self._areas.sum(), self._sliver_length) if even else 1
+        u, v = uniform_pairs(count * factor, rng, even)
+        return self.lift(
+            thinned(draw_from_triangles(corners, density, self._areas, u, v), factor, rng)
+        )
 
     def draw_by_area(self, count: int, rng: np.random.Generator) -> Floats:
         corners, density = self.tree.facets.corners, self.tree.domain.density
@@ -143,11 +157,8 @@ class Surface(Target):
             return linear_moments(basis, *pieces, work)
         return function_moments(self, basis, simplex_rule(basis, self._whole), work, pieces)
 
-    def retract(self, points: Floats) -> tuple[Floats, Floats | None]:
-        facet, feet = nearest(self.tree.measure, points, np.inf)
-        a, b, c = self.tree.facets.corners.take(facet, axis=0).transpose(1, 0, 2)
-        normals = np.cross(b - a, c - a)
-        return feet, normals / np.linalg.norm(normals, axis=1, keepdims=True)
+    def retraction(self) -> Retraction:
+        return FacetRetraction(self.tree.measure)
 
     def flattened(self, share: float, *, everywhere: bool) -> Target:
         flat, patches = copy(self), self.tree.patches
