@@ -1,157 +1,161 @@
-"""Errors against scrambled Sobol points, the coverage of intervals, and the time of `cubature`.
+"""Every figure of docs/integration.md, with its goal.
 
-python benchmarks/integration.py [errors] [elsewhere] [peaks] [coverage] [time]
+python benchmarks/integration.py [cosine] [sobol] [tolerance] [coverage] [survey] [scipy]
 """
 
 import sys
 import time
-from functools import partial
 from pathlib import Path
 
 import numpy as np
-import shapely
-from scipy import stats
+from scipy.integrate import cubature
 
 import otsampling as ots
 from otsampling import Target
-from otsampling.integration.estimate import checked_method, run
 from otsampling.integration.integrands import INTEGRANDS, named_integrand
 
 MESHES = Path(__file__).parents[1] / "meshes"
-N = 4096
-CELL_SETS, REPLICATES = 8, 128
-SQUARE = Target.box((0, 0), (1, 1))
+STAR, CRESCENT = (ots.read_target(MESHES / name) for name in ("star.obj", "crescent.obj"))
+# Neither products nor Genz's families, and not used in choosing any constant.
+OTHERS = {
+    "root": lambda *x: np.sqrt(1 + np.square(x).sum(axis=0)),
+    "sine of product": lambda *x: np.sin(3 * x[0] * x[-1] + np.mean(x, axis=0)),
+    "logistic": lambda *x: 1 / (1 + np.exp(2 - 5 * np.mean(x, axis=0))),
+    "maximum": lambda *x: np.maximum(x[0], 0.9 - x[-1] / 2),
+}
+HARD = {
+    "peak, σ = 0.01": (
+        lambda x, y: np.exp(-((x - 0.43) ** 2 + (y - 0.58) ** 2) / 2e-4),
+        2e-4 * np.pi,
+    ),
+    "1/r at a corner": (lambda x, y: 1 / np.hypot(x, y), 2 * np.arcsinh(1)),
+    "log |x − y|": (lambda x, y: np.log(np.abs(x - y) + 1e-300), -1.5),
+    "disc": (lambda x, y: 1.0 * (np.hypot(x - 0.5, y - 0.5) < 0.3), 0.09 * np.pi),
+    "cos(9x + 5y)": (
+        lambda x, y: np.cos(9 * x + 5 * y),
+        (np.cos(9) + np.cos(5) - np.cos(14) - 1) / 45,
+    ),
+}
 
 
-def bump(x, y):
-    return np.exp(-((x - 0.4) ** 2 + (y - 0.6) ** 2) / 0.02)
+def cube(d):
+    return Target.box([0] * d, [1] * d)
 
 
 def row(*fields):
     print("|", " | ".join(map(str, fields)), "|", flush=True)
 
 
-def together(target, names=INTEGRANDS):
-    integrands = [named_integrand(name, target) for name in names]
-    return lambda *x: [f(*x) for f in integrands]
+def rounded(value):
+    return f"{value:.0e}" if value >= 1e4 else f"{float(f'{value:.2g}'):g}"
 
 
-def rmse(f, target, method):
-    """Of one rule of N nodes. Every method here is unbiased, so this is the replicates' spread."""
-    errors = [
-        ots.integrate(f, target, N, method=method, replicates=REPLICATES, rng=seed).standard_error
-        for seed in range(CELL_SETS)
-    ]
-    return np.sqrt(REPLICATES * np.mean(np.square(errors), axis=0))
+def error(f, target, seeds, call=ots.integrate, **options):
+    """The root mean square of the standard error, at the default budget."""
+    errors = [call(f, target, rng=seed, **options).standard_error for seed in range(seeds)]
+    return np.sqrt(np.mean(np.square(errors), axis=0))
 
 
-def compare(target, names=INTEGRANDS):
-    f = together(target, names)
-    ot, sobol = rmse(f, target, "ot"), rmse(f, target, "sobol")
-    return [(f"{a:.1e}", f"{b:.1e}", ratio(b / a)) for a, b in zip(ot, sobol, strict=True)]
-
-
-def ratio(value):
-    return f"{float(f'{value:.2g}'):,.10g}"
-
-
-def errors():
-    """Sobol points that miss a polygon count as evaluations, and score 0."""
-    targets = [SQUARE, *(ots.read_target(MESHES / name) for name in ("star.obj", "crescent.obj"))]
-    row("integrand", *["ot", "sobol", "gain"] * 3, "on the square, the star and the crescent")
-    for name, *columns in zip(INTEGRANDS, *map(compare, targets), strict=True):
-        row(name, *(field for column in columns for field in column))
-
-
-def elsewhere():
+def cosine():
+    print("The mean of cos(9x + 5y). Goal: 1e-10.")
     targets = {
-        "interval": Target.box([0], [1]),
-        "sphere": Target.sphere(),
-        "3-D box": Target.box([0] * 3, [1] * 3),
-        "8-D box": Target.box([0] * 8, [1] * 8),
-    }
-    names = ["exponential", "oscillatory", "gaussian", "continuous", "discontinuous"]
-    row("gain over Sobol", *names)
-    for name, target in targets.items():
-        row(name, *(gain for *_, gain in compare(target, names)))
-
-
-def peaks():
-    """The standard error of `integrate` by default, with a unit Gaussian p as the density."""
-    row("sigma", "p", "p + 1")
-    for sigma in (0.1, 0.02, 0.01):
-
-        def p(x, y, sigma=sigma):
-            return stats.norm.pdf(x, 0.5, sigma) * stats.norm.pdf(y, 0.5, sigma)
-
-        target = Target.box((0, 0), (1, 1), density=p)
-        errors = [
-            ots.integrate(lambda x, y, p=p: [p(x, y), p(x, y) + 1], target, rng=seed).standard_error
-            for seed in range(CELL_SETS)
-        ]
-        row(sigma, *(f"{error:.0e}" for error in np.sqrt(np.mean(np.square(errors), axis=0))))
-
-
-def coverage(runs=1000):
-    """The truth is the mean of all the runs, whose own error is 1/32 of one run's."""
-    targets = {
-        "square": SQUARE,
-        "strip": Target.polygon(shapely.Polygon([(0, 0), (1, 0.7), (1, 0.703), (0, 0.003)])),
-        "archipelago": ots.read_target(MESHES / "archipelago.obj"),
+        "square": cube(2),
+        "star": STAR,
+        "crescent": CRESCENT,
         "raster density": Target.box((0, 0), (1, 1), density=[[1, 3], [2, 0.5]]),
-        "Gaussian density": Target.box((0, 0), (1, 1), density=bump),
+        "smooth density": Target.box((0, 0), (1, 1), density=lambda x, y: np.exp(2 * x * y)),
     }
-    sizes = (4, 16, 64, 256)
-    row("% covered, least to most of the integrands", *sizes)
     for name, target in targets.items():
-        mean, shares = name == "Gaussian density", []
-        for n in sizes:
-            method = checked_method("ot", 3, 8 * runs, 0, None)
-            sums = run(together(target), ots.sample(n, target, rng=0), n, method, mean=mean)
-            measure = sums.measure if mean else np.ones(8 * runs)
-            truth = sums.integral.sum(axis=0) / measure.sum()
-            residuals = (sums.integral - np.outer(measure, truth)).reshape(runs, 8, -1)
-            margin = stats.t.ppf(0.975, 7) * stats.sem(residuals, axis=1)
-            covered = np.abs(residuals.mean(axis=1)) < margin
-            shares.append(np.round(100 * np.mean(covered, axis=0)).astype(int))
-        row(name, *(f"{share.min()} to {share.max()}" for share in shares))
+        row(name, f"{error(HARD['cos(9x + 5y)'][0], target, 8, ots.expectation):.0e}")
 
 
-def fastest(work, repeats=3):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+def sobol(seeds=4):
+    print("Gain on Sobol. Goals: 0.67 everywhere; if smooth, 100 in 3-D and 5 in 4-D to 6-D.")
+    targets = {"1-D": cube(1), "square": cube(2), "star": STAR, "sphere": Target.sphere()}
+    targets |= {f"{d}-D": cube(d) for d in (3, 4, 5, 6, 10)}
+    names = [name for name in INTEGRANDS if name != "disc"]
+    row("target", *names, *OTHERS)
+    for label, target in targets.items():
+        every, gains = [*(named_integrand(name, target) for name in names), *OTHERS.values()], []
+        for some in (every[:4], every[4:8], every[8:]):
+
+            def f(*x, some=some):
+                return [g(*x) for g in some]
+
+            if target.intrinsic_dimension == 2:  # one choice of method serves all components
+                own = [error(g, target, seeds) for g in some]
+            else:
+                own = error(f, target, seeds)
+            gains += [*error(f, target, 4 * seeds, method="sobol") / own]
+        row(label, *map(rounded, gains))
 
 
-def timing(n=100_000):
-    targets = {
-        "square": SQUARE,
-        "star": ots.read_target(MESHES / "star.obj"),
-        "Gaussian density": Target.box((0, 0), (1, 1), density=bump),
-    }
-    row("target", "sample (s)", "cubature (s)", "ratio")
-    for name, target in targets.items():
-        sample = partial(ots.sample, n, target, rng=0)
-        cells = sample()
-        first, second = fastest(sample), fastest(partial(ots.cubature, cells, rng=0))
-        row(name, f"{first:.2f}", f"{second:.2f}", f"{second / first:.2f}")
-    f = named_integrand("gaussian", SQUARE)
-    for method in ("ot", "sobol"):
-        seconds = fastest(partial(ots.integrate, f, SQUARE, N, method=method, rng=0))
-        print(f"integrate, {method}: {1e6 * seconds / (8 * N):.2f} µs an evaluation")
+def tolerance(seeds=20):
+    print("rtol=1e-4. Goals, in 90% of seeds: the peak in 30,000 evaluations, and 1/r in 40,000.")
+    row("integrand", "evaluations, 90th percentile", "% truly within the tolerance")
+    for name, (f, exact) in list(HARD.items())[:2]:
+        runs = [ots.integrate(f, rtol=1e-4, rng=seed) for seed in range(seeds)]
+        within = np.mean([abs(run.value / exact - 1) < 1e-4 for run in runs])
+        row(name, f"{np.quantile([run.evaluations for run in runs], 0.9):,.0f}", f"{within:.0%}")
+
+
+def covered(estimates, exact):
+    shares = np.mean([(e.interval[0] < exact) & (exact < e.interval[1]) for e in estimates], axis=0)
+    return f"{shares.min():.0%} to {shares.max():.0%}"
+
+
+def together(target):
+    every = [*(named_integrand(name, target) for name in INTEGRANDS), *OTHERS.values()]
+    return lambda *x: [f(*x) for f in every]
+
+
+def coverage(runs=200):
+    print("Coverage of 95% intervals at n = 256, least to most among the integrands.")
+    for name, target in {"square": cube(2), "star": STAR, "3-D": cube(3)}.items():
+        f = together(target)
+        exact = ots.integrate(f, target, 16384, rng=runs).value
+        row(name, covered([ots.integrate(f, target, 256, rng=s) for s in range(runs)], exact))
+
+
+def survey(runs=400):
+    print("Coverage of `estimate` at 50 cells, with noise as one more field. Goal: 92 to 99%.")
+    rng = np.random.default_rng(0)
+    for name, target in {"square": cube(2), "star": STAR, "crescent": CRESCENT}.items():
+        f, cells, estimates = together(target), ots.sample(50, target, rng=0), []
+        exact = np.append(ots.integrate(f, target, rng=0).value, 3 * target.area)
+        for _ in range(runs):
+            nodes, _ = ots.cubature(cells, degree=None, rng=rng)
+            values = np.column_stack([*f(*nodes.T), rng.poisson(3, 50)])
+            estimates.append(ots.estimate(cells, nodes, values))
+        row(name, covered(estimates, exact))
+
+
+def scipy(rtol=1e-3):
+    print(f"Evaluations, true relative error and CPU time at rtol={rtol}: ours, then SciPy's.")
+    six = (lambda *x: np.cos(sum(x)), ((np.exp(1j) - 1) ** 6 / 1j**6).real)
+    for name, (f, exact), d in [*((*item, 2) for item in HARD.items()), ("cos Σx, 6-D", six, 6)]:
+        fields = []
+        for ours in (True, False):
+            counts = []
+
+            def counted(*x, f=f, counts=counts):
+                counts.append(len(x[0]))
+                return f(*x)
+
+            start = time.process_time()
+            if ours:
+                value = ots.integrate(counted, cube(d), rtol=rtol, rng=0).value
+            else:
+                options = {"rtol": rtol, "rule": "gk21" if d == 2 else "genz-malik"}
+                value = cubature(lambda x, g=counted: g(*x.T), [0] * d, [1] * d, **options).estimate
+            seconds = time.process_time() - start
+            fields.append(f"{sum(counts):,}; {abs(value / exact - 1):.0e}; {seconds:.2g} s")
+        row(name, *fields)
 
 
 if __name__ == "__main__":
-    PARTS = {
-        "errors": errors,
-        "elsewhere": elsewhere,
-        "peaks": peaks,
-        "coverage": coverage,
-        "time": timing,
-    }
+    PARTS = {part.__name__: part for part in (cosine, sobol, tolerance, coverage, survey, scipy)}
+    ots.integrate(np.hypot, rng=0)  # loads the kernels
     for part in sys.argv[1:] or PARTS:
         PARTS[part]()
         print()

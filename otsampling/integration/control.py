@@ -64,4 +64,9 @@ def controlled(
     measure = corrected[:, -1].real if len(unit) > columns else sums.measure
     if mean and target.uniform:
         measure = np.full(count, target.area)
-    return Sums(corrected[:, :columns].reshape(shape), size[:, :columns].reshape(shape), measure, np.where(used[:columns], _INFLATION, 1).reshape(shape[1:]))
+    return Sums(
+        corrected[:, :columns].reshape(shape),
+        size[:, :columns].reshape(shape),
+        measure,
+        np.where(used[:columns], _INFLATION, 1).reshape(shape[1:]),
+    )

@@ -17,6 +17,8 @@ from otsampling.targets.simplices import quadrature
 
 TERMS = 10
 """The monomials of a cubic in two variables, or of a quadratic in three."""
+# The corners and the faces' centres, with weights that average a cubic.
+_TETRAHEDRON = np.vstack([np.eye(4), (1 - np.eye(4)) / 3]), np.repeat([1 / 40, 9 / 40], 4)
 
 
 class Moments(NamedTuple):
@@ -44,7 +46,7 @@ def moments_of(cells: Strata) -> Moments:
         np.zeros((count, 3)),
         np.zeros(count),
     )
-    nodes, weights = quadrature(k, 4)  # a cubic times a linear density
+    nodes, weights = _TETRAHEDRON if k == 4 else quadrature(k, 4)  # times a linear density
     _measure(cells, nodes, weights, moments, np.empty((k, 3)))
     return moments
 

@@ -56,7 +56,9 @@ def summarise(sums: Sums, confidence: float, mean: bool, evaluations: int) -> Es
     residuals = (sums.integral - np.multiply.outer(measure, value)) / measure.mean()
     # hypot, since squares of very large or very small integrals leave float64.
     spread = np.hypot.reduce(parts(residuals), axis=1) / np.sqrt(count * (count - 1) or np.nan)
-    error = np.maximum(spread * sums.inflation, ROUND_OFF * sums.magnitude.sum(axis=0) / measure.sum())
+    error = np.maximum(
+        spread * sums.inflation, ROUND_OFF * sums.magnitude.sum(axis=0) / measure.sum()
+    )
     return as_estimate(value, error, count - 1, confidence, evaluations)
 
 

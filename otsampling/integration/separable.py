@@ -31,7 +31,9 @@ def product_fits(
         nodes, values = some_nodes([replicates[i] for i in others], _FITTED, False)
         fits = [_fit(nodes, row) for row in values]
         defects = np.array([[_defect(c, *r[:2]) for c in fits] for r in replicates])
-        yield Candidate(spread_left(plain[others], defects[others]), defects, np.abs(defects).max(axis=0))
+        yield Candidate(
+            spread_left(plain[others], defects[others]), defects, np.abs(defects).max(axis=0)
+        )
 
 
 def _fit(points: Floats, values: Floats) -> Floats:
