@@ -69,7 +69,7 @@ def cosine():
         row(name, f"{error(HARD['cos(9x + 5y)'][0], target, 8, ots.expectation):.0e}")
 
 
-def sobol(seeds=4):
+def sobol(seeds=3):
     print("Gain on Sobol. Goals: 0.67 everywhere; if smooth, 100 in 3-D and 5 in 4-D to 6-D.")
     targets = {"1-D": cube(1), "square": cube(2), "star": STAR, "sphere": Target.sphere()}
     targets |= {f"{d}-D": cube(d) for d in (3, 4, 5, 6, 10)}

@@ -45,7 +45,7 @@ class Method:
             return self._through_charts(charts, n)
         if self.name == "random":
             return baselines.random_rules(target, n, self.replicates, self.rng)
-        if self.name == "ot" and target.integrates_by_cells:
+        if self.name == "ot" and target.has_cells:
             cells = cells_for(target, n, self.rng, self.workers.count)
             return cell_rules(cells, self.degree, self.replicates, self.rng, self.workers)
 

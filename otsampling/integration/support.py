@@ -45,7 +45,7 @@ def cover(target: Target, *, by_cells: bool) -> Cover:
     relative = target.node_density(support) * area
     faint = relative[relative < _FAINT]
     need = np.sum(_FAINT / np.maximum(faint, _FAINT / _MAX_RATIO)) / len(support)
-    few = by_cells and target.integrates_by_cells and len(faint) <= _FEW * len(support)
+    few = by_cells and target.has_cells and len(faint) <= _FEW * len(support)
     if not underflows and (few or need <= _MIN_SHARE):
         return Cover(target, False)
     share = float(np.clip(need, _MIN_SHARE, _MAX_SHARE))

@@ -240,11 +240,6 @@ class Target(ABC):
         return 1.0
 
     @property
-    def integrates_by_cells(self) -> bool:
-        """Whether `integrate` makes its rules from cells."""
-        return self.intrinsic_dimension < 3
-
-    @property
     def intrinsic_dimension(self) -> int:
         """That of the domain itself: 2 for a surface, whose points have 3 coordinates."""
         return self.dimension

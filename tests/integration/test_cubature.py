@@ -56,3 +56,17 @@ def test_bad_arguments_are_refused():
         ots.cubature(np.zeros((3, 2)))
     with pytest.raises(ValueError, match="degree"):
         ots.cubature(ots.sample(3, rng=0), degree=4)
+
+
+def test_the_cells_of_a_solid_serve_every_estimator():
+    faces = [(x, y, z) for x in (0, 3) for y in (1, 4) for z in (2, 5)]
+    cells = ots.sample(100, Target.solid(np.vstack([np.eye(3), -np.eye(3)]), faces), rng=0)
+    nodes, weights = ots.cubature(cells, rng=0)
+    assert weights @ nodes[:, 0] ** 2 == pytest.approx(2 / 15, rel=1e-10)
+    nodes, _ = ots.cubature(cells, degree=None, rng=0)
+    exact = 4 * (np.sinh(1) - 1) * 2  # ∫ eˣ times the section's area, 2 (1 − |x|)²
+    for total, accuracy in [
+        (ots.estimate(cells, nodes, np.exp(nodes[:, 0])), 0.02),
+        (ots.integrate(lambda x, y, z: np.exp(x), cells.target, 128, rng=0), 1e-5),
+    ]:
+        assert abs(total.value - exact) < 5 * total.standard_error < 5 * accuracy
