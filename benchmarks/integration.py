@@ -69,10 +69,10 @@ def cosine():
         row(name, f"{error(HARD['cos(9x + 5y)'][0], target, 8, ots.expectation):.0e}")
 
 
-def sobol(seeds=3):
+def sobol(seeds=2):
     print("Gain on Sobol. Goals: 0.67 everywhere; if smooth, 100 in 3-D and 5 in 4-D to 6-D.")
     targets = {"1-D": cube(1), "square": cube(2), "star": STAR, "sphere": Target.sphere()}
-    targets |= {f"{d}-D": cube(d) for d in (3, 4, 5, 6, 10)}
+    targets |= {f"{d}-D": cube(d) for d in (3, 4, 6, 10)}
     names = [name for name in INTEGRANDS if name != "disc"]
     row("target", *names, *OTHERS)
     for label, target in targets.items():
@@ -86,7 +86,7 @@ def sobol(seeds=3):
                 own = [error(g, target, seeds) for g in some]
             else:
                 own = error(f, target, seeds)
-            gains += [*error(f, target, 4 * seeds, method="sobol") / own]
+            gains += [*error(f, target, 8 * seeds, method="sobol") / own]
         row(label, *map(rounded, gains))
 
 

@@ -19,7 +19,7 @@ from otsampling.targets.base import Target
 _MOST_DEGREE = 24
 _TERMS = (256, 1024)  # up to two dimensions, and in more; the time grows as their square
 _NODES_PER_TERM = (24, 8)  # likewise; with fewer, the fit swings at the corners
-_FITTED = 2  # nodes of each fold, for each term; more hardly improve the fit
+_FITTED = 4  # nodes of each fold, for each term; more hardly improve the fit
 _WORK = 1e8  # multiplications for the moments, which is about the cost of the fit
 _RIDGE = 1e-15  # of the trace: on part of its box, the basis is nearly dependent
 _SECOND_RIDGE = 1e-11  # after a change of basis; less would let the moments' round-off through

@@ -12,7 +12,7 @@ from otsampling.integration.rule import Rule
 from otsampling.integration.support import Cover
 from otsampling.targets.base import Target
 
-_CREDIBLE = 2.0  # standard deviations of one replicate, which is five of the mean of seven
+_CREDIBLE = 8.0  # standard deviations of one replicate; chance gives that in one fold of 10⁵
 _SEED = (1, 2, 3)  # no user's seed, whose stream would be the one that ordered the nodes
 
 

@@ -67,7 +67,7 @@ def check(estimate, exact, accuracy):
 @pytest.mark.parametrize("name", PEAKS)
 def test_a_peak_hides_neither_itself_nor_the_rest_of_the_domain(name):
     p, target = peak(name)
-    ot = 5e-3 if target.integrates_by_cells else 0.02
+    ot = 5e-3 if target.intrinsic_dimension < 3 else 0.02
     others = [("sobol", 0.03), ("hit-or-miss", 0.1)] * (name != "surface")
     for method, accuracy in [("ot", ot), ("random", 0.04), *others]:
         estimate = ots.integrate(lambda *x: [p(*x), p(*x) + 1], target, method=method, rng=0)
