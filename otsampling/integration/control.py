@@ -54,12 +54,12 @@ def controlled(
         fits.append(product_fits(family.basis.corners, scaled, plain / unit, folds))
 
     corrected, size = plain.copy(), size.copy()
-    used = np.zeros(len(unit), np.bool_)
+    used = np.zeros(len(unit))  # the share of the folds that have a fit
     for fold, *candidates in zip(folds, *fits, strict=True):
         best = np.argmin([candidate.spread for candidate in candidates], axis=0)
         corrected[fold] -= unit * np.choose(best, [c.defects[fold] for c in candidates])
         size[fold] = np.maximum(size[fold], unit * np.choose(best, [c.size for c in candidates]))
-        used |= np.choose(best, [c.size for c in candidates]) > 0
+        used += (np.choose(best, [c.size for c in candidates]) > 0) / len(folds)
     columns = sums.integral[0].size
     measure = corrected[:, -1].real if len(unit) > columns else sums.measure
     if mean and target.uniform:
@@ -68,5 +68,5 @@ def controlled(
         corrected[:, :columns].reshape(shape),
         size[:, :columns].reshape(shape),
         measure,
-        np.where(used[:columns], _INFLATION, 1).reshape(shape[1:]),
+        (_INFLATION ** used[:columns]).reshape(shape[1:]),
     )
