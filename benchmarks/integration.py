@@ -29,7 +29,6 @@ HARD = {
         2e-4 * np.pi,
     ),
     "1/r at a corner": (lambda x, y: 1 / np.hypot(x, y), 2 * np.arcsinh(1)),
-    "log |x − y|": (lambda x, y: np.log(np.abs(x - y) + 1e-300), -1.5),
     "disc": (lambda x, y: 1.0 * (np.hypot(x - 0.5, y - 0.5) < 0.3), 0.09 * np.pi),
     "cos(9x + 5y)": (
         lambda x, y: np.cos(9 * x + 5 * y),

@@ -30,6 +30,8 @@ _EACH = 0.5  # of its even share of the aim: a cell with less error is left whol
 _LARGEST = 0.15  # of the aim, in one cell
 _FALL = 4.0  # the most by which the error is believed to fall from one pilot to the next
 _STUDENT = 2.4  # about the margin of an interval, in standard errors
+_POWERS = (0.7, 0.5, 0.25, 0.12, 0.06)
+_EFFECTIVE = 250  # nodes: two for each bin of a marginal
 _PEAKED = 0.05  # an effective share of the nodes below which it pays to move them
 
 
@@ -136,26 +138,32 @@ def _errors(
     return cells.integrals.mass * np.sqrt(squares / np.maximum(np.bincount(site, None, count), 1))
 
 
-def _sizes(run: Run) -> Floats:
-    """|weight × value| at each node of a run, summed over the components."""
-    return np.hstack(
-        [np.abs(r.values * r.weights).reshape(-1, len(r.nodes)).sum(axis=0) for r in run.replicates]
-    )
+def _sizes(run: Run) -> tuple[Floats, Floats]:
+    """|weight| at each node of a run, and |value|, summed over components, up to a factor."""
+    weights = np.abs(np.hstack([r.weights for r in run.replicates]))
+    sizes = np.hstack([np.abs(r.values).reshape(-1, len(r.nodes)).sum(0) for r in run.replicates])
+    return weights, sizes / (sizes.max() or 1)
 
 
 def _is_peaked(run: Run) -> bool:
-    """Whether a few nodes hold most of the integral, by Kish's effective sample size."""
-    sizes = _sizes(run) * np.hstack([1 / np.abs(r.weights).clip(1e-300) for r in run.replicates])
-    weights = np.abs(np.hstack([r.weights for r in run.replicates]))
-    sizes /= sizes.max()
+    """Whether a small part of the domain holds most of the integral."""
+    weights, sizes = _sizes(run)
     return bool((weights @ sizes) ** 2 < _PEAKED * weights.sum() * (weights @ sizes**2))
 
 
 def _marginals(target: Target, run: Run) -> Warp:
-    """A map that follows the marginals of |f|, as in Lepage's VEGAS."""
+    """A map that follows the marginals of a power of |f|, as in Lepage's VEGAS.
+
+    The power is lowered until enough nodes count, by Kish's effective sample size.
+    """
+    weights, sizes = _sizes(run)
+    for power in _POWERS:
+        masses = weights * sizes**power
+        if masses.sum() ** 2 > _EFFECTIVE * (masses @ masses):
+            break
     nodes = target.frame.inward(np.vstack([r.nodes for r in run.replicates]))
     box = target.frame.inward(np.reshape(target.bounds, (2, -1)))
-    return Warp.even(*box).fitted(nodes, _sizes(run))
+    return Warp.even(*box).fitted(nodes, masses)
 
 
 def _at_round_off(run: Run, goal: Tolerance) -> bool:

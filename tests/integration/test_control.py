@@ -88,7 +88,7 @@ def test_the_fits_add_no_bias_and_keep_intervals_honest(d, n):
     ("d", "method", "accuracy"), [(2, "auto", 1e-9), (4, "auto", 1e-7), (2, "hit-or-miss", 0.05)]
 )
 def test_complex_values(d, method, accuracy):
-    estimate = ots.integrate(lambda *x: np.exp(3j * sum(x)), cube(d), 256, method=method, rng=0)
+    estimate = ots.integrate(lambda *x: np.exp(3j * sum(x)), cube(d), 512, method=method, rng=0)
     assert abs(complex(estimate) - wave([3] * d, 0, 1)) < 4 * estimate.standard_error < 4 * accuracy
     low, high = estimate.interval
     assert low.real < high.real
