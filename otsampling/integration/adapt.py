@@ -66,7 +66,7 @@ def adapt(
         if (
             method.name in ("auto", "ot")
             and target.has_cells
-            and (cells or target.intrinsic_dimension < 3 or _is_peaked(run))
+            and (cells or method.by_cells(target) or (target.uniform and _is_peaked(run)))
         ):
             cells = _crowd(
                 integrand,

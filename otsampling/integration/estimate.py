@@ -162,7 +162,7 @@ def check_problem(f: Function, target: Target, n: int, method: Method) -> None:
 
 def integrand_on(f: Function, target: Target, method: Method, *, mean: bool = False) -> Integrand:
     """f, with the target by which the method places its nodes."""
-    by_cells = method.name in ("auto", "ot")
+    by_cells = method.by_cells(target)
     return Integrand(
         f, target, Cover(target, False) if mean else cover(target, by_cells=by_cells), mean
     )

@@ -33,6 +33,11 @@ class Method:
     workers: Workers
     confidence: float
 
+    def by_cells(self, target: Target) -> bool:
+        """Whether the nodes come from cells. In a box in space, a map of the cube does better."""
+        in_box = target.intrinsic_dimension > 2 and target.fills_cube_map
+        return self.name in ("auto", "ot") and target.has_cells and not in_box
+
     def by_sobol(self, target: Target) -> bool:
         """Whether the default takes Sobol points: on a box of three or more dimensions."""
         return self.name == "auto" and target.intrinsic_dimension > 2 and target.fills_cube_map
@@ -45,7 +50,7 @@ class Method:
             return self._through_charts(charts, n)
         if self.name == "random":
             return baselines.random_rules(target, n, self.replicates, self.rng)
-        if self.name == "ot" and target.has_cells:
+        if self.by_cells(target):
             cells = cells_for(target, n, self.rng, self.workers.count)
             return cell_rules(cells, self.degree, self.replicates, self.rng, self.workers)
 
