@@ -9,7 +9,7 @@ import numpy as np
 from otsampling._calls import call
 from otsampling._types import Floats, Function
 from otsampling.integration.rule import Rule
-from otsampling.integration.support import Cover
+from otsampling.integration.support import Cover, check_tail
 from otsampling.targets.base import Target
 
 _CREDIBLE = 8.0  # standard deviations of one replicate; chance gives that in one fold of 10⁵
@@ -54,6 +54,8 @@ class Integrand:
         # Where ρ underflows, an integrand such as ρ log ρ is NaN, and its limit is 0.
         excused = self.target.given_density(points) == 0 if self.cover.underflows else None
         found = call("the integrand f", self.f, points, excused, allow_complex=True)
+        if self.cover.tail:
+            check_tail(self.target.given_density(points) < self.cover.tail, found * weights[inside])
         if self.mean and not self.target.uniform:
             density[inside] = self.target.given_density(points)
             self._unit = self._unit or density.max()
