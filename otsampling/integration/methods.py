@@ -1,7 +1,7 @@
 """The choice of rule, for each method on each kind of target."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,12 +14,12 @@ from otsampling.power.diagram import PowerDiagram
 from otsampling.samplers.strata import shifted_sliced
 from otsampling.targets.base import Chart, Target
 
-METHODS = ("ot", "random", "sobol", "grid", "hit-or-miss")
+METHODS = ("auto", "ot", "random", "sobol", "grid", "hit-or-miss")
 
 
 def methods_for(target: Target) -> tuple[str, ...]:
     """The methods that work on a target."""
-    return METHODS if target.has_cube_map else METHODS[:2]
+    return METHODS if target.has_cube_map else METHODS[:3]
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,26 @@ class Method:
     replicates: int
     rng: np.random.Generator
     workers: Workers
+    confidence: float
+
+    def by_cells(self, target: Target) -> bool:
+        """Whether the nodes come from cells. In a box in space, a map of the cube does better."""
+        in_box = target.intrinsic_dimension > 2 and target.fills_cube_map
+        return self.name in ("auto", "ot") and target.has_cells and not in_box
+
+    def by_sobol(self, target: Target) -> bool:
+        """Whether the default takes Sobol points: on a box of three or more dimensions."""
+        return self.name == "auto" and target.intrinsic_dimension > 2 and target.fills_cube_map
 
     def rules(self, target: Target, n: int) -> Iterator[Rule]:
         """Independent rules of n nodes each. The grid is a single rule that has them all."""
+        if self.name == "auto":
+            return replace(self, name="sobol" if self.by_sobol(target) else "ot").rules(target, n)
         if self.name == "ot" and n > 1 and (charts := target.charts()):
             return self._through_charts(charts, n)
         if self.name == "random":
             return baselines.random_rules(target, n, self.replicates, self.rng)
-        if self.name == "ot" and target.integrates_by_cells:
+        if self.by_cells(target):
             cells = cells_for(target, n, self.rng, self.workers.count)
             return cell_rules(cells, self.degree, self.replicates, self.rng, self.workers)
 

@@ -231,6 +231,14 @@ class Target(ABC):
         """A map of the unit cube over the support, which follows the density's marginals."""
         raise NotImplementedError
 
+    @property
+    def fills_cube_map(self) -> bool:
+        """Whether all of the image of `cube_map` lies in the domain."""
+        if not self.has_cube_map or self.intrinsic_dimension < self.dimension:
+            return self.has_cube_map
+        sides = np.ptp(np.reshape(self.bounds, (2, -1)), axis=0)
+        return not self.frame.projection and bool(self.area >= sides.prod() * (1 - 1e-13))
+
     def charts(self) -> list[Chart]:
         """Charts that tile the target, if rules on them are better than rules on its cells."""
         return []
@@ -246,11 +254,6 @@ class Target(ABC):
     def jacobian(self, points: Floats, corners: Floats, simplex: Indices) -> Floats | float:
         """The factor by which `from_cells` scales working areas, at points in these simplices."""
         return 1.0
-
-    @property
-    def integrates_by_cells(self) -> bool:
-        """Whether `integrate` makes its rules from cells."""
-        return self.intrinsic_dimension < 3
 
     @property
     def intrinsic_dimension(self) -> int:
