@@ -212,7 +212,7 @@ class Solve:
         Threads; by default one a core. The result does not depend on it.
     """
 
-    solver: Literal["newton", "gradient"] | None = None
+    solver: Literal["newton", "multiscale", "gradient"] | None = None
     tol: float | None = None
     workers: Whole = None
 

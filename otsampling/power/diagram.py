@@ -95,7 +95,7 @@ class PowerDiagram:
     @cached_property
     def cost(self) -> float:
         """The sum over cells of the integral of |x − pᵢ|² against the target."""
-        return float(self._integrals.cost.sum()) * self.target.frame.scale**2
+        return self._sites.true_cost(self._integrals) * self.target.frame.scale**2
 
     @cached_property
     def cells(self) -> Geometries:

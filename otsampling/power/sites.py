@@ -10,13 +10,14 @@ from otsampling._types import Floats, Indices, Mask
 from otsampling.geometry.order import INDEX_BITS, KEY_BITS, sort_words, spatial_order
 from otsampling.geometry.torus import shortest
 from otsampling.power.kinds import implementation
-from otsampling.power.tessellation import Tessellation
+from otsampling.power.tessellation import Cells, Tessellation
 from otsampling.targets.base import Target
 
 COINCIDENT = 1e-10
 """Points closer than this, in the working frame, are always one site."""
 TOO_FAR = "points lie too far from the target for float64 to measure; check their coordinates"
 _FARTHEST = 1e100  # in the working frame; beyond it squared distances overflow
+_FAR = 16  # in the working frame: nearer sites cost their cells under three digits
 _OBLIQUE = np.array([0.7548776662466927, 0.5698402909980532, 0.3247179572447460])
 """A direction, of length at most 1, that no grid or straight line of points is likely to face."""
 
@@ -29,6 +30,25 @@ class Sites(NamedTuple):
     """The first row of each site."""
     site_of: Indices
     """The site of each row."""
+    far: tuple[Floats, float] | None = None
+    """If the sites q were `brought_near`: the p = c + s q that they stand for, and s."""
+
+    def true_weights(self, weights: Floats) -> Floats:
+        """The weights under which the points p have the cells that these give the sites."""
+        if self.far is None:
+            return weights
+        (p, s), q = self.far, self.positions
+        center = p[0] - s * q[0]  # |p|² − |c|² = s q · (2 c + s q)
+        return s * (weights + np.einsum("ij,ij->i", q, 2 * center + (s - 1) * q))
+
+    def true_cost(self, cells: Cells) -> float:
+        """Σᵢ ∫ |x − pᵢ|² ρ, from the integrals about the sites."""
+        if self.far is None:
+            return float(cells.cost.sum())
+        back = self.positions - self.far[0]
+        return float(
+            cells.cost.sum() + (back * (2 * cells.moment + cells.mass[:, None] * back)).sum()
+        )
 
     def gather(self, values: Floats) -> Floats:
         """Sum values by row into values by site."""
@@ -54,6 +74,22 @@ def arrange(target: Target, points: Floats, workers: Workers, radius: float = CO
     site_of = np.empty(len(points), np.intp)
     site_of[row] = np.arange(len(row))
     return Sites(positions.take(row, axis=0), row, site_of if leader is None else site_of[leader])
+
+
+def brought_near(target: Target, sites: Sites) -> Sites:
+    """Sites that lie far from the target, shifted and shrunk onto it.
+
+    That changes their weights and none of their cells, which would lose digits with distance.
+    """
+    p = sites.positions
+    if target.periodic or max(p.max(), -p.min()) <= _FAR:
+        return sites
+    center = np.median(p, axis=0)
+    spread = float(np.quantile(np.abs(p - center).max(axis=1), 0.9, method="lower"))
+    if max(spread, np.abs(center).max()) <= _FAR:  # only a few outliers
+        return sites
+    scale = 2.0 ** np.ceil(np.log2(max(spread, 1)))
+    return sites._replace(positions=(p - center) / scale, far=(p, scale))
 
 
 def cluster_leaders(target: Target, sites: Floats, radius: float) -> Indices | None:

@@ -8,7 +8,7 @@ from otsampling._types import Floats, Mask
 from otsampling.geometry.polynomials import Basis, highest_degree
 from otsampling.geometry.torus import shortest
 from otsampling.samplers.moment_polish import State, match_moments
-from otsampling.solvers.dual import Dual
+from otsampling.solvers.dual import Dual, squares
 from otsampling.targets.base import Target
 
 _FUNCTIONS = {1: 2.4, 2: 2.4, 3: 4.6}
@@ -37,7 +37,7 @@ def polished(goals: Floats, dual: Dual) -> tuple[Floats, int]:
     """
     target, count = dual.tessellation.target, len(goals)
     share = 1.0
-    if target.uniform and target.periodic_axes == (True, True):
+    if target.uniform and all(target.periodic_axes) and target.dimension > 1:
         from otsampling.samplers.polish import polish
 
         assert target.period is not None
@@ -84,17 +84,17 @@ class _Spacing:
         )
 
     def moved(self, state: State, moves: Floats) -> State:
-        goals, lengths, squared_widths = state.points + moves, _squares(moves), self._widths**2
+        goals, lengths, squared_widths = state.points + moves, squares(moves), self._widths**2
         points, normals = self._retract(goals) if self._retract else (goals, None)
         refused = state.widths[:, 0] < self._widths  # before, so it may lie at a limit
         checked = refused | (lengths > _NEGLIGIBLE**2 * squared_widths)
         checked |= refused.any() and normals is None  # where the support is ragged, check them all
         if not checked.any():
             return State(points, state.widths, normals)
-        stopped = _squares(points - self.start.points) > _LONGEST_MOVE**2 * squared_widths
+        stopped = squares(points - self.start.points) > _LONGEST_MOVE**2 * squared_widths
         if normals is not None:
             least = _NEGLIGIBLE**2 * squared_widths
-            stopped |= _squares(points - goals) > lengths / 4 + least  # at a rim or a sharp edge
+            stopped |= squares(points - goals) > lengths / 4 + least  # at a rim or a sharp edge
             checked &= (lengths > _SHORT**2 * squared_widths) | refused
         rows = np.flatnonzero(checked & ~stopped)
         stopped[rows] = ~self._inside(points.take(rows, axis=0))
@@ -117,8 +117,4 @@ class _Spacing:
 
     def _squared_gaps(self, points: Floats) -> Floats:
         first, second = (points.take(ends, axis=0) for ends in self._pairs)
-        return _squares(shortest(second - first, self._target.period))
-
-
-def _squares(vectors: Floats) -> Floats:
-    return np.einsum("nd,nd->n", vectors, vectors)
+        return squares(shortest(second - first, self._target.period))

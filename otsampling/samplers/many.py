@@ -9,7 +9,7 @@ import numpy as np
 from otsampling import _checks
 from otsampling._threads import Workers
 from otsampling._types import Floats, Seed
-from otsampling.samplers.sample import sample
+from otsampling.samplers.sample import sample_points
 from otsampling.targets.base import Target, TargetLike, as_target
 
 MAX_SETS = 1_000_000
@@ -97,4 +97,4 @@ def check_sets(count: int, n: int, dimension: int) -> tuple[int, int]:
 
 def _points(n: int, target: Target, options: dict[str, Any], rng: Seed, workers: int) -> Floats:
     """One set. It stands at module level so that it pickles."""
-    return sample(n, target, rng=rng, workers=workers, **options).points
+    return sample_points(n, target, rng=rng, workers=workers, **options)

@@ -38,7 +38,7 @@ class Lloyd:
 
     def balance(self) -> float:
         """Get the masses right enough for a move. Return by how much the dual is below W₂²."""
-        self.solver.solve(self.solver.solved)
+        self.solver.solve()
         return 0.0
 
     def offsets(self) -> Floats:

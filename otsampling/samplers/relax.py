@@ -32,24 +32,11 @@ class Relaxation:
     recorder: Recorder
     degree: int = 0
     """Of the polynomials that the polish made the points integrate exactly."""
+    _last: Floats | None = None
+    """The sites of the last move, which only the cells need a diagram of."""
 
     def run(self, moves: int | None, polish: bool) -> Floats:
-        """Make the moves and the last solve. Return the points, in the user's coordinates."""
-        solver, points = self.method.solver, self._relax(moves, polish)
-        if not solver.failure:
-            solver.solve(solver.solved)
-            self.recorder.record(solver.dual, self.sites, points.copy)
-        return points
-
-    @property
-    def _dual(self) -> Dual:
-        return self.method.solver.dual
-
-    @property
-    def _support(self) -> Support:
-        return Support(self._dual, self.method.solver.rule.draws)
-
-    def _relax(self, moves: int | None, polish: bool) -> Floats:
+        """Make the moves. Return the points, in the user's coordinates."""
         method, free = self.method, self.sites.gather(1.0 * self.pinned) == 0
         last_move, counted = None, free
         most = method.most_moves if moves is None else moves
@@ -74,8 +61,25 @@ class Relaxation:
             method.move(allowed)
         return points()
 
+    def finish(self, points: Floats) -> None:
+        """Solve for the cells of those points."""
+        solver = self.method.solver
+        if self._last is not None:
+            self.method.move(self._last)
+        if not solver.failure:
+            solver.solve()
+            self.recorder.record(solver.dual, self.sites, points.copy)
+
+    @property
+    def _dual(self) -> Dual:
+        return self.method.solver.dual
+
+    @property
+    def _support(self) -> Support:
+        return Support(self._dual, self.method.solver.rule.draws)
+
     def _last_move(self, goals: Floats, free: Mask, polish: bool) -> Floats:
-        """Move to exactly the points that the user will get, as rounded in their coordinates."""
+        """Aim at exactly the points that the user will get, as rounded in their coordinates."""
         period = self.target.period
         goals = self._allowed(goals, goals, free)
         if polish:
@@ -84,7 +88,7 @@ class Relaxation:
         exact = self.target.frame.inward(points.take(self.sites.row, axis=0))
         if period is not None:
             exact += whole_periods(goals - exact, period)
-        self.method.move(exact)
+        self._last = exact
         return points
 
     def _points(self, sites: Floats) -> Floats:

@@ -1,5 +1,8 @@
 """Blue noise by relaxing points toward the barycenters of their transport cells."""
 
+import inspect
+from typing import Any, cast
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -54,7 +57,7 @@ def sample(
         "lloyd" solves the weights to `tol`, moves to the barycenters, and repeats. "accelerated"
         moves with momentum and solves only at the end. It is the default, unless the solver is
         "gradient".
-    solver : {"newton", "gradient"}
+    solver : {"newton", "multiscale", "gradient"}
         See `transport`.
     iterations : int, optional
         The exact number of moves. By default they stop before the points crystallise.
@@ -80,6 +83,32 @@ def sample(
     >>> sample(100, rng=0).points.shape
     (100, 2)
     """
+    return cast(Transport, _sample(True, **locals()))
+
+
+def sample_points(n: int, target: TargetLike = None, **options: Any) -> Floats:
+    """``sample(...).points``, without the last diagram and solve, which only the cells need."""
+    arguments = inspect.signature(sample).bind(n, target, **options)
+    arguments.apply_defaults()
+    return cast(Floats, _sample(False, **arguments.arguments))
+
+
+def _sample(
+    with_cells: bool,
+    n: int,
+    target: TargetLike,
+    rng: Seed,
+    init: ArrayLike | str | None,
+    fixed: ArrayLike | None,
+    masses: ArrayLike | None,
+    method: str | None,
+    solver: str,
+    iterations: int | None,
+    tol: float,
+    polish: bool | None,
+    callback: Callback,
+    workers: int | None,
+) -> Transport | Floats:
     recorder, target = Recorder(callback), as_target(target)
     require_cells(target)
     n = _checks.integer("n", n, 1, _checks.MAX_POINTS)
@@ -103,6 +132,9 @@ def sample(
         sites = sites._replace(positions=np.empty(0))  # they are about to move
         relaxation = Relaxation(target, points, pinned, sites, moves, recorder)
         points = relaxation.run(iterations, polish)
+        if not (with_cells or run.failure):
+            return points
+        relaxation.finish(points)
     return recorder.result(run, sites, points, masses, relaxation.degree)
 
 

@@ -1,20 +1,22 @@
 """Initial weights from a solve with half as many sites, after Mérigot (2011)."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from otsampling._types import Floats
 from otsampling.power.sites import tessellate
 from otsampling.power.tessellation import Tessellation
+from otsampling.solvers.draws import Draws
 from otsampling.solvers.dual import Dual
-from otsampling.solvers.refill import splitting_weights
+from otsampling.solvers.gradient import Gradient
+from otsampling.solvers.newton import Newton
+from otsampling.solvers.refill import refilled, splitting_weights
+
+_ROUGH = 0.3  # an L1 error about that of a new level; a smaller one would be lost in the next
+_REFILLS = 10
 
 
-def coarse_to_fine(
-    diagram: Tessellation, wanted: Floats, improve: Callable[[Dual], Dual]
-) -> Floats:
-    """Weights for the diagram's sites. ``improve`` solves each coarser problem roughly."""
+def coarse_to_fine(diagram: Tessellation, wanted: Floats, rule: type[Newton | Gradient]) -> Floats:
+    """Weights for the diagram's sites. Each coarser problem is solved roughly, by the rule."""
     levels = [(diagram.sites, wanted)]
     while len(levels[-1][0]) > 1:
         levels.append(_halved(*levels[-1]))
@@ -22,9 +24,20 @@ def coarse_to_fine(
     while len(levels) > 1:
         sites, masses = levels.pop()
         coarse = Dual(tessellate(diagram.target, sites, weights, diagram.workers), masses)
-        weights = splitting_weights(improve(coarse), levels[-1][0])
+        weights = splitting_weights(_roughly_solved(coarse, rule), levels[-1][0])
         weights -= np.median(weights)
     return weights
+
+
+def _roughly_solved(dual: Dual, rule: type[Newton | Gradient]) -> Dual:
+    stepper, dual = (
+        rule(Draws(dual.tessellation.target, len(dual.wanted))),
+        refilled(dual, _REFILLS),
+    )
+    for _ in range(rule.rough_iterations):
+        if dual.l1_error > _ROUGH:
+            dual = stepper.step(dual) or dual
+    return dual
 
 
 def _halved(sites: Floats, wanted: Floats) -> tuple[Floats, Floats]:

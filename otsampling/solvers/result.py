@@ -12,8 +12,9 @@ from otsampling._checks import frozen
 from otsampling._types import Floats
 from otsampling.power.diagram import PowerDiagram
 from otsampling.power.sites import Sites
-from otsampling.solvers.dual import Dual
-from otsampling.solvers.solve import ROUND_OFF, Solver
+from otsampling.solvers.dual import Dual, dot
+from otsampling.solvers.progress import ROUND_OFF, TIES
+from otsampling.solvers.solve import Solver
 from otsampling.targets.base import Target
 
 _log = logging.getLogger("otsampling")
@@ -107,7 +108,7 @@ class Recorder:
         self, dual: Dual, sites: Sites, points: Callable[[], Floats], gain: float = 0
     ) -> None:
         """Note an iterate whose dual is ``gain`` below W₂². Its points are fetched on demand."""
-        number, distance = len(self), _wasserstein(dual, gain)
+        number, distance = len(self), _wasserstein(dual, sites, gain)
         self._rows.append((distance, dual.error, dual.l1_error, time.perf_counter() - self._began))
         _log.info("iteration %d: wasserstein %.9g, mass error %.3g", number, distance, dual.error)
         if self._callback is not None:
@@ -119,25 +120,36 @@ class Recorder:
         self, run: Solver, sites: Sites, points: Floats, masses: Floats, degree: int = 0
     ) -> Transport:
         """The transport that a solve ended at. One that fell short is raised, not returned."""
-        dual, failure, tol, diagram = run.dual, run.failure, run.tol, run.dual.tessellation
+        dual, diagram = run.dual, run.dual.tessellation
         share = masses / dual.wanted[sites.site_of] if len(sites.row) < len(points) else None
         history = History(*(frozen(np.array(column)) for column in zip(*self._rows, strict=True)))
         fields = diagram.target, points, diagram, sites, _user_weights(dual, sites), share
-        result = Transport(*fields, dual.cells, _wasserstein(dual), history, degree)
-        if failure:
-            remedy = "raise tol" if dual.error < _LARGE_ERROR else "bring far points nearer"
-            if failure != ROUND_OFF:
-                remedy = "raise tol, or go on from .result with transport and max_iterations"
+        result = Transport(*fields, dual.cells, _wasserstein(dual, sites), history, degree)
+        if run.failure:
             raise ConvergenceError(
-                f"the mass error is {dual.error:.2g}, above tol = {tol:g}, and {failure}; {remedy}",
+                f"the mass error is {dual.error:.2g}, above tol = {run.tol:g}, and {run.failure}; "
+                + _remedy(run),
                 result,
             )
         return result
 
 
-def _wasserstein(dual: Dual, gain: float = 0) -> float:
-    return max(dual.value + gain, 0.0) ** 0.5 * dual.tessellation.target.frame.scale
+def _remedy(run: Solver) -> str:
+    if run.failure == ROUND_OFF:
+        return "raise tol" if run.dual.error < _LARGE_ERROR else "bring far points nearer"
+    if run.failure == TIES:
+        return "move a site slightly along that face"
+    return "raise tol, or go on from .result with transport and max_iterations"
+
+
+def _wasserstein(dual: Dual, sites: Sites, gain: float = 0) -> float:
+    value = dual.value
+    if sites.far:
+        weights = sites.true_weights(dual.tessellation.weights)
+        value = sites.true_cost(dual.cells) + dot(weights, dual.gradient)
+    return max(value + gain, 0.0) ** 0.5 * dual.tessellation.target.frame.scale
 
 
 def _user_weights(dual: Dual, sites: Sites) -> Floats:
-    return dual.tessellation.weights.take(sites.site_of) * dual.tessellation.target.frame.scale**2
+    weights = sites.true_weights(dual.tessellation.weights)
+    return weights.take(sites.site_of) * dual.tessellation.target.frame.scale**2

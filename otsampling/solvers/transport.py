@@ -7,10 +7,11 @@ from otsampling import _checks
 from otsampling._threads import Workers
 from otsampling._types import Floats
 from otsampling.power.diagram import working_weights
-from otsampling.power.sites import Sites, arrange, require_cells, tessellate
+from otsampling.power.sites import Sites, arrange, brought_near, require_cells, tessellate
 from otsampling.solvers.dual import Dual
+from otsampling.solvers.progress import ROUND_OFF
 from otsampling.solvers.result import Callback, Recorder, Transport
-from otsampling.solvers.solve import ROUND_OFF, SOLVERS, Solver
+from otsampling.solvers.solve import SOLVERS, Solver
 from otsampling.targets.base import Target, TargetLike, as_target
 
 _WIDER_RADII = (1e-9, 1e-8, 1e-7)  # tried in turn when round-off cannot part two close sites
@@ -84,15 +85,20 @@ def transport(
         run = Solver(first_dual(target, sites, masses, weights, pool), solver, tol)
         left = None if max_iterations is None else max(max_iterations - len(recorder), 0)
         report(run.dual)
-        run.solve(run.solved, left, report)
+        run.solve(None, left, report)
         return run
 
     with Workers(workers) as pool:
-        sites = arrange(target, points, pool)
+        sites = brought_near(target, arrange(target, points, pool))
+        if sites.far and initial_weights is not None:
+            weights = (
+                weights - sites.true_weights(0 * weights[sites.row])[sites.site_of]
+            ) / sites.far[1]
         run = attempt(sites, weights)
         for radius in _WIDER_RADII:
             wider = arrange(target, points, pool, radius) if run.failure == ROUND_OFF else sites
             if len(wider.row) < len(sites.row):
+                wider = brought_near(target, wider)
                 run = attempt(wider, run.dual.tessellation.weights[sites.site_of])
                 sites = wider
     return recorder.result(run, sites, points, masses)

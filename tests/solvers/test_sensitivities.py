@@ -5,8 +5,9 @@ import pytest
 
 import otsampling as ots
 from otsampling.solvers.dual import Dual
-from otsampling.solvers.sensitivities import Sensitivities
-from tests.domains import ISLANDS, KINDS
+from otsampling.solvers.model import Model
+from otsampling.solvers.sensitivities import offsets, predicted_weights
+from tests.domains import KINDS
 from tests.solids import globe
 
 COUNT, STEP = 60, 1e-6
@@ -44,7 +45,7 @@ def test_predicted_weights_cancel_the_derivative_of_the_masses_in_the_sites(diag
     move = STEP * normal(*diagram.sites.shape)
     predicted, unchanged = [], []
     for goals in diagram.sites + move, diagram.sites - move:
-        weights = Sensitivities.exact(dual).weights_for(goals, 1e-13)
+        weights = predicted_weights(Model(dual, dual.gradient, 1e-13), goals, 1e-13)
         predicted.append(dual.at(weights, goals).mass)
         unchanged.append(dual.at(diagram.weights, goals).mass)
     assert np.abs(np.subtract(*predicted)).max() < 1e-4 * np.abs(np.subtract(*unchanged)).max()
@@ -55,16 +56,6 @@ def test_offsets_follow_the_derivative_of_the_barycenters_in_the_weights(diagram
     for sign in 1, -1:
         cells = diagram.update(diagram.weights + sign * STEP / COUNT * normal(COUNT)).integrate()
         actual.append(cells.moment / cells.mass[:, None])
-        predicted.append(Sensitivities.exact(Dual(diagram, cells.mass)).offsets(1e-13))
+        dual = Dual(diagram, cells.mass)
+        predicted.append(offsets(Model(dual, dual.gradient, 1e-13)))
     assert_close(np.subtract(*predicted), np.subtract(*actual), 1e-4)
-
-
-def test_borders_without_density_get_the_stated_conductance():
-    diagram = ots.sample(COUNT, ISLANDS, rng=0).tessellation
-    dual = Dual(diagram.update(np.zeros(COUNT)), np.full(COUNT, 1 / COUNT))
-    first, second, conductance, _ = dual.edges
-    laplacian = Sensitivities.connected(dual).laplacian
-    squared = np.square(diagram.sites[first] - diagram.sites[second]).sum(axis=1)
-    expected = np.where(conductance > 0, conductance, 1 / COUNT / squared)
-    np.testing.assert_allclose(laplacian.edges.conductance, expected, rtol=1e-5)
-    assert laplacian.components == 1 < dual.laplacian.components

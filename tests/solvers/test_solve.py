@@ -20,7 +20,7 @@ def test_a_solve_keeps_only_its_current_diagram(target, name):
         diagrams.add(dual.tessellation)
         assert len(diagrams) == 1
 
-    solver.solve(solver.tol, None, report)
+    solver.solve(report=report)
     assert solver.failure is None
 
 
