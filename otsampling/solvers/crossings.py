@@ -19,7 +19,7 @@ from otsampling._types import Floats, Mask, Records
 from otsampling.geometry.polygon import larger, smaller
 from otsampling.power.tessellation import Cells, Edges
 from otsampling.solvers.draws import Draws, Members, density_at
-from otsampling.solvers.dual import Dual
+from otsampling.solvers.dual import Dual, squares
 
 _CROSSING = np.dtype(
     [(name, "i8") for name in ("edge", "taker", "donor", "point")]
@@ -82,7 +82,7 @@ def find_crossings(dual: Dual, draws: Draws) -> Crossings:
         np.maximum(wanted, dual.mass) ** (1 - 1 / k),
     )
     points = np.concatenate([dual.barycenters(), peaks, draws.points])
-    roots = np.concatenate([np.zeros(count), highest ** (1 / k), draws.root_density])
+    roots = np.concatenate([np.zeros(count), highest / cells.widths, draws.root_density])
     probes = _Probes(points, roots, draws.members(diagram, donors, dual.mass))
     records = np.empty(2 * len(edges.first), _CROSSING)
     least = (_CONTRAST * on_borders) ** (1 / k)
@@ -95,14 +95,16 @@ def find_crossings(dual: Dual, draws: Draws) -> Crossings:
 
 def _border_densities(dual: Dual, donors: Mask) -> tuple[Floats, Floats, Floats]:
     """The density at the midpoint of each border, or ∞ where no draw could have more; and for each
-    cell the densest of those points, with its density. Draws may miss a small, dense corner."""
+    cell the midpoint and the ∫ρ of its heaviest border. Draws may miss a small, dense corner."""
     diagram, (first, second, conductance, midpoint) = dual.tessellation, dual.edges
     density = np.where(conductance > 0, np.inf, 0)
     peaks, highest = diagram.sites.copy(), np.zeros(len(donors))
     if not diagram.target.uniform:
         rows = np.flatnonzero((conductance > 0) & (donors.take(first) | donors.take(second)))
         middle = diagram.sites.take(first.take(rows), axis=0) + midpoint[:, 0].take(rows, axis=0)
-        density[rows] = found = density_at(diagram.target, middle)
+        density[rows] = density_at(diagram.target, middle)
+        apart = midpoint.take(rows, axis=0)
+        found = 2 * conductance.take(rows) * np.sqrt(squares(apart[:, 0] - apart[:, 1]))
         for end in first.take(rows), second.take(rows):
             np.maximum.at(highest, end, found)
             best = np.flatnonzero(found == highest.take(end))

@@ -15,6 +15,8 @@ _GROWTH = 2  # of a step over the one before; its square where the model has cro
 _LINEAR = 0.1  # the mass error below which a root of the mass is no more linear than the mass
 _SHRINKAGE = 9  # of a cell's mass in one step; second-order terms empty a cell that shrinks more
 _EMPTIED, _FEW_EMPTIED = 0.02, 2.5  # a step may empty this share of the cells, and this many more
+_LIGHT = 0.06  # of the L1 error: after a very short step, any number of cells of this mass may
+_DECAY = 0.93  # of both, after each step that empties any
 _ROUGH = 0.05  # the tolerance of a linear solve that only estimates
 
 
@@ -38,7 +40,7 @@ class Newton:
     def start(self, tol: float) -> None:
         """Begin a solve."""
         self._tol, self._length, self._change, self._tolerated = tol, 1.0, 0.0, 1.0
-        self._short = 0  # steps in a row
+        self._short, self._crawled = 0, False  # short steps in a row; whether one was very short
         self.model: Model | None = None
 
     @property
@@ -64,6 +66,7 @@ class Newton:
         if not (trial or complete):
             self.crosses = True
             return self.step(dual)
+        self._crawled |= self._length < _SHORT_STEP / 4
         self._short = self._short + 1 if self._length < _SHORT_STEP or not trial else 0
         self.crosses |= (self._length < 1 or not trial) and not plain
         if self.short_steps or not trial:
@@ -89,22 +92,26 @@ class Newton:
             return None
         length = min(_GROWTH ** (1 + self.crosses) * max(self._length, self._change / spread), 1)
         shortest = min(shortest, length)
-        # Each step that empties cells tolerates fewer, so that refilling them cannot cycle.
-        share = _EMPTIED * min(3 * dual.l1_error, 1)
-        allowed = self._tolerated * (share * len(direction) + _FEW_EMPTIED)
+        # Each step that empties cells tolerates less, so that refilling them cannot cycle.
+        count, error = len(direction), dual.l1_error
+        most = self._tolerated * (_EMPTIED * min(3 * error, 1) * count + _FEW_EMPTIED)
+        crawling = self._crawled
+        lightest = self._tolerated * _LIGHT * error
         floor = np.minimum(EMPTY * dual.wanted, dual.mass / 2)
         while length >= shortest:
             trial = dual.at(dual.tessellation.weights + length * direction)
             emptied = trial.tessellation.empty_cells - dual.tessellation.empty_cells
-            emptied = emptied if emptied > allowed else int(np.sum(trial.mass < floor))
-            if emptied <= allowed and _improves(dual, trial, direction, length):
+            if emptied <= most or crawling:  # else nothing needs integrating
+                emptied = int(np.sum(trial.mass < floor))
+            light = crawling and dual.mass[trial.mass < floor].sum() <= lightest
+            if (emptied <= most or light) and _improves(dual, trial, direction, length):
                 self._length, self._change = length, length * spread
-                self._tolerated *= 0.9 if emptied else 1
+                self._tolerated *= _DECAY if emptied else 1
                 return trial
             if not dot(direction, dual.gradient) > 0:
                 return None
             del trial
-            length /= 2 if emptied < 10 * (allowed + 1) else 4
+            length /= 2 if emptied < 10 * (most + 1) else 4
         return None
 
 
