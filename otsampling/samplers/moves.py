@@ -24,6 +24,7 @@ _OVERFULL = 10  # and so has one that gives a cell this many times its mass
 _PREDICTION = 0.05  # the tolerance of linear solves that only predict
 _FINEST_PREDICTION = 1e-3  # below this, what is left is second order
 _SMALL_MOVE = 0.05
+_COSTLY = 0.3
 _MOST_FAILURES = 2
 _COMPACT = 1.5  # variance × degree / mass; a hexagon has 0.28, and a cell that spans a gap far more
 
@@ -95,6 +96,12 @@ class Accelerated(Lloyd):
 
     def _close(self, dual: Dual) -> bool:
         if dual.l1_error > 1.5 * _LINEAR or (self._far and dual.error > _LINEAR):
+            return self.solver.solved(dual)
+        cost = dual.cells.cost
+        if (
+            self._newton.crosses
+            and dot(cost, np.abs(dual.gradient) / dual.wanted) > _COSTLY * cost.sum()
+        ):
             return self.solver.solved(dual)
         return self._newton.remaining(dual) <= self._remaining * dual.value or self.solver.solved(
             dual

@@ -5,7 +5,7 @@ The weight change x and the mass φ that each crossing carries solve
     L x + (what the crossings bring to each cell) = load
     z = t − (xᵢ − xⱼ) + φ / k,        φ ≥ 0,  z ≥ 0,  φ z = 0.
 
-Each iteration is a Newton step toward φ z = a tenth of what it is. Eliminating φ and z leaves a
+Each iteration is a Newton step toward φ z = a fifth of what it is. Eliminating φ and z leaves a
 Laplacian in which a crossing has the conductance 1 / (z / φ + 1 / k).
 """
 
@@ -24,9 +24,10 @@ from otsampling.solvers.linear.laplacian import Laplacian
 _STATE = np.dtype([(name, "f8") for name in ("flow", "room", "start", "conductance", "base")])
 """φ, z, and φ z at the start; after a step Δ of xᵢ − xⱼ, φ is ``base + conductance × Δ``."""
 _FIRST_FLOW = 0.03  # of the largest mass error
-_CENTRING = 0.1  # of φ z, at each step. Neither φ nor z may fall below this share of itself.
+_CENTRING = 0.2  # of φ z, at each step. Neither φ nor z may fall below this share of itself.
+_CAUTIOUS, _CAUTIOUS_AFTER = 0.5, 14  # the same after so many iterations, which may be a cycle
 _WORST, _TOTAL = 0.3, 0.5  # of the largest and the summed load: the mismatch at which to stop
-_MOST_ITERATIONS = 25  # ten are usual from a poor start, and three from a good one
+_MOST_ITERATIONS = 50  # ten are usual from a poor start, and three from a good one
 
 
 class Maximum(NamedTuple):
@@ -51,10 +52,11 @@ def maximize(dual: Dual, crossings: Crossings, load: Floats, tolerance: float) -
     _start(records, wanted, _FIRST_FLOW * level, state)
     for iteration in range(1, 1 + _MOST_ITERATIONS):
         residual, system = load.copy(), edges._replace(conductance=edges.conductance.copy())
-        _linearize(records, state, _CENTRING * product, change, system, residual)
+        centring = _CENTRING if iteration <= _CAUTIOUS_AFTER else _CAUTIOUS
+        _linearize(records, state, centring * product, change, system, residual)
         laplacian = Laplacian(system, dual.wanted)
-        step = laplacian.solve(residual, max(tolerance, _CENTRING * level * min(product, 1)))
-        product, worst, mismatch, spent = _advance(records, state, wanted, step, change)
+        step = laplacian.solve(residual, max(tolerance, 0.1 * level * min(product, 1)))
+        product, worst, mismatch, spent = _advance(records, state, wanted, centring, step, change)
         gain = -np.inf
         if (worst < _WORST * level and mismatch < _TOTAL * total) or iteration == _MOST_ITERATIONS:
             drop = change.take(edges.first) - change.take(edges.second)
@@ -96,7 +98,7 @@ def _linearize(
 
 @kernel
 def _advance(
-    records: Records, state: Records, wanted: Floats, step: Floats, change: Floats
+    records: Records, state: Records, wanted: Floats, least: float, step: Floats, change: Floats
 ) -> tuple[float, float, float, float]:
     """Take a step. Return the mean of φ z over its start; the largest relative and the summed
     mismatch between φ and k · max(xᵢ − xⱼ − t, 0); and what the crossings take off the gain."""
@@ -108,8 +110,8 @@ def _advance(
         i, j = np.uint64(crossing.taker), np.uint64(crossing.donor)
         flow = own.base + own.conductance * (step[i] - step[j])
         depth = change[i] - change[j] - crossing.slack
-        own.room = larger(flow / crossing.conductance - depth, _CENTRING * own.room)
-        own.flow = larger(flow, _CENTRING * own.flow)
+        own.room = larger(flow / crossing.conductance - depth, least * own.room)
+        own.flow = larger(flow, least * own.flow)
         product += own.flow * own.room / own.start
         error = abs(crossing.conductance * larger(depth, 0.0) - own.flow)
         worst, mismatch = larger(worst, error / smaller(wanted[i], wanted[j])), mismatch + error

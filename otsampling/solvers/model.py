@@ -7,6 +7,7 @@ import numpy as np
 from otsampling._types import Floats
 from otsampling.solvers.draws import Draws
 from otsampling.solvers.dual import Dual, dot
+from otsampling.solvers.refill import splitting
 
 if TYPE_CHECKING:
     from otsampling.solvers.crossings import Crossings
@@ -32,16 +33,18 @@ class Model:
     def __init__(
         self, dual: Dual, load: Floats, tolerance: float, draws: Draws | None = None
     ) -> None:
-        if len(dual.empty):  # nothing tells how such a cell would grow, so it stays empty
-            load = load.copy()
-            load[dual.empty] = 0
+        empty = dual.empty
+        if len(empty):  # an empty cell is one with the cell that it will split
+            host = splitting(dual, dual.tessellation.sites.take(empty, axis=0))[1]
+            load = load + np.bincount(host, load[empty], len(load))
+            load[empty] = 0
         self.dual, self.load = dual, load
         self.crossings: Crossings | None = None
         if not (draws and self._with_crossings(draws, tolerance)):
             self.laplacian, self.change = dual.laplacian, dual.laplacian.solve(load, tolerance)
             self.gain = dot(load, self.change) / 2
-        if len(dual.empty):
-            self.change[dual.empty] = np.delete(self.change, dual.empty).min()
+        if len(empty):
+            self.change[empty] = self.change[host]
 
     def _with_crossings(self, draws: Draws, tolerance: float) -> bool:
         from otsampling.solvers.crossings import find_crossings

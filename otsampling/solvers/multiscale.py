@@ -9,7 +9,7 @@ from otsampling.solvers.draws import Draws
 from otsampling.solvers.dual import Dual
 from otsampling.solvers.gradient import Gradient
 from otsampling.solvers.newton import Newton
-from otsampling.solvers.refill import refilled, splitting_weights
+from otsampling.solvers.refill import refilled, splitting
 
 _ROUGH = 0.3  # an L1 error about that of a new level; a smaller one would be lost in the next
 _REFILLS = 10
@@ -24,7 +24,7 @@ def coarse_to_fine(diagram: Tessellation, wanted: Floats, rule: type[Newton | Gr
     while len(levels) > 1:
         sites, masses = levels.pop()
         coarse = Dual(tessellate(diagram.target, sites, weights, diagram.workers), masses)
-        weights = splitting_weights(_roughly_solved(coarse, rule), levels[-1][0])
+        weights = splitting(_roughly_solved(coarse, rule), levels[-1][0])[0]
         weights -= np.median(weights)
     return weights
 

@@ -16,6 +16,7 @@ _LINEAR = 0.1  # the mass error below which a root of the mass is no more linear
 _SHRINKAGE = 9  # of a cell's mass in one step; second-order terms empty a cell that shrinks more
 _EMPTIED, _FEW_EMPTIED = 0.02, 2.5  # a step may empty this share of the cells, and this many more
 _LIGHT = 0.06  # of the L1 error: after a very short step, any number of cells of this mass may
+_R = 1
 _DECAY = 0.93  # of both, after each step that empties any
 _ROUGH = 0.05  # the tolerance of a linear solve that only estimates
 
@@ -71,7 +72,7 @@ class Newton:
         self.crosses |= (self._length < 1 or not trial) and not plain
         if self.short_steps or not trial:
             self.draws = self.draws.refined()
-        return trial and refilled(trial, 2)
+        return trial and refilled(trial, _R)
 
     def _model(self, dual: Dual, tolerance: float, roots: bool = False) -> Model:
         self.crosses = self.crosses or (

@@ -6,15 +6,15 @@ barycenter bⱼ and no other. It takes about half of that cell, and every other 
 
 import numpy as np
 
-from otsampling._types import Floats
+from otsampling._types import Floats, Indices
 from otsampling.geometry.torus import shortest
 from otsampling.solvers.dual import EMPTY, Dual, squares
 
 _SPREAD = 0.3  # of a cell's radius: how far apart the sites that split it are placed
 
 
-def splitting_weights(dual: Dual, sites: Floats) -> Floats:
-    """Weights under which each of any sites gets a part of one of the diagram's cells.
+def splitting(dual: Dual, sites: Floats) -> tuple[Floats, Indices]:
+    """Weights under which each of any sites gets a part of one of the diagram's cells, and that cell.
 
     The sites that split one cell would tie at its barycenter b. Taking a |p − P|² off, where P is
     the cell's own site, makes site p the nearest at b + a (p − P).
@@ -32,7 +32,7 @@ def splitting_weights(dual: Dual, sites: Floats) -> Floats:
     np.maximum.at(farthest, host, apart)
     cell = filled.take(host)
     radius = np.sqrt(np.maximum(cost[cell] * mass[cell] - squares(moment[cell]), 0)) / mass[cell]
-    return weights - _SPREAD * radius * (apart - nearest[host]) / np.sqrt(farthest[host])
+    return weights - _SPREAD * radius * (apart - nearest[host]) / np.sqrt(farthest[host]), cell
 
 
 def refilled(dual: Dual, rounds: int) -> Dual:
@@ -41,6 +41,6 @@ def refilled(dual: Dual, rounds: int) -> Dual:
         if not len(empty := dual.empty):
             break
         weights = dual.tessellation.weights.copy()
-        weights[empty] = splitting_weights(dual, dual.tessellation.sites.take(empty, axis=0))
+        weights[empty] = splitting(dual, dual.tessellation.sites.take(empty, axis=0))[0]
         dual = dual.at(weights)
     return dual

@@ -21,6 +21,7 @@ Criterion = Callable[[Dual], bool]
 
 _POOR = 0.7  # an L1 error above this is worth trying other weights for; random sites have 0.4
 _MANY_EMPTY = 0.02  # and so is this share of empty cells
+_R = 1
 _NEAR = 0.1  # below this L1 error, coarser problems have no better start to offer
 _REFILLS = 20  # rounds; most of them double the number of cells
 
@@ -81,7 +82,7 @@ class Solver:
             self.dual = min(self.dual, spread, key=lambda dual: dual.l1_error)
         if _poor(self.dual) or self._always_coarse:
             self._start_from_coarse()
-        self.dual = refilled(self.dual, _REFILLS)
+        self.dual = refilled(self.dual, _REFILLS if _poor(self.dual) else _R)
         return self.dual.tessellation.weights is not given
 
     def _restart(self) -> bool:
