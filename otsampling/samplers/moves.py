@@ -85,7 +85,11 @@ class Accelerated(Lloyd):
         assert isinstance(solver.rule, Newton)
         self._newton, self._far = solver.rule, not even_start
         plain = solver.dual.tessellation.target.is_plain_box
-        self._remaining = _REMAINING_IN_A_BOX if plain else _REMAINING
+        self._remaining = (
+            _REMAINING_IN_A_BOX
+            if plain
+            else min(_REMAINING, 0.002 * len(solver.dual.wanted) ** 0.5)
+        )
         if even_start:
             self.most_moves = 10
 

@@ -27,6 +27,7 @@ _FIRST_FLOW = 0.03  # of the largest mass error
 _CENTRING = 0.2  # of φ z, at each step. Neither φ nor z may fall below this share of itself.
 _CAUTIOUS, _CAUTIOUS_AFTER = 0.5, 14  # the same after so many iterations, which may be a cycle
 _WORST, _TOTAL = 0.3, 0.5  # of the largest and the summed load: the mismatch at which to stop
+_GAP = 0.03  # of W₂²: the most of Σ φ z, the duality gap, which bounds the error of the gain
 _MOST_ITERATIONS = 50  # ten are usual from a poor start, and three from a good one
 
 
@@ -56,12 +57,14 @@ def maximize(dual: Dual, crossings: Crossings, load: Floats, tolerance: float) -
         _linearize(records, state, centring * product, change, system, residual)
         laplacian = Laplacian(system, dual.wanted)
         step = laplacian.solve(residual, max(tolerance, 0.1 * level * min(product, 1)))
-        product, worst, mismatch, spent = _advance(records, state, wanted, centring, step, change)
+        product, worst, mismatch, spent, gap = _advance(
+            records, state, wanted, centring, step, change
+        )
         gain = -np.inf
         if (worst < _WORST * level and mismatch < _TOTAL * total) or iteration == _MOST_ITERATIONS:
             drop = change.take(edges.first) - change.take(edges.second)
             gain = dot(load, change) - dot(edges.conductance * drop, drop) / 2 - spent
-        if gain > 0:
+        if gain > 0 and gap <= _GAP * (abs(dual.value) + gain):
             break
     return Maximum(change, gain, laplacian, state)
 
@@ -99,12 +102,12 @@ def _linearize(
 @kernel
 def _advance(
     records: Records, state: Records, wanted: Floats, least: float, step: Floats, change: Floats
-) -> tuple[float, float, float, float]:
+) -> tuple[float, float, float, float, float]:
     """Take a step. Return the mean of φ z over its start; the largest relative and the summed
-    mismatch between φ and k · max(xᵢ − xⱼ − t, 0); and what the crossings take off the gain."""
+    mismatch between φ and k · max(xᵢ − xⱼ − t, 0); what the crossings take off the gain; and Σ φ z."""
     for site in range(len(change)):
         change[site] += step[site]
-    product, worst, mismatch, spent = 0.0, 0.0, 0.0, 0.0
+    product, worst, mismatch, spent, gap = 0.0, 0.0, 0.0, 0.0, 0.0
     for row in range(len(records)):
         crossing, own = records[row], state[row]
         i, j = np.uint64(crossing.taker), np.uint64(crossing.donor)
@@ -113,7 +116,8 @@ def _advance(
         own.room = larger(flow / crossing.conductance - depth, least * own.room)
         own.flow = larger(flow, least * own.flow)
         product += own.flow * own.room / own.start
+        gap += own.flow * own.room
         error = abs(crossing.conductance * larger(depth, 0.0) - own.flow)
         worst, mismatch = larger(worst, error / smaller(wanted[i], wanted[j])), mismatch + error
         spent += own.flow * larger(depth - 0.5 * own.flow / crossing.conductance, 0.0)
-    return product / len(records), worst, mismatch, spent
+    return product / len(records), worst, mismatch, spent, gap

@@ -6,7 +6,7 @@ from otsampling._types import Floats
 from otsampling.solvers.draws import Draws
 from otsampling.solvers.dual import EMPTY, Dual, dot
 from otsampling.solvers.model import Model
-from otsampling.solvers.refill import refilled
+from otsampling.solvers.refill import given_back, refilled
 
 _SHORTEST_STEP = 2.0**-40
 _SHORT_STEP = 0.1  # shorter steps mean that the model misses something
@@ -17,6 +17,7 @@ _SHRINKAGE = 9  # of a cell's mass in one step; second-order terms empty a cell 
 _EMPTIED, _FEW_EMPTIED = 0.02, 2.5  # a step may empty this share of the cells, and this many more
 _LIGHT = 0.06  # of the L1 error: after a very short step, any number of cells of this mass may
 _R = 1
+_GB = 1
 _DECAY = 0.93  # of both, after each step that empties any
 _ROUGH = 0.05  # the tolerance of a linear solve that only estimates
 
@@ -99,8 +100,15 @@ class Newton:
         crawling = self._crawled
         lightest = self._tolerated * _LIGHT * error
         floor = np.minimum(EMPTY * dual.wanted, dual.mass / 2)
+        barycenters = (
+            dual.barycenters()
+            if shortest < 1 and not dual.tessellation.target.is_plain_box and _GB
+            else None
+        )
         while length >= shortest:
             trial = dual.at(dual.tessellation.weights + length * direction)
+            if barycenters is not None and len(trial.empty):
+                trial = given_back(trial, np.flatnonzero(trial.mass < floor), barycenters)
             emptied = trial.tessellation.empty_cells - dual.tessellation.empty_cells
             if emptied <= most or crawling:  # else nothing needs integrating
                 emptied = int(np.sum(trial.mass < floor))

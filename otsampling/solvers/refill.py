@@ -10,6 +10,7 @@ from otsampling._types import Floats, Indices
 from otsampling.geometry.torus import shortest
 from otsampling.solvers.dual import EMPTY, Dual, squares
 
+_OVERFULL = 3  # times its own mass: more than one emptied neighbour explains
 _SPREAD = 0.3  # of a cell's radius: how far apart the sites that split it are placed
 
 
@@ -44,3 +45,21 @@ def refilled(dual: Dual, rounds: int) -> Dual:
         weights[empty] = splitting(dual, dual.tessellation.sites.take(empty, axis=0))[0]
         dual = dual.at(weights)
     return dual
+
+
+def given_back(trial: Dual, emptied: Indices, barycenters: Floats) -> Dual:
+    """Lower each overfull cell that a step carried over other cells, until it frees the barycenters
+    that those had. A border that runs into a small dense patch overshoots so."""
+    diagram, points = trial.tessellation, barycenters.take(emptied, axis=0)
+    taker = diagram.locate(points, diagram.workers)
+    overfull = trial.mass[taker] > _OVERFULL * trial.wanted[taker]
+    if not overfull.any():
+        return trial
+    lost, taken = (
+        squares(shortest(points - diagram.sites[site], diagram.target.period))
+        - diagram.weights[site]
+        for site in (emptied, taker)
+    )
+    weights = diagram.weights.copy()
+    np.minimum.at(weights, taker[overfull], (weights[taker] - (lost - taken))[overfull])
+    return trial.at(weights)
