@@ -1,11 +1,12 @@
 """Drawn domains, densities, sites, offsets and scales, checked against the oracle.
 
-Each seed is one case. OTSAMPLING_CASES=5000 runs more of them.
+Each seed is one case. OTSAMPLING_CASES=5000 runs more of them, and a quarter as many hard ones.
 """
 
 import os
 from typing import NamedTuple
 
+import hard
 import numpy as np
 import pytest
 import shapely
@@ -91,10 +92,54 @@ def draw_case(rng):
     return Case(outline, raster, periodic, points, masses, 10 ** rng.uniform(-9, 9), offset)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("OTSAMPLING_CASES", 120))))
+def draw_hard_support(rng):
+    """Many islands, thin lines, a hot spot, log-normal pixels or stars: an outline and a raster."""
+    kind, shape = rng.integers(5), rng.integers(8, 40, 2)
+    if kind == 0:
+        radii = 0.015 * rng.lognormal(0, 0.7, rng.integers(10, 60))
+        return shapely.union_all([blob(rng, rng.random(2), radius) for radius in radii]), None
+    if kind == 1:
+        strokes = rng.random((rng.integers(2, 10), 1, 2))
+        strokes = strokes + rng.normal(0, 0.1, (len(strokes), 3, 2))
+        return shapely.multilinestrings(strokes).buffer(10 ** rng.uniform(-3.3, -2), 1), None
+    if kind == 2:
+        return SQUARE, rng.lognormal(0, rng.uniform(2, 4), shape)
+    sun = kind == 3
+    raster, count = np.full(shape, float(sun)), 1 if sun else rng.integers(2, 30)
+    brightness = 10 ** rng.uniform(3, 7) if sun else 1 + rng.pareto(1.5, count)
+    raster.flat[rng.choice(raster.size, count, replace=False)] = brightness
+    return SQUARE, raster
+
+
+def draw_hard_case(rng):
+    """A drawn case with a hard support, or sites along a curve, or both."""
+    case, kind = draw_case(rng), rng.integers(4)
+    if kind > 0:
+        outline, raster = draw_hard_support(rng)
+        periodic = case.periodic and raster is not None
+        case = case._replace(outline=outline, raster=raster, periodic=periodic)
+    if kind < 2:
+        layout = rng.choice([hard.track, hard.spiral, hard.nearly_straight])
+        case = case._replace(points=layout(len(case.points), rng))
+    return case
+
+
+CASES = int(os.environ.get("OTSAMPLING_CASES", 120))
+
+
+@pytest.mark.parametrize("seed", range(CASES))
 def test_a_drawn_case(seed):
+    check_case(draw_case, seed)
+
+
+@pytest.mark.parametrize("seed", range(CASES // 4))
+def test_a_drawn_hard_case(seed):
+    check_case(draw_hard_case, seed)
+
+
+def check_case(draw, seed):
     rng = np.random.default_rng(seed)
-    case = draw_case(rng)
+    case = draw(rng)
     target, points, count = case.target(), case.placed(case.points), len(case.points)
     shares = case.masses / case.masses.sum()
 
