@@ -16,14 +16,20 @@ def tutorial():
     descent = ots.transport(sites, crescent, solver="gradient")
     relaxed = ots.sample(256, crescent, init=sites, solver="gradient", iterations=20)
     figure = Figure((12, 7.2), dpi=100, layout="constrained")
-    axes = figure.subplot_mosaic("aabbcc;dddeee", height_ratios=[4, 3])
+    axes = figure.subplot_mosaic("abc;dfe", height_ratios=[4, 3])
     ots.plot.cells(ots.power_diagram(sites, None, crescent), axes["a"])
     ots.plot.cells(descent, axes["b"], arrows=True)
     ots.plot.cells(relaxed, axes["c"])
     ots.plot.history(descent, axes["d"])
     ots.plot.history(relaxed, axes["e"], curve="wasserstein")
-    titles = "No weights", "Equal areas", "After 20 moves", "Steps of the weights", "Lloyd moves"
-    for key, title in zip("abcde", titles, strict=True):
+    for solver, line in ("gradient", "-"), ("newton", "o-"), ("multiscale", "x--"):
+        errors = ots.transport(sites, crescent, solver=solver).history.l1_error
+        axes["f"].semilogy(errors, line, markersize=5, label=f"{solver}, {len(errors) - 1} steps")
+    axes["f"].set(xlim=(-1, 30), xlabel="iteration", ylabel="summed mass error")
+    axes["f"].legend(loc="lower right")
+    titles = "No weights", "Equal areas", "After 20 moves"
+    titles += "Gradient descent", "Lloyd moves", "Three solvers"
+    for key, title in zip("abcdef", titles, strict=True):
         axes[key].set_title(title)
     for key in "abc":
         axes[key].set_axis_off()
