@@ -76,6 +76,10 @@ class Tessellation(ABC):
     def integrate(self, *, edges: bool = True) -> Cells:
         """The target's integrals. The edges may be left empty if they are not asked for."""
 
+    def refined(self, fine: Floats) -> Self:
+        """The diagram for ``weights + fine``. A kind may keep more digits than that sum has."""
+        return self.update(self.weights + fine)
+
     @property
     def empty_cells(self) -> int:
         """How many cells are known to be empty before anything is integrated."""

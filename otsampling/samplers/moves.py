@@ -16,17 +16,19 @@ _FIRST_GAIN = 1.5  # the first offsets are the longest
 _MOMENTUM, _GAIN = 0.4, 2.6  # of the heavy ball; they reach a given energy in the fewest moves
 _OVERSHOOT = 0.25  # of a cell's width; sites that go further run into each other
 _ROUND_CELL = 2 * np.pi  # a disc's area over its mean squared distance from the centre
+_COMPACT = 1.5  # variance × degree / mass; a hexagon has 0.28, and a cell that spans a gap far more
 _LINEAR = 0.3  # the L1 error up to which first-order corrections hold
-_REMAINING = 0.12  # of the dual: the most of W₂² that is left to the model's estimate
-_REMAINING_IN_A_BOX = 0.3  # where the model has no gap or peak to miss
-_MANY_EMPTY = 0.005  # of the cells: a prediction that empties more has failed
-_OVERFULL = 10  # and so has one that gives a cell this many times its mass
 _PREDICTION = 0.05  # the tolerance of linear solves that only predict
 _FINEST_PREDICTION = 1e-3  # below this, what is left is second order
-_SMALL_MOVE = 0.05
-_COSTLY = 0.3
-_MOST_FAILURES = 2
-_COMPACT = 1.5  # variance × degree / mass; a hexagon has 0.28, and a cell that spans a gap far more
+
+# How much of the dual may be left to the model's estimate, for W₂ to be right to 2%.
+_ESTIMATED_IN_A_BOX = 0.3  # where the model has no gap or peak to miss
+_ESTIMATED, _PER_ROOT_CELL = 0.12, 0.002  # elsewhere; its errors average out only over many cells
+
+# When predicted weights serve worse than equal ones, under which every site inside has a cell.
+_MANY_EMPTY, _OVERFULL = 0.005, 10  # the share of empty cells; the largest mass error
+_LONG_MOVES = 0.05  # Σ ν |move|² / D, where some cells reach across gaps: sites have crossed
+_MOST_FAILURES = 2  # predictions, after which no more are tried
 
 
 class Lloyd:
@@ -40,6 +42,7 @@ class Lloyd:
     def balance(self) -> float:
         """Get the masses right enough for a move. Return by how much the dual is below W₂²."""
         self.solver.solve()
+        self.solver.refine()
         return 0.0
 
     def offsets(self) -> Floats:
@@ -53,24 +56,28 @@ class Lloyd:
 
     def move(self, goals: Floats) -> None:
         """Move the sites, under predicted weights or, if those fail, under equal ones."""
-        solver, equal = self.solver, np.zeros(len(goals))
-        moved = dot(squares(goals - solver.dual.tessellation.sites), solver.dual.wanted)
-        crosses = getattr(solver.rule, "crosses", False) and solver.dual.tessellation.target
-        predict = self._failures < _MOST_FAILURES and not (
-            crosses and moved > _SMALL_MOVE * solver.dual.value
-        )
-        solver.dual = solver.dual.at(self._weights_for(goals) if predict else equal, goals)
+        solver, predict = self.solver, self._predictable(goals)
+        weights = self._weights_for(goals) if predict else np.zeros(len(goals))
+        solver.rule.start(solver.tol)
+        solver.dual = solver.dual.at(weights, goals)
         if predict and _failed(solver.dual):
-            voronoi = solver.dual.at(equal)  # where every site inside has a cell
+            voronoi = solver.dual.at(np.zeros(len(goals)))
             if voronoi.l1_error < max(solver.dual.l1_error, _LINEAR):
                 solver.dual, self._failures = voronoi, self._failures + 1
+
+    def _predictable(self, goals: Floats) -> bool:
+        dual = self.solver.dual
+        if not self.solver.rule.crosses:
+            return True
+        moved = dot(squares(goals - dual.tessellation.sites), dual.wanted)
+        return self._failures < _MOST_FAILURES and moved <= _LONG_MOVES * dual.value
 
     def _weights_for(self, goals: Floats) -> Floats:
         dual = self.solver.dual
         if not self.solver.rule.second_order:
             return dual.tessellation.weights
         tol = min(max(self.solver.tol / 3, _FINEST_PREDICTION), _PREDICTION)
-        return sensitivities.predicted_weights(Model(dual, dual.gradient, np.inf, None), goals, tol)
+        return sensitivities.predicted_weights(Model(dual, dual.gradient, _PREDICTION), goals, tol)
 
 
 class Accelerated(Lloyd):
@@ -84,45 +91,41 @@ class Accelerated(Lloyd):
         super().__init__(solver, even_start)
         assert isinstance(solver.rule, Newton)
         self._newton, self._far = solver.rule, not even_start
-        plain = solver.dual.tessellation.target.is_plain_box
-        self._remaining = (
-            _REMAINING_IN_A_BOX
-            if plain
-            else min(_REMAINING, 0.002 * len(solver.dual.wanted) ** 0.5)
-        )
+        self._estimated = min(_ESTIMATED, _PER_ROOT_CELL * len(solver.dual.wanted) ** 0.5)
+        if solver.dual.tessellation.target.is_plain_box:
+            self._estimated = _ESTIMATED_IN_A_BOX
         if even_start:
             self.most_moves = 10
 
-    def balance(self) -> float:
-        self._far = self._far or self.solver.dual.l1_error > 2 * _LINEAR
-        self.solver.solve(self._close)
-        return self._model.gain
-
-    def _close(self, dual: Dual) -> bool:
-        if dual.l1_error > 1.5 * _LINEAR or (self._far and dual.error > _LINEAR):
-            return self.solver.solved(dual)
-        cost = dual.cells.cost
-        if (
-            self._newton.crosses
-            and dot(cost, np.abs(dual.gradient) / dual.wanted) > _COSTLY * cost.sum()
-        ):
-            return self.solver.solved(dual)
-        return self._newton.remaining(dual) <= self._remaining * dual.value or self.solver.solved(
-            dual
-        )
-
     @property
     def _model(self) -> Model:
-        if not self._newton.model:
-            self._newton.remaining(self.solver.dual)
-        assert self._newton.model
-        return self._newton.model
+        return self._newton.estimate(self.solver.dual)
+
+    def balance(self) -> float:
+        self._far = self._far or self.solver.dual.l1_error > 2 * _LINEAR
+        self.solver.solve(self._trusted)
+        return max(self._model.gain, 0)
+
+    def _trusted(self, dual: Dual) -> bool:
+        """Whether the masses are near enough for the model to make up the rest."""
+        if self.solver.solved(dual):
+            return True
+        if dual.l1_error > 1.5 * _LINEAR or (self._far and dual.error > _LINEAR):
+            return False
+        cost = dual.cells.cost  # a few large cells may have most of it, and little of the L1 error
+        if (
+            self._newton.crosses
+            and dot(cost, np.abs(dual.gradient) / dual.wanted) > _LINEAR * cost.sum()
+        ):
+            return False
+        return abs(self._newton.estimate(dual).gain) <= self._estimated * dual.value
 
     def offsets(self) -> Floats:
         return sensitivities.offsets(self._model)
 
     def stride(self, offsets: Floats, last_move: Floats | None) -> Floats:
-        if self._far:  # sites that are far from their cells go straight to the barycenters
+        far, self._far = self._far, False
+        if far:  # sites that are far from their cells go straight to the barycenters
             return offsets
         dual, move = self.solver.dual, np.empty_like(offsets)
         gain, momentum = (_FIRST_GAIN, 0.0) if last_move is None else (_GAIN, _MOMENTUM)
@@ -130,13 +133,8 @@ class Accelerated(Lloyd):
         _stride(dual.cells, dual.degree, offsets, gain, last_move, momentum, move)
         return move
 
-    def move(self, goals: Floats) -> None:
-        super().move(goals)
-        self._newton.model, self._far = None, False
-
     def _weights_for(self, goals: Floats) -> Floats:
-        model, self._newton.model = self._model, None
-        return sensitivities.predicted_weights(model, goals, _PREDICTION)
+        return sensitivities.predicted_weights(self._model, goals, _PREDICTION)
 
 
 @kernel

@@ -68,6 +68,7 @@ class Relaxation:
             self.method.move(self._last)
         if not solver.failure:
             solver.solve()
+            solver.refine()
             self.recorder.record(solver.dual, self.sites, points.copy)
 
     @property

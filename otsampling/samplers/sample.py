@@ -55,7 +55,7 @@ def sample(
         Positive, of any scale. By default all equal.
     method : {"accelerated", "lloyd"}, optional
         "lloyd" solves the weights to `tol`, moves to the barycenters, and repeats. "accelerated"
-        moves with momentum and solves only at the end. It is the default, unless the solver is
+        moves with momentum and solves to `tol` only at the end. It is the default, unless the solver is
         "gradient".
     solver : {"newton", "multiscale", "gradient"}
         See `transport`.
@@ -159,7 +159,9 @@ def _check_method(method: str | None, solver: str) -> str:
         return "lloyd" if solver == "gradient" else "accelerated"
     _checks.choice("method", method, METHODS)
     if method == "accelerated" and solver == "gradient":
-        raise ValueError('method "accelerated" needs solver "newton"; leave one of the two out')
+        raise ValueError(
+            'method "accelerated" does not go with solver "gradient"; leave one of the two out'
+        )
     return method
 
 

@@ -27,7 +27,7 @@ _CROSSING = np.dtype(
 )
 _CONTRAST = 4.0  # a border's own conductance is a fair model until it grows by this factor
 _UNEVEN = 0.12  # see `_find_donors`; a gap along one of a cell's six sides makes it 1/6
-_ROUGH = 0.02  # below this L1 error, a step must surely reach the mass, and so aims at the draw
+_NEAR = 0.02  # below this L1 error, a step must surely reach the mass, and so aims at the draw
 _BEFORE = 0.5  # of a draw's share: the mass that lies before the first draw, on average
 _TYPICAL_FLOW = 0.3  # of a cell; the draw that yields this much first is the one that counts
 
@@ -87,7 +87,7 @@ def find_crossings(dual: Dual, draws: Draws) -> Crossings:
     records = np.empty(2 * len(edges.first), _CROSSING)
     least = (_CONTRAST * on_borders) ** (1 / k)
     records = records[: _find(edges, least, donors, cells, probes, records)]
-    if dual.l1_error > _ROUGH:
+    if dual.l1_error > _NEAR:
         early = _BEFORE / len(draws.points) / records["conductance"]
         records["slack"] = np.maximum(records["slack"] - early, 0)
     return Crossings(records, points.take(records["point"], axis=0), edges)

@@ -32,8 +32,8 @@ class Draws:
         self._owner: Indices | None = None
 
     def refined(self) -> "Draws":
-        """Four times as many draws, while that is affordable."""
-        return Draws(self.target, 4 * self._count // _PER_CELL) if self._count < _MOST else self
+        """The draws for several times as many cells, while they are few."""
+        return Draws(self.target, self._count) if self._count < _MOST else self
 
     @cached_property
     def points(self) -> Floats:

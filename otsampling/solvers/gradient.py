@@ -29,7 +29,7 @@ class Gradient:
     rough_iterations = 30
     patience = 200
     """Steps without progress after which round-off is suspected."""
-    short_steps = False
+    short_steps = crosses = False
 
     def __init__(self, draws: Draws) -> None:
         self.draws = draws

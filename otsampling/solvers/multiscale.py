@@ -11,8 +11,8 @@ from otsampling.solvers.gradient import Gradient
 from otsampling.solvers.newton import Newton
 from otsampling.solvers.refill import refilled, splitting
 
-_ROUGH = 0.3  # an L1 error about that of a new level; a smaller one would be lost in the next
-_REFILLS = 10
+_GOOD_ENOUGH = 0.3  # an L1 error about that of a new level; a smaller one would be lost in the next
+_REFILLS = 10  # rounds; a new level has few empty cells
 
 
 def coarse_to_fine(diagram: Tessellation, wanted: Floats, rule: type[Newton | Gradient]) -> Floats:
@@ -35,7 +35,7 @@ def _roughly_solved(dual: Dual, rule: type[Newton | Gradient]) -> Dual:
         refilled(dual, _REFILLS),
     )
     for _ in range(rule.rough_iterations):
-        if dual.l1_error > _ROUGH:
+        if dual.l1_error > _GOOD_ENOUGH:
             dual = stepper.step(dual) or dual
     return dual
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from otsampling._types import Floats
+from otsampling._types import Floats, Indices
 from otsampling.solvers.draws import Draws
 from otsampling.solvers.dual import EMPTY, Dual, dot
 from otsampling.solvers.model import Model
@@ -12,20 +12,19 @@ _SHORTEST_STEP = 2.0**-40
 _SHORT_STEP = 0.1  # shorter steps mean that the model misses something
 _MANY_SHORT = 3  # so many in a row are no accident of one cell
 _GROWTH = 2  # of a step over the one before; its square where the model has crossings
-_LINEAR = 0.1  # the mass error below which a root of the mass is no more linear than the mass
+_NEARLY_SOLVED = 0.1  # below this mass error, a root of the mass is no more linear than the mass
 _SHRINKAGE = 9  # of a cell's mass in one step; second-order terms empty a cell that shrinks more
 _EMPTIED, _FEW_EMPTIED = 0.02, 2.5  # a step may empty this share of the cells, and this many more
-_LIGHT = 0.06  # of the L1 error: after a very short step, any number of cells of this mass may
-_R = 1
-_GB = 1
-_DECAY = 0.93  # of both, after each step that empties any
-_ROUGH = 0.05  # the tolerance of a linear solve that only estimates
+_LIGHT = 0.06  # of the L1 error: after a very short step, any number of cells of this mass may go
+_DECAY = 0.93  # of those allowances, each time that they are used, so that refilling cannot cycle
+_ESTIMATE = 0.05  # the tolerance of a linear solve that only estimates
 
 
 class Newton:
     """Maximise a model of the dual, and go as far that way as lowers the residual.
 
-    The model has crossings only while they are needed, since they cost several linear solves.
+    Crossings cost several linear solves. The model has them only while cells are cut off from
+    the mass that they lack, or while the steps need them.
     """
 
     second_order = True
@@ -35,53 +34,55 @@ class Newton:
     """Steps without progress after which round-off is suspected."""
 
     def __init__(self, draws: Draws) -> None:
-        self.draws, self.crosses = draws, False
-        """Whether the last model needed its crossings."""
+        self.draws, self._plain = draws, draws.target.is_plain_box
+        self.crosses = False
+        """Whether the next model needs crossings."""
         self.start(0.0)
 
     def start(self, tol: float) -> None:
         """Begin a solve."""
-        self._tol, self._length, self._change, self._tolerated = tol, 1.0, 0.0, 1.0
+        self._tol, self._length, self._change, self._allowance = tol, 1.0, 0.0, 1.0
         self._short, self._crawled = 0, False  # short steps in a row; whether one was very short
-        self.model: Model | None = None
+        self._estimate: Model | None = None
 
     @property
     def short_steps(self) -> bool:
         """Whether other initial weights would serve better than more steps."""
         return self._short >= _MANY_SHORT
 
-    def remaining(self, dual: Dual) -> float:
-        """An estimate of W₂² − D. It leaves `model`, which a step from here then uses."""
-        self.model = self._model(dual, _ROUGH)
-        return abs(self.model.gain)
+    def estimate(self, dual: Dual) -> Model:
+        """A roughly maximised model. It is kept until the next `step` or `start`."""
+        if self._estimate is None or self._estimate.dual is not dual:
+            self._estimate = self._model(dual, _ESTIMATE, roots=False)
+        return self._estimate
 
     def step(self, dual: Dual) -> Dual | None:
         """The next iterate, or None if no step helps."""
-        # Far from the answer a rough direction serves; near it, the error squares at each step.
-        tolerance = max(0.1 * min(dual.error, 1) ** 2, 0.3 * self._tol)
-        model, self.model = self.model or self._model(dual, tolerance, roots=True), None
-        plain = dual.tessellation.target.is_plain_box
-        direction, complete = model.change, self.crosses or plain
-        self.crosses = model.crosses
-        del model
-        trial = self._search(dual, direction, _SHORTEST_STEP if complete else 1.0)
-        if not (trial or complete):
-            self.crosses = True
+        direction, crossed = self._direction(dual)
+        if self.crosses or self._plain:
+            trial = self._search(dual, direction, _SHORTEST_STEP)
+        elif not (trial := self._search(dual, direction, 1.0)):
+            self.crosses = True  # a model with crossings does better than a shorter step
             return self.step(dual)
-        self._crawled |= self._length < _SHORT_STEP / 4
+        self.crosses = not self._plain and (crossed or self._length < 1 or not trial)
         self._short = self._short + 1 if self._length < _SHORT_STEP or not trial else 0
-        self.crosses |= (self._length < 1 or not trial) and not plain
+        self._crawled |= self._length < _SHORT_STEP / 4
         if self.short_steps or not trial:
             self.draws = self.draws.refined()
-        return trial and refilled(trial, _R)
+        return trial and refilled(trial, 1)
 
-    def _model(self, dual: Dual, tolerance: float, roots: bool = False) -> Model:
-        self.crosses = self.crosses or (
-            not dual.tessellation.target.is_plain_box and dual.disconnected(self._tol)
-        )
+    def _direction(self, dual: Dual) -> tuple[Floats, bool]:
+        model, self._estimate = self._estimate, None
+        if model is None or model.dual is not dual:
+            # Far from the answer a rough direction serves; near it, each step squares the error.
+            model = self._model(dual, max(0.1 * min(dual.error, 1) ** 2, 0.3 * self._tol), True)
+        return model.change, model.crosses
+
+    def _model(self, dual: Dual, tolerance: float, roots: bool) -> Model:
+        self.crosses = not self._plain and (self.crosses or dual.disconnected(self._tol))
         if self.crosses:
             return Model(dual, dual.gradient, tolerance, self.draws)
-        if roots and dual.error > _LINEAR:
+        if roots and dual.error > _NEARLY_SOLVED:
             model = Model(dual, _root_load(dual), tolerance)
             if dot(model.change, dual.gradient) > model.gain / 10:  # a direction of ascent
                 return model
@@ -89,39 +90,33 @@ class Newton:
 
     def _search(self, dual: Dual, direction: Floats, shortest: float) -> Dual | None:
         """Backtrack until few cells are emptied, and the residual falls or the dual rises."""
-        spread = float(np.ptp(direction))
+        spread, count, error = float(np.ptp(direction)), len(direction), dual.l1_error
         if not 0 < spread < np.inf:
             return None
         length = min(_GROWTH ** (1 + self.crosses) * max(self._length, self._change / spread), 1)
-        shortest = min(shortest, length)
-        # Each step that empties cells tolerates less, so that refilling them cannot cycle.
-        count, error = len(direction), dual.l1_error
-        most = self._tolerated * (_EMPTIED * min(3 * error, 1) * count + _FEW_EMPTIED)
-        crawling = self._crawled
-        lightest = self._tolerated * _LIGHT * error
-        floor = np.minimum(EMPTY * dual.wanted, dual.mass / 2)
-        barycenters = (
-            dual.barycenters()
-            if shortest < 1 and not dual.tessellation.target.is_plain_box and _GB
-            else None
-        )
+        shortest = min(shortest, length) if dot(direction, dual.gradient) > 0 else length
+        most = self._allowance * (_EMPTIED * min(3 * error, 1) * count + _FEW_EMPTIED)
+        lightest = self._allowance * _LIGHT * error
+        barycenters = dual.barycenters() if self.crosses else None
         while length >= shortest:
             trial = dual.at(dual.tessellation.weights + length * direction)
             if barycenters is not None and len(trial.empty):
-                trial = given_back(trial, np.flatnonzero(trial.mass < floor), barycenters)
+                trial = given_back(trial, _emptied(dual, trial), barycenters)
             emptied = trial.tessellation.empty_cells - dual.tessellation.empty_cells
-            if emptied <= most or crawling:  # else nothing needs integrating
-                emptied = int(np.sum(trial.mass < floor))
-            light = crawling and dual.mass[trial.mass < floor].sum() <= lightest
-            if (emptied <= most or light) and _improves(dual, trial, direction, length):
-                self._length, self._change = length, length * spread
-                self._tolerated *= _DECAY if emptied else 1
-                return trial
-            if not dot(direction, dual.gradient) > 0:
-                return None
+            if emptied <= most or self._crawled:  # else it is rejected before it is integrated
+                emptied = len(rows := _emptied(dual, trial))
+                few = emptied <= most or (self._crawled and dual.mass[rows].sum() <= lightest)
+                if few and _improves(dual, trial, direction, length):
+                    self._length, self._change = length, length * spread
+                    self._allowance *= _DECAY if emptied else 1
+                    return trial
             del trial
             length /= 2 if emptied < 10 * (most + 1) else 4
         return None
+
+
+def _emptied(dual: Dual, trial: Dual) -> Indices:
+    return trial.empty[trial.mass[trial.empty] < dual.mass[trial.empty] / 2]
 
 
 def _root_load(dual: Dual) -> Floats:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from otsampling.power.kinds import implementation
 from otsampling.solvers.draws import Draws
 from otsampling.solvers.dual import Dual
@@ -21,8 +23,8 @@ Criterion = Callable[[Dual], bool]
 
 _POOR = 0.7  # an L1 error above this is worth trying other weights for; random sites have 0.4
 _MANY_EMPTY = 0.02  # and so is this share of empty cells
-_R = 1
-_NEAR = 0.1  # below this L1 error, coarser problems have no better start to offer
+_REFINEMENTS = 3  # full Newton steps, each of which gains about three digits
+_NEAR = 0.1  # below this error, coarser problems have no better start to offer
 _REFILLS = 20  # rounds; most of them double the number of cells
 
 
@@ -56,7 +58,7 @@ class Solver:
         progress = Progress(self.dual, self.tol, self.rule.patience)
         while not done(self.dual):
             self.failure = progress.failure(self.dual) if steps else OUT_OF_ITERATIONS
-            if self.failure and not self._recentre(progress):
+            if self.failure:
                 self.dual = progress.best(self.dual)
                 return
             if self._restart():
@@ -82,7 +84,7 @@ class Solver:
             self.dual = min(self.dual, spread, key=lambda dual: dual.l1_error)
         if _poor(self.dual) or self._always_coarse:
             self._start_from_coarse()
-        self.dual = refilled(self.dual, _REFILLS if _poor(self.dual) else _R)
+        self.dual = refilled(self.dual, _REFILLS if _poor(self.dual) else 1)
         return self.dual.tessellation.weights is not given
 
     def _restart(self) -> bool:
@@ -99,15 +101,20 @@ class Solver:
         self.rule.start(self.tol)
         self._always_coarse, self._tried_coarse = False, True
 
-    def _recentre(self, progress: Progress) -> bool:
-        """At round-off, gain a bit by making the largest weights as small as they can be."""
-        weights = self.dual.tessellation.weights
-        low, high = weights.min(), weights.max()
-        if self.failure != ROUND_OFF or abs(low + high) <= (high - low) / 4:
-            return False
-        self.dual, self.failure = self.dual.at(weights - (low + high) / 2), None
-        progress.begin_again(self.dual)
-        return True
+    def refine(self) -> None:
+        """After a solve that ended at round-off, go on with digits below those of the weights.
+
+        Parts of a target that lie far apart differ in weight by far more than any cell's size².
+        """
+        if self.failure != ROUND_OFF or self.dual.error > _NEAR:
+            return
+        dual, fine = self.dual, np.zeros(len(self.dual.wanted))
+        for _ in range(_REFINEMENTS):
+            fine = fine + dual.laplacian.solve(dual.gradient, max(self.tol, dual.error / 1e3) / 3)
+            dual = Dual(self.dual.tessellation.refined(fine), dual.wanted)
+            if self.solved(dual):
+                self.dual, self.failure = dual, None
+                return
 
 
 def _poor(dual: Dual) -> bool:

@@ -101,6 +101,7 @@ def transport(
                 wider = brought_near(target, wider)
                 run = attempt(wider, run.dual.tessellation.weights[sites.site_of])
                 sites = wider
+        run.refine()
     return recorder.result(run, sites, points, masses)
 
 

@@ -68,6 +68,8 @@ def bisector(tree: SiteTree, site: int, label: int) -> tuple[float, float, float
     """The line ``normal · x = offset`` between a site and a neighbour, its normal outward."""
     x, y = toward(tree, site, label)
     excess = tree.weights[np.uint64(site)] - tree.weights[np.uint64(neighbor(label))]
+    if len(tree.fine):
+        excess += tree.fine[np.uint64(site)] - tree.fine[np.uint64(neighbor(label))]
     return x, y, 0.5 * (x * x + y * y + excess)
 
 

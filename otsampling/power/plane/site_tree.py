@@ -31,12 +31,14 @@ class SiteTree(NamedTuple):
     walls: Walls
     nodes: Records
     depth: int
+    fine: Floats
+    """Empty, or parts of the weights that lie below their last bit."""
 
 
 def build_tree(sites: Floats, weights: Floats, walls: Walls, workers: Workers) -> SiteTree:
     """The tree over sites that are already in spatial order."""
     depth = ((len(sites) - 1) // _LEAF_SIZE).bit_length()
-    tree = SiteTree(sites, weights, walls, np.empty(2 << depth, _NODE), depth)
+    tree = SiteTree(sites, weights, walls, np.empty(2 << depth, _NODE), depth, np.empty(0))
     top = max(depth - _SUBTREE_LEVELS, 0)
     workers.map(lambda root: _fit(tree, root, depth - top), range(1 << top, 2 << top))
     if top:

@@ -27,15 +27,21 @@ class PlaneTessellation(Tessellation):
 
     target: Region
     earlier: InitVar[DiagramBuilder | None] = None
+    fine: InitVar[Floats | None] = None
 
-    def __post_init__(self, earlier: DiagramBuilder | None) -> None:
+    def __post_init__(self, earlier: DiagramBuilder | None, fine: Floats | None) -> None:
         self.tree = build_tree(self.sites, self.weights, self.target.walls, self.workers)
+        if fine is not None:
+            self.tree = self.tree._replace(fine=fine)
         self._builder = DiagramBuilder(self.tree, self.workers, earlier)
         self.rings = self._builder.rings
 
     def update(self, weights: Floats, sites: Floats | None = None) -> Self:
         sites = self.sites if sites is None else sites
         return type(self)(self.target, sites, weights, self.workers, self._builder)
+
+    def refined(self, fine: Floats) -> Self:
+        return type(self)(self.target, self.sites, self.weights, self.workers, self._builder, fine)
 
     def integrate(self, measure: Measure | None = None, *, edges: bool = True) -> Cells:
         measure = measure or self.target.measure
