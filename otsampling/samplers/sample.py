@@ -55,8 +55,8 @@ def sample(
         Positive, of any scale. By default all equal.
     method : {"accelerated", "lloyd"}, optional
         "lloyd" solves the weights to `tol`, moves to the barycenters, and repeats. "accelerated"
-        moves with momentum and solves to `tol` only at the end. It is the default, unless the solver is
-        "gradient".
+        moves with momentum and solves to `tol` only at the end. It is the default, unless the
+        solver is "gradient".
     solver : {"newton", "multiscale", "gradient"}
         See `transport`.
     iterations : int, optional

@@ -15,6 +15,7 @@ from otsampling.power.tessellation import Cells, Edges, Tessellation
 from otsampling.solvers.linear.laplacian import Laplacian
 
 _NOISE = 1e-12  # of the terms that make up the dual
+_RESOLUTION = 3e-3  # of the dual; ten times as much is still within 2% of W₂
 _FAR_NOISE = 1e-15  # more for each unit that a site is away, since corners are relative to it
 EMPTY = 1e-3
 """A cell with less than this share of its mass counts as empty."""
@@ -103,6 +104,11 @@ class Dual:
     def value(self) -> float:
         """D(w)."""
         return self.cost() + dot(self.tessellation.weights, self.gradient)
+
+    @property
+    def resolution(self) -> float:
+        """A rise of `value` that an estimate of W₂ can neglect. In a plain box none is hidden."""
+        return np.inf if self.tessellation.target.is_plain_box else _RESOLUTION * abs(self.value)
 
     @cached_property
     def noise(self) -> float:

@@ -56,7 +56,9 @@ def maximize(dual: Dual, crossings: Crossings, load: Floats, tolerance: float) -
         centring = _CENTRING if iteration <= _CAUTIOUS_AFTER else _CAUTIOUS
         _linearize(records, state, centring * product, change, system, residual)
         laplacian = Laplacian(system, dual.wanted)
-        step = laplacian.solve(residual, max(tolerance, 0.1 * level * min(product, 1)))
+        step = laplacian.solve(
+            residual, max(tolerance, 0.1 * level * min(product, 1)), dual.resolution
+        )
         product, worst, mismatch, spent, gap = _advance(
             records, state, wanted, centring, step, change
         )
@@ -104,7 +106,8 @@ def _advance(
     records: Records, state: Records, wanted: Floats, least: float, step: Floats, change: Floats
 ) -> tuple[float, float, float, float, float]:
     """Take a step. Return the mean of φ z over its start; the largest relative and the summed
-    mismatch between φ and k · max(xᵢ − xⱼ − t, 0); what the crossings take off the gain; and Σ φ z."""
+    mismatch between φ and k · max(xᵢ − xⱼ − t, 0); what the crossings take off the gain;
+    and Σ φ z."""
     for site in range(len(change)):
         change[site] += step[site]
     product, worst, mismatch, spent, gap = 0.0, 0.0, 0.0, 0.0, 0.0

@@ -41,7 +41,8 @@ class Model:
         self.dual, self.load = dual, load
         self.crossings: Crossings | None = None
         if not (draws and self._with_crossings(draws, tolerance)):
-            self.laplacian, self.change = dual.laplacian, dual.laplacian.solve(load, tolerance)
+            self.laplacian = dual.laplacian
+            self.change = self.laplacian.solve(load, tolerance, dual.resolution)
             self.gain = dot(load, self.change) / 2
         if len(empty):
             self.change[empty] = self.change[host]

@@ -15,7 +15,7 @@ _SPREAD = 0.3  # of a cell's radius: how far apart the sites that split it are p
 
 
 def splitting(dual: Dual, sites: Floats) -> tuple[Floats, Indices]:
-    """Weights under which each of any sites gets a part of one of the diagram's cells, and that cell.
+    """Weights under which each of any sites gets a part of one cell, and that cell.
 
     The sites that split one cell would tie at its barycenter b. Taking a |p − P|² off, where P is
     the cell's own site, makes site p the nearest at b + a (p − P).

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
@@ -202,7 +203,7 @@ class Target(ABC):
         """
         return np.empty((0, 2, self.dimension))
 
-    @property
+    @cached_property
     def is_plain_box(self) -> bool:
         """Whether the density is the same all over the bounding box."""
         if not (self.uniform and self.intrinsic_dimension == self.dimension):

@@ -22,7 +22,6 @@ from otsampling.power.tessellation import Edges
 
 _MOST_LEVELS = 32  # aggregates have two nodes or more, so this many reduce any graph to nothing
 _STRONG = 0.3  # a node joins a neighbour only over an edge of this share of its strongest
-_NEGLIGIBLE = 1e-200  # a conductance whose inverse could overflow
 
 
 class Hierarchy(NamedTuple):
@@ -39,8 +38,8 @@ class Hierarchy(NamedTuple):
     """A node without edges has the last node of the arrays, which is on no level."""
 
 
-def build_hierarchy(edges: Edges, count: int) -> Hierarchy:
-    """The hierarchy of a graph of ``count`` nodes."""
+def build_hierarchy(edges: Edges, count: int, least: float) -> Hierarchy:
+    """The hierarchy of a graph of ``count`` nodes, without conductances up to the least."""
     nodes, borders = 2 * count + 2, len(edges.first)
     scratch = carve((nodes, np.float64), (nodes, np.int32), (borders, np.uint32))
     room = 2 * borders + 8
@@ -50,7 +49,7 @@ def build_hierarchy(edges: Edges, count: int) -> Hierarchy:
         links = (room, np.uint32), (room, np.uint32), (room, np.float64)
         arrays = carve(*links, (nodes, np.float64), (nodes, np.uint32))
         graph = Hierarchy(node_start, edge_start, *arrays)
-        levels = _coarsen(edges, graph, *scratch)
+        levels = _coarsen(edges, least, graph, *scratch)
         if levels:
             return graph._replace(node_start=node_start[: levels + 1])
         room *= 2
@@ -58,14 +57,14 @@ def build_hierarchy(edges: Edges, count: int) -> Hierarchy:
 
 @kernel
 def _coarsen(
-    edges: Edges, graph: Hierarchy, strongest: Floats, index: Indices, bucket: Indices
+    edges: Edges, least: float, graph: Hierarchy, strongest: Floats, index: Indices, bucket: Indices
 ) -> int:
     """Build every level and return their number, or 0 if the edges do not fit."""
     (first, second, conductance, _), kept = edges, np.uint64(0)
     for edge in range(len(first)):
         graph.first[kept], graph.second[kept] = first[edge], second[edge]
         graph.conductance[kept] = conductance[edge]
-        kept += np.uint64(conductance[edge] > _NEGLIGIBLE)
+        kept += np.uint64(conductance[edge] > least)
     graph.edge_start[1] = kept
     for level in range(_MOST_LEVELS):
         _measure_nodes(graph, level, strongest, index)

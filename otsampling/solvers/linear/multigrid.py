@@ -25,9 +25,9 @@ class Vectors(NamedTuple):
 @kernel
 def iterate(
     graph: Hierarchy, vectors: Vectors, previous: float, scale: Floats, solution: Floats
-) -> tuple[float, float]:
-    """One step of conjugate gradients. Return ``previous`` for the next step, and the largest
-    residual times its ``scale``."""
+) -> tuple[float, float, float]:
+    """One step of conjugate gradients. Return ``previous`` for the next step, the largest
+    residual times its ``scale``, and the energy that the step adds."""
     _cycle(graph, vectors)
     residual, preconditioned, image, direction = vectors
     product = 0.0
@@ -38,13 +38,13 @@ def iterate(
         image[node] = 0.0
     curvature = _subtract_laplacian(graph, 0, direction, image)
     if not (curvature > 0 and product > 0):
-        return 0.0, 0.0
+        return 0.0, 0.0, 0.0
     step, largest = product / curvature, 0.0
     for node in nodes_of(graph, 0):
         solution[node] += step * direction[node]
         residual[node] += step * image[node]
         largest = larger(largest, abs(residual[node]) * scale[node])
-    return product, largest
+    return product, largest, 0.5 * step * product
 
 
 @subroutine
