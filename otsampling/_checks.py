@@ -48,16 +48,21 @@ def choice(name: str, value: Any, options: Collection[Any]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}")
 
 
-def numbers(name: str, value: ArrayLike, limit: int = MAX_PIXELS) -> Floats:
-    """A new C-ordered float64 array of at most ``limit`` finite values."""
+def numbers(name: str, value: ArrayLike, limit: int = MAX_PIXELS, gaps: bool = False) -> Floats:
+    """A new C-ordered float64 array of at most ``limit`` finite values.
+
+    With ``gaps``, masked values and NaN are no-data, and become 0.
+    """
     try:
         given = np.asarray(value)
-        if given.dtype.kind not in "biufO" or np.ma.is_masked(value):
+        if given.dtype.kind not in "biufO" or (np.ma.is_masked(value) and not gaps):
             raise TypeError
         array = np.array(given, dtype=np.float64, order="C") if given.size <= limit else given
     except (TypeError, ValueError, OverflowError):
         raise ValueError(f"{name} must be a full, rectangular array of real numbers") from None
     within_limit(name, array.size, limit)
+    if gaps:
+        array[np.isnan(array) | np.ma.getmask(value)] = 0
     if not np.isfinite(array).all():
         where = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0].tolist()
         raise ValueError(f"{name} must be finite, but {name}{where} is NaN or infinite")
@@ -97,8 +102,8 @@ def masses(value: ArrayLike | None, count: int) -> Floats:
 
 
 def density(value: Any) -> Floats:
-    """A new array of density values, scaled to a peak of 1."""
-    array = numbers("density", value)
+    """A new array of density values, scaled to a peak of 1. No-data is 0."""
+    array = numbers("density", value, gaps=True)
     if array.size and array.min() < 0:
         raise ValueError(f"density must not be negative, but it reaches {array.min():g}")
     if not array.any():
@@ -111,7 +116,8 @@ def per_vertex(values: Floats, count: int) -> Floats:
     """Density values as one for each vertex of a mesh."""
     if values.shape not in ((count,), (count, 1)):
         raise ValueError(
-            f"density must have one value a vertex, shape ({count},); got {values.shape}"
+            f"density must have one value a vertex, shape ({count},); got {values.shape}. "
+            "Give one for each face as face_density"
         )
     return values.ravel()
 

@@ -23,7 +23,11 @@ LAYERS = [
     {"geometry"},
 ]
 RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names}
-NOTEBOOK_HOOKS = {("power/diagram.py", "formats"), ("maps/by_feature.py", "formats")}
+HOOKS = {
+    ("power/diagram.py", "formats"),  # _repr_svg_ and to_geodataframe
+    ("maps/by_feature.py", "formats"),
+    ("targets/base.py", "formats"),  # as_target, for other libraries' objects
+}
 ANYWHERE = "*"
 """The root, whose names lead to every layer, or a module whose name is computed."""
 
@@ -70,7 +74,7 @@ def test_no_layer_imports_from_one_above_it():
         for imported in imported_layers(path.read_bytes(), package)
         if (0 if imported == ANYWHERE else RANK[imported]) < rank
     }
-    assert upward == NOTEBOOK_HOOKS
+    assert upward == HOOKS
 
 
 def test_every_folder_is_a_layer():

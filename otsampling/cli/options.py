@@ -3,7 +3,7 @@
 import re
 import secrets
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -69,15 +69,18 @@ class Tone:
         The tone of an image, in (0, 1], from which it is bare paper.
     bits
         How many of a 16-bit image's bits are in use, such as 12.
+    raw
+        Take an image's stored values as the density, as for a mask: white is dense.
     """
 
     invert: bool | None = None
     gamma: float | None = None
     white: float | None = None
     bits: int | None = None
+    raw: bool | None = None
 
     def tone(self) -> dict[str, Any]:
-        return given(invert=self.invert, gamma=self.gamma, white=self.white, bits=self.bits)
+        return given(**{field.name: getattr(self, field.name) for field in fields(Tone)})
 
 
 @Parameter(name="*", group=DOMAIN)
@@ -88,7 +91,9 @@ class Domain(Tone):
     Parameters
     ----------
     density
-        An image to lay over the domain's bounding box, where dark is dense; or a GeoTIFF.
+        An image to lay over the domain, where dark is dense; a GeoTIFF; or a map's attribute.
+    mapping
+        Lay that image on a mesh by its texture coordinates, or along an axis.
     periodic
         Glue opposite sides of the unit square or of an image, so that the points tile.
     crs
@@ -103,7 +108,8 @@ class Domain(Tone):
         Whether a GeoTIFF holds counts per pixel, or a density per area.
     """
 
-    density: Annotated[Path | None, Parameter(metavar="IMAGE")] = None
+    density: Annotated[str | None, Parameter(metavar="IMAGE|COLUMN")] = None
+    mapping: Literal["uv", "x", "y", "z"] | None = None
     periodic: bool | None = None
     crs: str | None = None
     where: Annotated[list[str] | None, Parameter(metavar="NAME=VALUE")] = None
@@ -125,7 +131,9 @@ class Domain(Tone):
     def target(self, path: Path | None, dimension: int = 2) -> "ots.Target":
         """The target in a file, or else the unit box."""
         if path is not None and not self.periodic:
-            return ots.read_target(path, density=self.density, **self.selection(), **self.tone())
+            options = self.selection() | self.tone() | given(mapping=self.mapping)
+            return ots.read_target(path, density=self.density, **options)
+        refuse("needs a mesh as TARGET", mapping=self.mapping)
         refuse("needs a map as TARGET", **self.selection())
         if path is None:
             return self.box([0] * dimension, [1] * dimension)
@@ -146,7 +154,22 @@ class Domain(Tone):
         ink = self._ink(self.density) if self.density else None
         return ots.Target.box(lower, upper, density=ink, periodic=bool(self.periodic))
 
-    def _ink(self, image: Path) -> Any:
+    def sphere(self, shape: str) -> "ots.Target":
+        """The sphere or hemisphere, under any image in latitude and longitude."""
+        from otsampling.formats.read.sky import read_sky
+        from otsampling.formats.read.source import reading
+        from otsampling.formats.read.target import kind_of
+
+        unused, light = asdict(self) | {"density": None}, None
+        if self.density:
+            with reading(self.density) as file:
+                light = read_sky(file) if kind_of(file) == "sky" else None
+            if light is None:
+                unused, light = unused | dict.fromkeys(self.tone()), self._ink(file)
+        refuse(f"cannot go with --shape {shape}", **unused)
+        return ots.Target.sphere(hemisphere=shape == "hemisphere", density=light)
+
+    def _ink(self, image: Path | str) -> Any:
         from otsampling.formats.read.image.density import read_density
 
         return read_density(image, **self.tone())

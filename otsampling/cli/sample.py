@@ -45,12 +45,15 @@ class Relax(Solve):
         Quieten the low frequencies; the default on a uniform torus.
     init
         Start from "random" points of the domain or of its bounding "box", or from a table.
+    fixed
+        A table of existing sites. They stay put, come first, and count toward -n.
     """
 
     method: Literal["accelerated", "lloyd", "sliced"] | None = None
     iterations: Whole = None
     polish: Annotated[bool | None, Parameter(negative="--no-polish")] = None
     init: Annotated[str | None, Parameter(metavar="random|box|FILE")] = None
+    fixed: Annotated[Path | None, Parameter(metavar="FILE")] = None
 
     @property
     def init_file(self) -> Path | None:
@@ -99,12 +102,15 @@ def sample(
     """
     from otsampling.cli.reporter import Reporter
 
-    reporter = Reporter(files, picture.options(), [target, domain.density, relax.init_file])
+    inputs = [target, domain.density, relax.init_file, relax.fixed]
+    reporter = Reporter(files, picture.options(), inputs)
     seed = chosen_seed(seed)
     if target is not None:
         refuse("cannot go with a TARGET file", shape=shape, dimension=dimension)
-    if relax.init_file is None:
-        refuse("needs a table of points as --init", **asdict(table))
+    if relax.fixed:
+        refuse("cannot go with --fixed", init=relax.init, sets=sets, counts=counts)
+    elif relax.init_file is None:
+        refuse("needs a table of points as --init or --fixed", **asdict(table))
     if counts is not None:
         refuse("cannot go with --counts", number=n, sets=sets, init=relax.init, **files.records())
         result = _by_feature(target, counts, per_point, domain, relax, seed)
@@ -133,8 +139,8 @@ def _region(
 ) -> "ots.Target":
     if shape in (None, "cube"):
         return domain.target(path, dimension or 2)
-    refuse(f"cannot go with --shape {shape}", dimension=dimension, **asdict(domain))
-    return ots.Target.sphere(hemisphere=shape == "hemisphere")
+    refuse(f"cannot go with --shape {shape}", dimension=dimension)
+    return domain.sphere(str(shape))
 
 
 def _relaxed(
@@ -147,7 +153,7 @@ def _relaxed(
     seed: int,
 ) -> Any:
     from otsampling.cli.reporter import by_moves
-    from otsampling.cli.sites import read_sites
+    from otsampling.cli.sites import around_fixed, read_sites
 
     options = relax.options()
     if sets is not None:
@@ -159,6 +165,8 @@ def _relaxed(
             return ots.sample_many(sets, n, region, rng=seed, **options)
     if relax.init == "box":
         options["init"] = _in_bounding_box(n, region, seed)
+    elif relax.fixed:
+        options |= around_fixed(read_sites(table, relax.fixed, region)[0], n, region, seed)
     elif relax.init_file:
         start, _ = read_sites(table, relax.init_file, region)
         options |= given(init=start.single(), masses=start.masses)
@@ -216,6 +224,7 @@ def _by_feature(
     if path is None:
         raise ValueError("--counts needs a map as TARGET")
     unused = given(density=domain.density, periodic=domain.periodic, per=domain.per)
+    unused |= given(mapping=domain.mapping)
     refuse("cannot go with --counts", **unused, **domain.tone())
     options = domain.selection() | relax.options() | given(per_point=per_point)
     with progress("Sampling features"):

@@ -1,11 +1,14 @@
 """A table of points, brought into the coordinates of a target."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from otsampling import _checks
 from otsampling.cli.options import Table
 from otsampling.formats.read.points import PointTable
+from otsampling.samplers.start import stratified_points
 from otsampling.targets.base import Target
 
 
@@ -17,6 +20,19 @@ def read_sites(table: Table, path: Path, target: Target) -> tuple[PointTable, st
     if sites.points.shape[1] == 3:
         sites = sites._replace(points=np.delete(sites.points, target.embedding.axis, axis=1))
     return sites, None
+
+
+def around_fixed(table: PointTable, n: int, target: Target, seed: int) -> dict[str, Any]:
+    """The options of `sample` that keep a table's sites and add others, of their mean mass."""
+    sites = table.single()
+    _checks.within_limit("n", n, _checks.MAX_POINTS)
+    if n <= len(sites):
+        raise ValueError(f"-n counts the {len(sites):,} sites of --fixed too, so it must be larger")
+    if sites.shape[1] != target.dimension:
+        raise ValueError(f"{table.path}: give the {target.dimension} coordinates with --columns")
+    added = stratified_points(target, _checks.masses(None, n - len(sites)), _checks.generator(seed))
+    masses = None if table.masses is None else np.pad(table.masses, (0, len(added)), mode="mean")
+    return {"init": np.vstack([sites, added]), "fixed": np.arange(n) < len(sites), "masses": masses}
 
 
 def on_map(table: PointTable, target: Target) -> tuple[PointTable, str | None]:

@@ -117,16 +117,17 @@ def integrate(
     return moments
 
 
-def raster_mass(triangles: Triangles, raster: Raster) -> float:
-    """The integral of a raster over triangles."""
-    return _raster_mass(triangles.corners, raster, Scratch.sized(3, None))
+def raster_masses(corners: Floats, raster: Raster) -> Floats:
+    """The integrals of a raster over (m, 3, 2) anticlockwise triangles."""
+    masses = np.empty(len(corners))
+    _raster_masses(np.ascontiguousarray(corners), raster, Scratch.sized(3, None), masses)
+    return masses
 
 
 @kernel
-def _raster_mass(corners: Floats, raster: Raster, scratch: Scratch) -> float:
-    mass, count = 0.0, corners.shape[1]  # a literal 3 would compile the integral once more
+def _raster_masses(corners: Floats, raster: Raster, scratch: Scratch, masses: Floats) -> None:
+    count = corners.shape[1]  # a literal 3 would compile the integral once more
     for index in range(len(corners)):
         for k in range(count):
             polygons.put(scratch.part, k, corners[index, k, 0], corners[index, k, 1], UNLABELLED)
-        mass += integrate_raster(scratch.part, count, 0.0, 0.0, raster, scratch.sides).mass
-    return mass
+        masses[index] = integrate_raster(scratch.part, count, 0.0, 0.0, raster, scratch.sides).mass

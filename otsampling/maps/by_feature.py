@@ -1,7 +1,5 @@
 """Sampling each feature of a map on its own, as for a dot map."""
 
-import math
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +7,10 @@ import numpy as np
 import shapely
 
 from otsampling import _checks
-from otsampling._quoting import quoted
 from otsampling._types import Floats, Function, Geometries, Indices
 from otsampling.geometry.order import spatial_order
 from otsampling.geometry.outlines import polygons_in
+from otsampling.maps.attribute import feature_amounts, feature_outlines
 from otsampling.maps.equal_area import EqualArea, projection_for
 from otsampling.maps.features import Features
 from otsampling.maps.projection import OwnPlane
@@ -55,6 +53,12 @@ class FeatureSamples:
         features = "1 feature" if self.uncounted == 1 else f"{self.uncounted:,} features"
         return f"{note}; no points in {features} whose count is null" if self.uncounted else note
 
+    def to_geodataframe(self, *, cells: bool = True) -> Any:
+        """As for one result, with the attributes of each point's feature."""
+        from otsampling.formats.write.geodataframe import geodataframe  # an upward import
+
+        return geodataframe(self, cells)
+
     def __repr__(self) -> str:
         return f"<FeatureSamples: {len(self.points):,} points in {len(self.results):,} features>"
 
@@ -68,8 +72,8 @@ class Allocation:
     """How many points each feature gets."""
 
     def __init__(self, features: Features, counts: str | int, per_point: float) -> None:
-        self.features, self.outlines = features, _outlines(features)
-        self.amounts = _amounts(features, counts, self.outlines)
+        self.features, self.outlines = features, feature_outlines(features)
+        self.amounts = feature_amounts(features, counts, self.outlines)
         self.sizes = _apportion(np.nan_to_num(self.amounts), per_point, self.outlines)
         everything = shapely.multipolygons(polygons_in(self.outlines))
         self.projection = projection_for(everything, features.system)
@@ -92,50 +96,6 @@ class Allocation:
         )
 
 
-def _outlines(features: Features) -> Geometries:
-    """The valid polygons of each feature, which may be empty."""
-    outlines = np.full(len(features.geometries), shapely.Polygon())
-    whole = float(np.nansum(shapely.area(features.geometries)))
-    for index in np.flatnonzero(shapely.get_dimensions(features.geometries) == 2).tolist():
-        try:
-            if not features.geometries[index].is_empty:
-                outlines[index] = features.outline([index], whole)
-        except ValueError as error:
-            raise ValueError(f"{_name(features, index)}: {error}") from None
-    return outlines
-
-
-def _amounts(features: Features, counts: str | int, outlines: Geometries) -> Floats:
-    """Each feature's count, or NaN where it is null."""
-    has_area = shapely.area(outlines) > 0
-    if not has_area.any() and not isinstance(counts, str):
-        raise ValueError("no polygon here has an area to sample")
-    if not isinstance(counts, str):
-        return has_area * float(_checks.integer("counts", counts, 1, _checks.MAX_POINTS))
-    values = features.column(counts)
-    amounts = np.array([_amount(value, counts, features, i) for i, value in enumerate(values)])
-    for index in np.flatnonzero((amounts > 0) & ~has_area)[:1].tolist():
-        raise ValueError(
-            f"{_name(features, index)} has {counts} = {values[index]!r}, but no area to hold "
-            "points; give it a polygon, clear its count, or leave it out with where"
-        )
-    if not (amounts > 0).any():
-        raise ValueError(f"no feature gets a point: {counts} is null or 0 in all of them")
-    return amounts
-
-
-def _amount(value: Any, column: str, features: Features, index: int) -> float:
-    if value is None or (isinstance(value, str) and not value.strip()):
-        return math.nan
-    with suppress(TypeError, ValueError, OverflowError):
-        if not (float(value) < 0 or math.isinf(float(value))):
-            return float(value)
-    raise ValueError(
-        f"{_name(features, index)} has {column} = {value!r}, which is no count; give it a number, "
-        "0 or more, make it null, or leave it out with where"
-    )
-
-
 def _apportion(amounts: Floats, per_point: float, outlines: Geometries) -> Indices:
     """Whole numbers of points. The running sum of the remainders along a Hilbert curve is rounded,
     so each feature, and each run of neighbours, is within one point of its share."""
@@ -154,10 +114,3 @@ def _apportion(amounts: Floats, per_point: float, outlines: Geometries) -> Indic
     if not sizes.any():
         raise ValueError("no feature gets a point; let one point stand for less with per_point")
     return sizes.astype(np.int64)
-
-
-def _name(features: Features, index: int) -> str:
-    """A feature by its position among those selected, and by its name if it has one."""
-    record = features.attributes[index]
-    names = [value for key, value in record.items() if key.casefold() == "name"]
-    return f"feature {index}" + (f" ({quoted(str(names[0]))})" if names else "")

@@ -96,6 +96,20 @@ class EqualArea:
             shape = shape.buffer(gap, join_style="mitre").buffer(-gap, join_style="mitre")
         return shape
 
+    def forward_shapes(self, geometries: Geometries) -> Geometries:
+        """`forward_shape` of each. Those that keep clear of the seam are projected together."""
+        west, _, east, _ = shapely.bounds(geometries).T
+        reach = np.maximum(east - self._longitude, self._longitude - west)
+        clear = (reach < TURN / 2 - OVERSHOOT) | (not self.system.in_degrees)
+        shapes = geometries.copy()
+        if clear.any():
+            parts, owner = shapely.get_parts(geometries[clear], return_index=True)
+            parts = self._bend(shapely.segmentize(parts, self._step), to_plane=True)
+            shapes[clear] = mended(shapely.multipolygons(parts, indices=owner))
+        for index in np.flatnonzero(~clear):
+            shapes[index] = self.forward_shape(geometries[index])
+        return shapes
+
     def inverse_shapes(self, geometries: Geometries) -> Geometries:
         """Valid polygons in map coordinates, cut at the antimeridian."""
         shapes = geometries.copy()

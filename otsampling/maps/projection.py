@@ -33,7 +33,11 @@ class OwnPlane:
 
     def forward_shape(self, geometry: shapely.Geometry) -> shapely.Geometry:
         """A valid polygon in metres."""
-        return mended(shapely.transform(np.array([geometry]), self.forward))[0]
+        return self.forward_shapes(np.array([geometry]))[0]
+
+    def forward_shapes(self, geometries: Geometries) -> Geometries:
+        """`forward_shape` of each."""
+        return mended(shapely.transform(geometries, self.forward))
 
     def inverse_shapes(self, geometries: Geometries) -> Geometries:
         """Valid polygons in map coordinates."""

@@ -164,13 +164,17 @@ class PowerDiagram:
         rows = self._sites.row[owner]
         return rows[0] if single else rows
 
+    def to_geodataframe(self, *, cells: bool = True) -> Any:
+        """The cells, or else the points, with ``site`` and ``mass``, in the target's CRS."""
+        from otsampling.formats.write.geodataframe import geodataframe  # an upward import
+
+        return geodataframe(self, cells)
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self.points):,} points on {self.target}>"
 
     def _repr_svg_(self) -> str:
-        from otsampling.formats.write.notebook import (
-            notebook_svg,  # the one import that runs upward
-        )
+        from otsampling.formats.write.notebook import notebook_svg  # an upward import
 
         return notebook_svg(self)
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 import shapely
@@ -104,19 +104,34 @@ class Target(ABC):
         return polygon(geometry, density)
 
     @staticmethod
-    def mesh(vertices: ArrayLike, faces: ArrayLike, *, density: Density = None) -> "Target":
+    def mesh(
+        vertices: ArrayLike,
+        faces: ArrayLike,
+        *,
+        density: Density = None,
+        face_density: ArrayLike | None = None,
+        mapping: ArrayLike | str | None = None,
+    ) -> "Target":
         """A mesh in the plane, or a surface in space.
 
         Faces list vertex indices from 0, wound either way, and may be concave or of mixed sizes.
         A mesh that is flat along an axis drops that axis and keeps the other two in order.
+
+        ``face_density`` has one value for each face, per unit of area. A 2-D ``density`` is an
+        image, which ``mapping`` lays on the mesh: by (k, 2) texture coordinates, with v up, or
+        along the axis "x", "y" or "z". By default it is laid on a terrain from above.
         """
         from otsampling.targets.build import mesh
 
-        return mesh(vertices, faces, density)
+        return mesh(vertices, faces, density, face_density, mapping)
 
     @staticmethod
     def sphere(*, hemisphere: bool = False, density: Density = None) -> "Target":
-        """Unit directions; the hemisphere is z ≥ 0."""
+        """Unit directions; the hemisphere is z ≥ 0.
+
+        An array is a density per solid angle over the whole sphere. Its row 0 is at z = +1, and its
+        column 0 at longitude −180°, where the longitude is ``arctan2(y, x)``.
+        """
         from otsampling.targets.build import sphere
 
         return sphere(hemisphere, density)
@@ -220,7 +235,21 @@ class Target(ABC):
         return np.where(outside & (wrapped >= upper), lower, wrapped)
 
 
-TargetLike: TypeAlias = Target | shapely.Geometry | None
+class GeoFrame(Protocol):
+    """A GeoDataFrame or a GeoSeries."""
+
+    geometry: Any
+    crs: Any
+
+
+class MeshObject(Protocol):
+    """A Trimesh."""
+
+    vertices: Any
+    faces: Any
+
+
+TargetLike: TypeAlias = Target | shapely.Geometry | GeoFrame | MeshObject | None
 
 
 def as_target(target: TargetLike) -> Target:
@@ -231,7 +260,12 @@ def as_target(target: TargetLike) -> Target:
         return Target.box((0, 0), (1, 1))
     if isinstance(target, shapely.Geometry):
         return Target.polygon(target)
+    from otsampling.formats.read import objects  # an upward import, for other libraries' objects
+    from otsampling.formats.read.target import read_target
+
+    if objects.kind_of_object(target):
+        return read_target(target)
     raise ValueError(
-        f"target must be a Target, a Shapely polygon or None; got {type(target).__name__}. "
-        "Use read_target for a file, and Target.polygon for a ring of points"
+        "target must be a Target, a Shapely polygon, a GeoDataFrame, a Trimesh or None; got "
+        f"{type(target).__name__}. Use read_target for a file, and Target.polygon for a ring"
     )

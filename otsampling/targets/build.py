@@ -14,8 +14,9 @@ from otsampling.targets import overlaps
 from otsampling.targets.base import Target
 from otsampling.targets.embedding import Embedding
 from otsampling.targets.frame import Frame
-from otsampling.targets.mesh import clean_mesh, flat_axes, mesh_outline, same_area
+from otsampling.targets.mesh import flat_axes, mesh_outline, same_area, triangulated
 from otsampling.targets.region import Region, VertexDensity
+from otsampling.targets.texture import OnFaces, texture_coordinates
 
 
 def box(
@@ -94,10 +95,27 @@ def valid_outline(geometry: shapely.Geometry | ArrayLike) -> shapely.Geometry:
     return shapely.union_all(parts)
 
 
-def mesh(vertices: ArrayLike, faces: Any, density: Density) -> Target:
+def mesh(
+    vertices: ArrayLike,
+    faces: Any,
+    given: Density,
+    face_density: ArrayLike | None,
+    mapping: ArrayLike | str | None,
+) -> Target:
     """See `Target.mesh`."""
-    points, triangles = clean_mesh(vertices, faces)
+    points, triangles, face = triangulated(vertices, faces)
     axes = flat_axes(points, triangles)
+    density = _mesh_density(given, mapping, points, triangles, is_flat=axes is not None)
+    if face_density is not None:
+        if density is not None:
+            raise ValueError("give density or face_density, not both")
+        values = _checks.density(face_density)
+        if values.shape != (len(faces),):
+            raise ValueError(
+                f"face_density must have one value a face, shape ({len(faces)},); "
+                f"got {values.shape}"
+            )
+        density = OnFaces(values[face, None].repeat(3, axis=1))
     if axes is None:
         from otsampling.targets.surface import Surface
 
@@ -111,19 +129,35 @@ def mesh(vertices: ArrayLike, faces: Any, density: Density) -> Target:
     return region
 
 
+def _mesh_density(
+    density: Density,
+    mapping: ArrayLike | str | None,
+    points: Floats,
+    triangles: Indices,
+    is_flat: bool,
+) -> Density | OnFaces:
+    if not (density is None or callable(density)):
+        density = _checks.density(density)
+        if density.ndim == 2 and density.shape != (len(points), 1):
+            if is_flat and mapping is None:
+                return density
+            return OnFaces(texture_coordinates(points, triangles, mapping)[triangles], density)
+        density = OnFaces(_checks.per_vertex(density, len(points))[triangles])
+    if mapping is not None:
+        raise ValueError("mapping needs an image, or a 2-D array, as the density")
+    return density
+
+
 def _planar_density(
-    density: Density, points: Floats, triangles: Indices, area: float
+    density: Density | OnFaces, points: Floats, triangles: Indices, area: float
 ) -> Density | VertexDensity:
-    if density is None or callable(density):
+    if not isinstance(density, OnFaces):
         return density
-    values = _checks.density(density)
-    if values.ndim == 2 and values.shape != (len(points), 1):
-        return values
-    corners, values = points[triangles], _checks.per_vertex(values, len(points))[triangles]
-    if same_area(np.abs(signed_areas(corners)).sum(), area):
-        return VertexDensity(corners, values)
-    pieces = overlaps.in_plane(corners)
-    return VertexDensity(pieces.of(corners), pieces.of(values))
+    corners = points[triangles]
+    if not same_area(np.abs(signed_areas(corners)).sum(), area):
+        pieces = overlaps.in_plane(corners)
+        corners, density = pieces.of(corners), density._replace(values=pieces.of(density.values))
+    return VertexDensity(*density.on(corners)[:2])
 
 
 def sphere(hemisphere: bool, density: Density) -> Target:
@@ -131,4 +165,8 @@ def sphere(hemisphere: bool, density: Density) -> Target:
     from otsampling.targets.sphere import Sphere
 
     _checks.choice("hemisphere", hemisphere, (False, True))
+    if not (density is None or callable(density)):
+        from otsampling.targets.sky import Sky
+
+        return Sky(bool(hemisphere), density)
     return Sphere(bool(hemisphere), density)

@@ -21,6 +21,11 @@ _FACES = "faces must be lists of at least 3 vertex indices, as whole numbers"
 
 def clean_mesh(vertices: ArrayLike, faces: Any) -> tuple[Floats, Indices]:
     """The vertices as given, and (m, 3) triangles that cover the faces, in their order."""
+    return triangulated(vertices, faces)[:2]
+
+
+def triangulated(vertices: ArrayLike, faces: Any) -> tuple[Floats, Indices, Indices]:
+    """`clean_mesh`, and the face that each triangle is part of."""
     points = _checks.numbers("vertices", vertices, 3 * _checks.MAX_VERTICES)
     if points.ndim != 2 or points.shape[1] not in (2, 3) or len(points) < 3:
         raise ValueError(f"vertices must have shape (k, 2) or (k, 3), k ≥ 3; got {points.shape}")
@@ -37,7 +42,8 @@ def clean_mesh(vertices: ArrayLike, faces: Any) -> tuple[Floats, Indices]:
         cut, face = _triangulate_faces(points, group)
         triangles.append(cut)
         source.append(rows[face])
-    return points, np.concatenate(triangles)[np.argsort(np.concatenate(source), kind="stable")]
+    order = np.argsort(face := np.concatenate(source), kind="stable")
+    return points, np.concatenate(triangles)[order], face[order]
 
 
 def _faces_by_size(faces: Any) -> list[tuple[Indices, Indices]]:

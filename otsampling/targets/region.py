@@ -10,7 +10,7 @@ import shapely
 from otsampling import _checks
 from otsampling._types import Density, Floats, Indices, Mask
 from otsampling.geometry.coverage import prepared
-from otsampling.geometry.measure import Walls, raster_mass
+from otsampling.geometry.measure import Walls, raster_masses
 from otsampling.geometry.raster import Raster
 from otsampling.geometry.triangles import Triangles, signed_areas
 from otsampling.targets.base import Page, Target
@@ -38,7 +38,7 @@ class Measure(NamedTuple):
 
 
 class VertexDensity(NamedTuple):
-    """A mesh's own triangles, (m, 3, 2), with the density at their corners, (m, 3)."""
+    """(m, 3, 2) triangles in the plane where areas are true, with (m, 3) densities at them."""
 
     corners: Floats
     values: Floats
@@ -101,7 +101,8 @@ class Region(Target):
 
     def _weigh(self, density: Density | VertexDensity) -> Measure:
         if isinstance(density, VertexDensity):
-            corners, values = self.frame.inward(density.corners), density.values
+            corners = (density.corners - self.frame.center) / self.frame.scale
+            values = density.values
         elif callable(density):
             corners, values, _ = approximate(
                 lambda xy: evaluate(density, self.frame.outward(xy)), self._triangles.corners
@@ -129,7 +130,7 @@ class Region(Target):
             raster = raster._replace(
                 unclipped_size=pixels * min(raster.pixel_width, raster.pixel_height)
             )
-        mass = raster_mass(triangles, raster)
+        mass = float(raster_masses(triangles.corners, raster).sum())
         if mass == 0:
             raise ValueError("density is zero all over the domain; give it some positive values")
         return Measure(triangles, raster, mass)

@@ -8,13 +8,13 @@ from functools import cache
 
 import numpy as np
 
-from otsampling._types import Density, Floats, Indices
+from otsampling._types import Floats, Function, Indices
 from otsampling.targets.base import Chart
 from otsampling.targets.equal_area import direction, hemispheres
 from otsampling.targets.parts import position_keys
 from otsampling.targets.patches import Patches, quartered
 from otsampling.targets.simplices import sizes
-from otsampling.targets.surface import THICKNESS, Surface
+from otsampling.targets.surface import THICKNESS, Surface, SurfaceDensity
 from otsampling.targets.warp import MARGINAL_DRAWS, CubeMap, Warp
 
 _LEVELS = 5  # quarterings of an icosahedron: 20,480 faces, at most 3e-4 inside the sphere
@@ -32,16 +32,18 @@ class Sphere(Surface):
 
     has_cube_map = True
 
-    def __init__(self, hemisphere: bool = False, density: Density = None) -> None:
-        if not (density is None or callable(density)):
-            raise ValueError("density on a sphere must be a function of x, y and z")
+    def __init__(self, hemisphere: bool = False, density: Function | None = None) -> None:
         self.hemisphere, self.draws_by_cube_map = hemisphere, density is None
-        points, triangles, self._stretch = _inscribed(hemisphere)
+        points, triangles, self._stretch = self._inscribed()
         super().__init__(points, triangles, density)
         self.bounds = (-1.0, -1.0, 0.0 if hemisphere else -1.0, 1.0, 1.0, 1.0)
         self.area = (2 if hemisphere else 4) * np.pi
 
-    def _weigh(self, corners: Floats, face: Indices, density: Density) -> Patches:
+    def _inscribed(self) -> tuple[Floats, Indices, Floats]:
+        """Vertices, faces, and each face's solid angle over its area."""
+        return _icosphere(self.hemisphere)
+
+    def _weigh(self, corners: Floats, face: Indices, density: SurfaceDensity) -> Patches:
         patches = super()._weigh(corners, face, density)
         return patches._replace(density=patches.density * self._stretch[patches.face, None])
 
@@ -106,21 +108,25 @@ def _lengths(vectors: Floats) -> Floats:
     return np.sqrt(np.einsum("...d,...d->...", vectors, vectors))
 
 
+def solid_angles(corners: Floats) -> Floats:
+    """Of (m, 3, 3) anticlockwise triangles of unit vectors (Van Oosterom and Strackee)."""
+    a, b, c = corners.transpose(1, 0, 2)
+    volume = (a * np.cross(b - a, c - a)).sum(axis=1)
+    return 2 * np.arctan2(volume, 1 + (a * b + b * c + c * a).sum(axis=1))
+
+
 @cache
-def _inscribed(hemisphere: bool) -> tuple[Floats, Indices, Floats]:
-    """Vertices, faces, and each face's solid angle over its area. The equator runs along sides."""
+def _icosphere(hemisphere: bool) -> tuple[Floats, Indices, Floats]:
+    """The equator runs along sides."""
     corners = _icosahedron()
     for _ in range(_LEVELS):
         corners = quartered(corners)
         corners /= np.sqrt(np.square(corners).sum(axis=2, keepdims=True))
     if hemisphere:
         corners = corners[corners[..., 2].sum(axis=1) > 0]
-    a, b, c = corners.transpose(1, 0, 2)
-    volume = (a * np.cross(b - a, c - a)).sum(axis=1)
-    solid_angle = 2 * np.arctan2(volume, 1 + (a * b + b * c + c * a).sum(axis=1))
     points = corners.reshape(-1, 3)
     _, first, index = np.unique(position_keys(points), return_index=True, return_inverse=True)
-    return points[first], index.reshape(-1, 3), solid_angle / sizes(corners)
+    return points[first], index.reshape(-1, 3), solid_angles(corners) / sizes(corners)
 
 
 def _icosahedron() -> Floats:

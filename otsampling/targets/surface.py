@@ -2,11 +2,12 @@
 
 from copy import copy
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
 from otsampling import _checks
-from otsampling._types import Density, Floats, Indices, Mask
+from otsampling._types import Floats, Function, Indices, Mask
 from otsampling.geometry.facets import barycentric
 from otsampling.geometry.nearest import NOWHERE, nearest
 from otsampling.geometry.order import corners as box_corners
@@ -24,7 +25,9 @@ from otsampling.targets.function import approximate, evaluate
 from otsampling.targets.parts import distinct, position_keys, ribbons
 from otsampling.targets.patches import RIBBON, Patches, PatchTree, has_plane
 from otsampling.targets.simplices import flatten, sizes
+from otsampling.targets.texture import OnFaces
 
+SurfaceDensity: TypeAlias = Function | OnFaces | None
 THICKNESS = 1e-6
 """In the working frame: a point this near lies on the surface, as one saved in float32 does."""
 _ROUND_OFF = 1e-14  # of a coordinate, in units of its size
@@ -48,7 +51,7 @@ class Surface(Target):
     intrinsic_dimension = 2
     has_cube_map = False
 
-    def __init__(self, points: Floats, triangles: Indices, density: Density = None) -> None:
+    def __init__(self, points: Floats, triangles: Indices, density: SurfaceDensity = None) -> None:
         self.vertices, self.faces = _checks.frozen(points), _checks.frozen(triangles)
         lower, upper = box_corners(points[np.bincount(triangles.ravel(), None, len(points)) > 0])
         self.bounds = (*lower.tolist(), *upper.tolist())
@@ -67,26 +70,23 @@ class Surface(Target):
         kept = np.flatnonzero(np.bincount(pieces.row))
         self.solid_faces = face[kept]
         bridges = Patches.massless(ribbons(corners.take(kept, 0), keys.take(kept, 0)), RIBBON)
-        if not (density is None or callable(density)):
-            values = _checks.per_vertex(_checks.density(density), len(points))
-            density = pieces.of(values[triangles[face]])
+        if isinstance(density, OnFaces):
+            density = density._replace(values=pieces.of(density.values[face]))
         corners, face = pieces.of(corners), face[pieces.row]
         self.area = float(sizes(corners).sum()) * self.frame.scale**2
         self.tree = PatchTree(self._weigh(corners, face, density).refined().plus(bridges))
 
-    def _weigh(self, corners: Floats, face: Indices, density: Density) -> Patches:
-        """``density`` is None, a function, or the (m, 3) values at the corners."""
+    def _weigh(self, corners: Floats, face: Indices, density: SurfaceDensity) -> Patches:
         if density is None:
-            values: Floats = np.ones((len(face), 3))
-        elif callable(density):
+            return Patches(corners, np.ones((len(face), 3)), face)
+        if isinstance(density, OnFaces):
+            corners, values, parent = density.on(corners)
+        else:
             corners, values, parent = approximate(
                 lambda points: evaluate(density, self.frame.outward(self.lift(points))), corners
             )
-            real = has_plane(corners)
-            corners, values, face = corners[real], values[real], face[parent[real]]
-        else:
-            values = np.asarray(density)
-        return Patches(corners, _checks.density(values), face)
+        real = has_plane(corners)
+        return Patches(corners[real], _checks.density(values[real]), face[parent[real]])
 
     def lift(self, points: Floats) -> Floats:
         """The points of the target that points of its faces stand for, in the working frame."""

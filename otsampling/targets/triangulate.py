@@ -7,7 +7,7 @@ polygon is first halved until its parts have few vertices.
 import numpy as np
 import shapely
 
-from otsampling._types import Floats, Geometries
+from otsampling._types import Floats, Geometries, Indices
 from otsampling.geometry.triangles import signed_areas
 
 _PART_SIZE = 48  # vertices; smaller parts give fatter triangles and take longer to make
@@ -27,19 +27,33 @@ def polygon_parts(geometries: shapely.Geometry | Geometries) -> Geometries:
 
 def triangulate(geometry: shapely.Geometry) -> Floats:
     """The (m, 3, 2) triangles of a valid polygon or multipolygon."""
-    parts, triangles = polygon_parts(geometry), []
+    return triangulate_each(np.array([geometry]))[0]
+
+
+def triangulate_each(geometries: Geometries) -> tuple[Floats, Indices]:
+    """The triangles of several, and the geometry that each triangle is part of."""
+    parts, owner = _owned_parts(geometries, np.arange(len(geometries)))
+    triangles, owners = [], []
     for _ in range(_MOST_HALVINGS):
-        done = shapely.get_num_coordinates(parts) <= _PART_SIZE
-        for index in np.flatnonzero(done):
-            corners = _triangulate_part(parts[index])
-            done[index] = corners is not None
-            triangles += [] if corners is None else [corners]
-        if done.all():
+        small = np.flatnonzero(shapely.get_num_coordinates(parts) <= _PART_SIZE)
+        corners, part = _triangulate_parts(parts[small])
+        triangles.append(corners)
+        owners.append(owner[small[part]])
+        parts, owner = np.delete(parts, small[part]), np.delete(owner, small[part])
+        if not len(parts):
             break
-        parts = _halves(parts[~done])
-    if not triangles:
+        parts, owner = _owned_parts(_halves(parts), np.tile(owner, 2))
+    if not any(map(len, triangles)):
         raise ValueError("target is too thin for float64 to cut into triangles; widen it")
-    return np.concatenate(triangles)
+    return np.concatenate(triangles), np.concatenate(owners)
+
+
+def _owned_parts(geometries: Geometries, owner: Indices) -> tuple[Geometries, Indices]:
+    for _ in range(2):  # a collection may hold multipolygons
+        geometries, index = shapely.get_parts(geometries, return_index=True)
+        owner = owner[index]
+    real = shapely.area(geometries) > 0
+    return geometries[real], owner[real]
 
 
 def support_triangles(values: Floats, size: Floats) -> Floats | None:
@@ -57,16 +71,23 @@ def support_triangles(values: Floats, size: Floats) -> Floats | None:
     return corners[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, 2)
 
 
-def _triangulate_part(part: shapely.Polygon) -> Floats | None:
-    """None where GEOS fails, as it can on holes that touch; the halves then succeed."""
+def _triangulate_parts(parts: Geometries) -> tuple[Floats, Indices]:
+    """Triangles, and the part of each. A part gets none where GEOS fails, as it can on holes that
+    touch; its halves then succeed."""
+    pieces = np.array([_delaunay(part) for part in parts], dtype=object)
+    coordinates, part = shapely.get_coordinates(pieces, return_index=True)
+    corners, part = coordinates.reshape(-1, 4, 2)[:, :3], part[::4]
+    left, bottom, right, top = shapely.bounds(parts).T
+    error = np.bincount(part, np.abs(signed_areas(corners)), len(parts)) - shapely.area(parts)
+    right_area = np.abs(error) <= _AREA_TOLERANCE * (right - left + top - bottom) ** 2
+    return corners[right_area[part]], part[right_area[part]]
+
+
+def _delaunay(part: shapely.Polygon) -> shapely.Geometry | None:
     try:
-        pieces = shapely.constrained_delaunay_triangles(part)
+        return shapely.constrained_delaunay_triangles(part)
     except shapely.errors.GEOSException:
         return None
-    corners = shapely.get_coordinates(pieces).reshape(-1, 4, 2)[:, :3]
-    left, bottom, right, top = part.bounds
-    error = abs(np.abs(signed_areas(corners)).sum() - part.area)
-    return corners if error <= _AREA_TOLERANCE * (right - left + top - bottom) ** 2 else None
 
 
 def _halves(parts: Geometries) -> Geometries:
@@ -78,4 +99,4 @@ def _halves(parts: Geometries) -> Geometries:
     high = low.copy()
     low[rows, axis + 2] = high[rows, axis] = middle
     windows = shapely.box(*np.vstack([low, high]).T)
-    return polygon_parts(shapely.intersection(np.tile(parts, 2), windows))
+    return shapely.intersection(np.tile(parts, 2), windows)

@@ -12,16 +12,17 @@ from typing import Any
 from otsampling import _checks
 from otsampling._types import Density, Function, Seed
 from otsampling.formats.atomic import PathLike
-from otsampling.formats.read import gdal, geojson
+from otsampling.formats.read import gdal, geojson, objects
 from otsampling.formats.read.geotiff.detection import RasterFile
-from otsampling.formats.read.source import check_size, decoding, reading
+from otsampling.formats.read.source import check_size, decoding
+from otsampling.maps.attribute import attribute_target
 from otsampling.maps.by_feature import Allocation, FeatureSamples
 from otsampling.maps.features import Features, Layer
-from otsampling.targets.base import Target
+from otsampling.targets.base import GeoFrame, Target
 
 
 def sample_features(
-    path: PathLike,
+    path: PathLike | GeoFrame,
     counts: str | int,
     *,
     per_point: float = 1,
@@ -37,8 +38,8 @@ def sample_features(
 
     Parameters
     ----------
-    path : str or path
-        GeoJSON, a shapefile, a GeoPackage or a zip file.
+    path : str, path or GeoDataFrame
+        GeoJSON, a shapefile, a GeoPackage, a zip file, or the features themselves.
     counts : str or int
         The attribute that holds each feature's number of points, or one number for all. A feature
         whose count is null gets none.
@@ -58,14 +59,16 @@ def sample_features(
     if not (density is None or callable(density)):
         raise ValueError("density must be a function here: an image has no place on each feature")
     generator = _checks.generator(rng)
-    with reading(path) as file:
+    with objects.opening(path) as file:
         features = read_map(file, crs, where, layer, antimeridian)
         allocation = Allocation(features, counts, per_point)
     return allocation.sample(density, rng=generator, **options)
 
 
 def merged(features: Features, density: Density | RasterFile) -> Target:
-    """One target for all features."""
+    """One target for all features. Text names the attribute that is their density."""
+    if isinstance(density, str):
+        return attribute_target(features, density)
     outline = features.outline()
     if not isinstance(density, RasterFile):
         return features.target(outline, density)
@@ -75,14 +78,17 @@ def merged(features: Features, density: Density | RasterFile) -> Target:
 
 
 def read_map(
-    file: Path,
+    file: Path | GeoFrame,
     crs: Any,
     where: Mapping[str, Any] | None,
     layer: str | None,
     antimeridian: str | None,
 ) -> Features:
     """Read GeoJSON, a shapefile, a GeoPackage, or a zip file that holds one of them."""
-    return Features.of(_read_layer(file, layer), crs, antimeridian).select(where)
+    if not isinstance(file, Path) and (layer is not None or objects.kind_of_object(file) != "map"):
+        raise ValueError("give a map file, or else a GeoDataFrame or GeoSeries and no layer")
+    found = _read_layer(file, layer) if isinstance(file, Path) else objects.layer_of(file)
+    return Features.of(found, crs, antimeridian).select(where)
 
 
 def _read_layer(file: Path, layer: str | None) -> Layer:

@@ -2,19 +2,21 @@
 
 import os
 from collections.abc import Mapping
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from otsampling import _checks
 from otsampling._types import Density
 from otsampling.formats.atomic import PathLike
+from otsampling.formats.read import objects
 from otsampling.formats.read.geotiff.detection import RasterFile, is_georeferenced, is_placed
+from otsampling.formats.read.mesh.target import mesh_target
 from otsampling.formats.read.source import reading
-from otsampling.targets.base import Target
+from otsampling.targets.base import GeoFrame, MeshObject, Target
 
 _EXTENSIONS = {
-    "mesh": (".obj", ".off", ".ply", ".stl", ".msh"),
+    "mesh": (".obj", ".off", ".ply", ".stl", ".msh", ".gltf", ".glb"),
+    "sky": (".exr", ".hdr"),
     "wkt": (".wkt",),
     "drawing": (".svg", ".svgz"),
     "image": (
@@ -30,6 +32,8 @@ _APPLIES_TO = {
     "antimeridian": ("maps of features and WKT", {"map", "wkt"}),
     "per": ("GeoTIFF files", {"raster", "density raster"}),
     "bits": ("images", {"image", "density image"}),
+    "raw": ("images", {"image", "density image"}),
+    "mapping": ("meshes", {"mesh"}),
     "invert": ("images", {"image", "density image"}),
     "gamma": ("images", {"image", "density image"}),
     "white": ("images and SVG", {"image", "density image", "drawing"}),
@@ -41,7 +45,7 @@ _APPLIES_TO = {
 
 
 def read_target(
-    path: PathLike,
+    path: PathLike | GeoFrame | MeshObject,
     *,
     density: Density | PathLike = None,
     crs: Any = None,
@@ -53,18 +57,21 @@ def read_target(
     gamma: float = 1.0,
     white: float | None = None,
     bits: int | None = None,
+    raw: bool = False,
+    mapping: str | None = None,
 ) -> Target:
     """Read a mesh, outline, map or image.
 
     Parameters
     ----------
-    path : str or path
-        A mesh (obj, off, ply, stl, msh), an outline (svg, wkt), a map (geojson, shp, zip, gpkg)
-        or an image (png, jpg, tif and others), told by its extension. A GeoTIFF is a map whose
-        values are the density.
-    density : function, array or path, optional
+    path : str, path, GeoDataFrame or Trimesh
+        A mesh (obj, off, ply, stl, msh, gltf, glb), an outline (svg, wkt), a map (geojson, shp,
+        zip, gpkg), an image (png, jpg, tif and others) or an environment map (exr, hdr), told by
+        its extension. A GeoTIFF is a map whose values are the density.
+    density : function, array, path or str, optional
         As for `Target`, an image file to lay over the domain's bounding box, or a GeoTIFF or an
-        image with a world file, which lies in its own place on a map.
+        image with a world file, which lies in its own place on a map. On a map of features, text
+        without an image's extension is an attribute: each feature's total, spread evenly over it.
     crs : str or int, optional
         The coordinate system of a map or of WKT, such as ``"EPSG:3035"``, whatever the file says.
         ``"planar"`` takes the coordinates as plain x and y.
@@ -87,6 +94,11 @@ def read_target(
         The tone, from 0 (black) to 1, at which an image or an SVG becomes bare paper.
     bits : int, optional
         How many of a 16-bit image's bits are in use, such as 12.
+    raw : bool
+        Take an image's stored values as the density, as for a mask: white is dense.
+    mapping : {"uv", "x", "y", "z"}, optional
+        Lay an image on a mesh by its texture coordinates, or along an axis. By default a surface
+        takes it by texture coordinates, or else from above if it is a terrain.
 
     Returns
     -------
@@ -95,13 +107,14 @@ def read_target(
         in pixels, an SVG is in its user units, and a flat mesh drops its constant axis. A map's
         areas and distances are in metres.
     """
-    with reading(path) as file:
-        kind = kind_of(file)
+    with objects.opening(path) as file:
+        kind = objects.kind_of_object(file) or kind_of(file)
+    _checks.choice("mapping", mapping, (None, "uv", "x", "y", "z"))
     _checks.choice("per", per, (None, "pixel", "area"))
-    roles, raster, picture = {kind}, None, path if kind == "image" else None
+    roles, raster, picture = {kind}, None, file if kind == "image" else None
     given = {"density": density, "crs": crs, "where": where, "layer": layer, "white": white}
-    given |= {"antimeridian": antimeridian, "per": per, "bits": bits}
-    if isinstance(density, str | os.PathLike):
+    given |= {"antimeridian": antimeridian, "per": per, "bits": bits, "mapping": mapping}
+    if isinstance(density, str | os.PathLike) and not _is_attribute(density, kind):
         with reading(density) as source:
             is_raster = kind in ("map", "wkt") and is_georeferenced(source)
             if is_raster or (kind in ("map", "wkt") and is_placed(source)):
@@ -109,19 +122,22 @@ def read_target(
         roles.add("density raster" if is_raster else "density image")
         picture, density = None if is_raster else density, None
     used = {name: value is not None for name, value in given.items()}
-    _check_options(file, roles, used | {"invert": invert, "gamma": gamma != 1})
+    _check_options(file, roles, used | {"raw": raw, "invert": invert, "gamma": gamma != 1})
 
     if picture is not None:
         from otsampling.formats.read.image.density import image_target, read_density
 
-        ink = read_density(picture, invert=invert, gamma=gamma, white=white, bits=bits)
+        ink = read_density(picture, invert=invert, gamma=gamma, white=white, bits=bits, raw=raw)
         if kind == "image":
             return image_target(ink)
         density, raster, white = ink, raster and raster._replace(ink=ink), None
-    with reading(path):
+    with objects.opening(path):
         if kind == "mesh":
-            reader = import_module(f"otsampling.formats.read.mesh{file.suffix.lower()}")
-            return Target.mesh(*reader.read(file), density=density)
+            return mesh_target(file, density, mapping)
+        if kind == "sky":
+            from otsampling.formats.read.sky import read_sky
+
+            return Target.sphere(density=read_sky(file))
         if kind == "wkt":
             from otsampling.formats.read.wkt import read_wkt
 
@@ -140,7 +156,7 @@ def read_target(
 
 
 def kind_of(path: PathLike) -> str:
-    """Whether a file is a "mesh", "wkt", "drawing", "image", "map" or georeferenced "raster"."""
+    """Whether a file is a "mesh", "wkt", "drawing", "image", "sky", "map" or placed "raster"."""
     if is_georeferenced(Path(path)):
         return "raster"
     extension = Path(path).suffix.lower()
@@ -151,8 +167,14 @@ def kind_of(path: PathLike) -> str:
     raise ValueError(f"a target cannot be read from {extension or 'this file'}; use one of {known}")
 
 
-def _check_options(file: Path, roles: set[str], used: dict[str, bool]) -> None:
+def _is_attribute(density: PathLike, kind: str) -> bool:
+    is_image = Path(density).suffix.lower() in _EXTENSIONS["image"]
+    return kind == "map" and isinstance(density, str) and not is_image
+
+
+def _check_options(file: Any, roles: set[str], used: dict[str, bool]) -> None:
     """Refuse an option that this kind of file would ignore."""
     for name, (description, kinds) in _APPLIES_TO.items():
         if used[name] and not roles & kinds:
-            raise ValueError(f"{file}: {name} applies only to {description}")
+            source = file if isinstance(file, Path) else type(file).__name__
+            raise ValueError(f"{source}: {name} applies only to {description}")

@@ -32,6 +32,7 @@ def read_density(
     gamma: float = 1.0,
     white: float | None = None,
     bits: int | None = None,
+    raw: bool = False,
 ) -> Floats:
     """Darkness times opacity, from 0 to 1, of the upright image, with row 0 at the top.
 
@@ -41,6 +42,9 @@ def read_density(
     if not (isinstance(gamma, Real) and 0 < float(gamma) < math.inf):
         raise ValueError(f"gamma must be a positive number; got {gamma!r}")
     check_white(white)
+    _checks.choice("raw", raw, (False, True))
+    if raw and white is not None:
+        raise ValueError("white is a tone, and raw values are not; leave one of the two out")
     _checks.choice("bits", bits, (None, 8, 10, 12, 14, 16))
     with reading(path) as file:
         if is_georeferenced(file):
@@ -50,7 +54,10 @@ def read_density(
             )
         image = _load(file, bits)
         is_deep = image.mode.startswith(_DEEP_GRAY)
-        ink, opacity = _deep_gray(image, invert, bits) if is_deep else _eight_bit(image, invert)
+        invert = bool(invert) != raw  # a mask's high values are dense
+        ink, opacity = (
+            _deep_gray(image, invert, bits, raw) if is_deep else _eight_bit(image, invert, raw)
+        )
         if white is not None:
             # Taken from a float32 table like the pixels, so that this very tone gives no ink.
             bare = _ink(linear(np.array(1 - white if invert else white)), invert) * (1 + 1e-6)
@@ -110,13 +117,14 @@ def _ink(light: Floats, invert: bool) -> Floats:
     return (light if invert else 1 - light).astype(np.float32)
 
 
-def _eight_bit(image: Image.Image, invert: bool) -> tuple[Floats, Floats | None]:
+def _eight_bit(image: Image.Image, invert: bool, raw: bool) -> tuple[Floats, Floats | None]:
     """Ink and opacity. Tables of ink, not of light, keep bare paper at exactly 0."""
-    table = _ink(pixels.light_curve(image)(np.arange(256) / 255), invert)
+    levels = np.arange(256) / 255
+    table = _ink(levels if raw else pixels.light_curve(image)(levels), invert)
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
     if image.has_transparency_data:
         mode += "A"
-    image = image.convert(mode) if mode.startswith("L") else pixels.in_srgb(image, mode)
+    image = image.convert(mode) if raw or mode.startswith("L") else pixels.in_srgb(image, mode)
     bands = [np.asarray(band) for band in image.split()]
     opacity = bands.pop() / np.float32(255) if mode.endswith("A") else None
     ink = np.zeros(bands[0].shape, np.float32)
@@ -125,12 +133,18 @@ def _eight_bit(image: Image.Image, invert: bool) -> tuple[Floats, Floats | None]
     return np.minimum(ink, 1, out=ink), opacity
 
 
-def _deep_gray(image: Image.Image, invert: bool, bits: int | None) -> tuple[Floats, Floats | None]:
+def _deep_gray(
+    image: Image.Image, invert: bool, bits: int | None, raw: bool
+) -> tuple[Floats, Floats | None]:
     """Ink and opacity of 16-bit, 32-bit and floating-point images. NaN is transparent."""
     values = pixels.deep_values(image)
     opaque = np.isfinite(values) & (values != image.info.get("transparency", np.nan))
     values = np.where(opaque, values, 0).clip(0)
-    tone = np.minimum(values / np.float32(pixels.white_level(image, values, bits)), 1)
+    unclipped = raw and invert and not bits  # then the scale is of no account
+    top = (values.max() or 1) if unclipped else pixels.white_level(image, values, bits)
+    tone = np.minimum(values / np.float32(top), 1)
+    if raw:
+        return _ink(tone, invert), opaque
     if pixels.tag(image, _PHOTOMETRIC) == _WHITE_IS_ZERO:
         tone = 1 - tone
     return _ink(pixels.light_curve(image)(tone), invert), opaque
