@@ -95,7 +95,9 @@ class Domain(Tone):
     mapping
         Lay that image on a mesh by its texture coordinates, or along an axis.
     periodic
-        Glue opposite sides of the unit square or of an image, so that the points tile.
+        Glue opposite sides of the unit box or of an image, so that the points tile.
+    solid
+        Fill the inside of a closed mesh, not its surface.
     crs
         A map's coordinate system, such as EPSG:3035, or "planar".
     where
@@ -111,6 +113,7 @@ class Domain(Tone):
     density: Annotated[str | None, Parameter(metavar="IMAGE|COLUMN")] = None
     mapping: Literal["uv", "x", "y", "z"] | None = None
     periodic: bool | None = None
+    solid: bool | None = None
     crs: str | None = None
     where: Annotated[list[str] | None, Parameter(metavar="NAME=VALUE")] = None
     layer: str | None = None
@@ -131,9 +134,10 @@ class Domain(Tone):
     def target(self, path: Path | None, dimension: int = 2) -> "ots.Target":
         """The target in a file, or else the unit box."""
         if path is not None and not self.periodic:
-            options = self.selection() | self.tone() | given(mapping=self.mapping)
+            options = self.selection() | self.tone() | given(mapping=self.mapping, solid=self.solid)
             return ots.read_target(path, density=self.density, **options)
         refuse("needs a mesh as TARGET", mapping=self.mapping)
+        refuse("needs a closed mesh as TARGET, and cannot go with --periodic", solid=self.solid)
         refuse("needs a map as TARGET", **self.selection())
         if path is None:
             return self.box([0] * dimension, [1] * dimension)
@@ -230,7 +234,7 @@ class Solve:
         Threads; by default one a core. The result does not depend on it.
     """
 
-    solver: Literal["newton", "gradient"] | None = None
+    solver: Literal["newton", "multiscale", "gradient"] | None = None
     tol: float | None = None
     workers: Whole = None
 
@@ -285,9 +289,9 @@ class Picture(Paper):
     radius
         The radius of a site, in the target's units.
     view
-        X Y Z: the direction from a surface toward its viewer.
+        X Y Z: the direction from a surface or a volume toward its viewer.
     up
-        The axis of a surface that points up.
+        The axis of a surface or a volume that points up.
     """
 
     cells: Annotated[bool | None, Parameter(negative="--no-cells")] = None
@@ -307,8 +311,8 @@ class Files:
     Parameters
     ----------
     output
-        A file to write: svg png pdf csv txt npy geojson gpkg ply. Repeat -o for more. With none,
-        CSV is printed.
+        A file to write: svg png pdf csv txt npy geojson gpkg ply vtu. Repeat -o for more. With
+        none, CSV is printed.
     log
         A CSV file of the distance and the mass error at each iteration.
     plot

@@ -42,7 +42,7 @@ class Relax(Solve):
     iterations
         Make exactly this many moves. By default the sampler stops by itself.
     polish
-        Quieten the low frequencies; the default on a uniform torus.
+        Make the plain mean exact for polynomials, and quieten a torus. It is the default.
     init
         Start from "random" points of the domain or of its bounding "box", or from a table.
     fixed
@@ -94,7 +94,7 @@ def sample(
     shape
         A unit shape to sample in place of TARGET.
     dimension
-        Of the cube or ball; by default 2. A ball, or a cube past 2, uses sliced transport.
+        Of the cube or ball; by default 2. A ball, or a cube past 3, uses sliced transport.
     counts
         Sample each feature of a map alone, with its count from this column, or with this many.
     per_point
@@ -122,7 +122,7 @@ def sample(
     if (
         relax.method == "sliced"
         or shape == "ball"
-        or (shape in (None, "cube") and (dimension or 2) > 2)
+        or (shape in (None, "cube") and (dimension or 2) > 3)
     ):
         if target is not None:
             raise ValueError("--method sliced samples a unit cube or ball, and takes no TARGET")
@@ -197,12 +197,13 @@ def _sliced(
     from otsampling.samplers.many import check_sets
 
     method = None if relax.method == "sliced" else relax.method
-    unused = asdict(relax) | {"method": method, "workers": None}
+    unused = asdict(relax) | {"method": method, "workers": None, "polish": None}
     refuse("cannot go with sliced sampling", **unused)
     reporter.expect(dimension, stacked=sets is not None)
     if sets is not None:
         check_sets(sets, n, dimension)
-    work = partial(ots.sample_sliced, n, dimension, shape=shape, workers=relax.workers)
+    options = given(polish=relax.polish, workers=relax.workers)
+    work = partial(ots.sample_sliced, n, dimension, shape=shape, **options)
     with progress("Sampling") as bar:
         if sets is None:
             return work(rng=seed)
@@ -224,7 +225,7 @@ def _by_feature(
     if path is None:
         raise ValueError("--counts needs a map as TARGET")
     unused = given(density=domain.density, periodic=domain.periodic, per=domain.per)
-    unused |= given(mapping=domain.mapping)
+    unused |= given(mapping=domain.mapping, solid=domain.solid)
     refuse("cannot go with --counts", **unused, **domain.tone())
     options = domain.selection() | relax.options() | given(per_point=per_point)
     with progress("Sampling features"):

@@ -11,6 +11,7 @@ from otsampling import _checks
 from otsampling._checks import frozen
 from otsampling._threads import Workers
 from otsampling._types import Floats, Geometries, Indices
+from otsampling.power.mesh import CellMesh
 from otsampling.power.sites import TOO_FAR, Sites, arrange, require_cells, tessellate
 from otsampling.power.tessellation import Cells, Tessellation
 from otsampling.targets.base import Target, TargetLike, as_target
@@ -55,8 +56,9 @@ class PowerDiagram:
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         for value in state.values():
-            if isinstance(value, np.ndarray):
-                frozen(value)
+            for array in value if isinstance(value, CellMesh) else [value]:
+                if isinstance(array, np.ndarray):
+                    frozen(array)
 
     @property
     def site_of(self) -> Indices:
@@ -93,7 +95,7 @@ class PowerDiagram:
     @cached_property
     def cost(self) -> float:
         """The sum over cells of the integral of |x − pᵢ|² against the target."""
-        return float(self._integrals.cost.sum()) * self.target.frame.scale**2
+        return self._sites.true_cost(self._integrals) * self.target.frame.scale**2
 
     @cached_property
     def cells(self) -> Geometries:
@@ -102,6 +104,13 @@ class PowerDiagram:
         if self._share is not None:
             cells[self._share == 0] = type(cells[0])()
         return frozen(cells)
+
+    @cached_property
+    def mesh(self) -> CellMesh:
+        """The cells with shared vertices. Coincident points give their cell to the first."""
+        mesh = self.tessellation.mesh(self._integrals.mass)
+        mesh = mesh._replace(cell=self._sites.row[mesh.cell])
+        return CellMesh._make(map(frozen, mesh.take(np.argsort(mesh.cell, kind="stable"))))
 
     @property
     def neighbors(self) -> "csr_array":

@@ -10,12 +10,19 @@ from functools import cached_property
 
 import numpy as np
 
-from otsampling._types import Floats
+from otsampling._types import Floats, Indices
 from otsampling.power.tessellation import Cells, Edges, Tessellation
 from otsampling.solvers.linear.laplacian import Laplacian
 
 _NOISE = 1e-12  # of the terms that make up the dual
 _FAR_NOISE = 1e-15  # more for each unit that a site is away, since corners are relative to it
+EMPTY = 1e-3
+"""A cell with less than this share of its mass counts as empty."""
+
+
+def squares(vectors: Floats) -> Floats:
+    """The squared length of each row."""
+    return np.einsum("ij,ij->i", vectors, vectors)
 
 
 def dot(a: Floats, b: Floats) -> float:
@@ -58,6 +65,26 @@ class Dual:
         self._laplacian = self._laplacian or Laplacian(self.edges, self.wanted)
         return self._laplacian
 
+    @property
+    def degree(self) -> Floats:
+        """The Laplacian's diagonal: each cell's total conductance."""
+        if self._laplacian:
+            return self._laplacian.degree
+        first, second, conductance, _ = self.edges
+        count = len(self.wanted)
+        return np.bincount(first, conductance, count) + np.bincount(second, conductance, count)
+
+    def disconnected(self, tol: float) -> bool:
+        """Whether some cells lack mass that no border with density can bring them."""
+        if self.laplacian.components == 1:
+            return False
+        return bool((np.abs(self.laplacian.imbalance(self.gradient)) > tol / 2 * self.wanted).any())
+
+    def barycenters(self) -> Floats:
+        """Each cell's centre of mass, or its site if it has none."""
+        mass = np.where(self.mass > 0, self.mass, np.inf)
+        return self.tessellation.sites + self.cells.moment / mass[:, None]
+
     @cached_property
     def mass(self) -> Floats:
         """What each cell holds."""
@@ -96,6 +123,6 @@ class Dual:
         return float(np.abs(self.gradient).sum())
 
     @cached_property
-    def least_share(self) -> float:
-        """The smallest share of its wanted mass that a cell holds."""
-        return float((self.mass / self.wanted).min())
+    def empty(self) -> Indices:
+        """The cells that count as empty."""
+        return np.flatnonzero(self.mass < EMPTY * self.wanted)

@@ -1,76 +1,113 @@
-"""The loop that both solvers share."""
+"""The loop that all solvers share."""
 
 from collections.abc import Callable
 
-import numpy as np
-
 from otsampling.power.kinds import implementation
-from otsampling.solvers.continuation import Continuation, initial_dual
+from otsampling.solvers.draws import Draws
 from otsampling.solvers.dual import Dual
 from otsampling.solvers.gradient import Gradient
+from otsampling.solvers.multiscale import coarse_to_fine
 from otsampling.solvers.newton import Newton
+from otsampling.solvers.progress import OUT_OF_ITERATIONS, ROUND_OFF, Progress
+from otsampling.solvers.refill import refilled
 
-SOLVERS: dict[str, type[Newton | Gradient]] = {"newton": Newton, "gradient": Gradient}
+SOLVERS: dict[str, type[Newton | Gradient]] = {
+    "newton": Newton,
+    "multiscale": Newton,
+    "gradient": Gradient,
+}
 Report = Callable[[Dual], None]
+Criterion = Callable[[Dual], bool]
 
-ROUND_OFF = "float64 cannot resolve the weights any finer"
-OUT_OF_ITERATIONS = "the iterations ran out"
-
-_BORDERS = 3  # a cell's total conductance, in units of its strongest border's
-_EPSILON = float(np.finfo(float).eps)
+_POOR = 0.7  # an L1 error above this is worth trying other weights for; random sites have 0.4
+_MANY_EMPTY = 0.02  # and so is this share of empty cells
+_NEAR = 0.1  # below this L1 error, coarser problems have no better start to offer
+_REFILLS = 20  # rounds; most of them double the number of cells
 
 
 class Solver:
     """Raises the dual. It alone holds the current iterate, so each is freed after its step."""
 
     def __init__(self, dual: Dual, name: str, tol: float) -> None:
-        self.dual, self.rule, self.tol = dual, SOLVERS[name], tol
+        self.dual, self.tol = dual, tol
+        self.rule = SOLVERS[name](Draws(dual.tessellation.target, len(dual.wanted)))
         self.failure: str | None = None
         """Why the last solve fell short, if it did. ``dual`` is then its best iterate."""
-        self._initialization = implementation(dual.tessellation.target, "initialization")()
+        self._always_coarse, self._tried_coarse = name == "multiscale", False
 
-    def solve(self, tol: float, steps: int | None = None, report: Report = lambda _: None) -> None:
-        """Bring every mass within ``tol``, and report each new iterate."""
-        steps = self.rule.default_iterations if steps is None else steps
-        if self.dual.error > tol and steps and self._initialize():
+    def solved(self, dual: Dual) -> bool:
+        """Whether every mass is within the tolerance."""
+        return dual.error <= self.tol
+
+    def solve(
+        self,
+        done: Criterion | None = None,
+        steps: int | None = None,
+        report: Report = lambda _: None,
+    ) -> None:
+        """Take steps until the iterate is ``done``, by default solved. Report each new one."""
+        done, steps = done or self.solved, self.rule.default_iterations if steps is None else steps
+        self.rule.start(self.tol)
+        self.failure, self._tried_coarse = None, False
+        if steps and self._initialize():
             steps -= 1
             report(self.dual)
-        reason = self._ascend(tol, steps, report) if self.dual.error > tol and steps else None
-        self.failure = None if self.dual.error <= tol else reason or OUT_OF_ITERATIONS
+        progress = Progress(self.dual, self.tol, self.rule.patience)
+        while not done(self.dual):
+            self.failure = progress.failure(self.dual) if steps else OUT_OF_ITERATIONS
+            if self.failure and not self._recentre(progress):
+                self.dual = progress.best(self.dual)
+                return
+            if self._restart():
+                progress.begin_again(self.dual)
+            else:
+                stepped = self.rule.step(self.dual)
+                self.dual = stepped or self.dual
+                progress.note(stepped)
+            steps -= 1
+            report(self.dual)
 
     def _initialize(self) -> bool:
         """Take better initial weights, and return whether there were any."""
-        given, self.dual = self.dual, initial_dual(self.dual, self._initialization)
-        return self.dual is not given
+        if self.solved(self.dual):
+            return False
+        diagram, given = self.dual.tessellation, self.dual.tessellation.weights
+        initialization = implementation(diagram.target, "initialization")()
+        if exact := initialization.exact(diagram, self.dual.wanted):
+            self.dual = Dual(exact, self.dual.wanted)
+            return True
+        if _poor(self.dual) and not self._always_coarse:
+            spread = Dual(initialization.spread(diagram), self.dual.wanted)
+            self.dual = min(self.dual, spread, key=lambda dual: dual.l1_error)
+        if _poor(self.dual) or self._always_coarse:
+            self._start_from_coarse()
+        self.dual = refilled(self.dual, _REFILLS)
+        return self.dual.tessellation.weights is not given
 
-    def _ascend(self, tol: float, steps: int, report: Report) -> str | None:
-        continuation, reason = Continuation(self.dual, self._initialization, tol), None
-        least_error, best_weights, idle = self.dual.error, self.dual.tessellation.weights, 0
-        stepper = self.rule(continuation.problem, tol, continuation.mixing > 0)
-        for _ in range(steps):
-            if continuation.adjust(stepper.short_steps):
-                stepper = self.rule(continuation.problem, tol, continuation.mixing > 0)
-            stepped = stepper.step(continuation.problem)
-            stalled = (not stepped or idle > stepper.patience) and _at_round_off(self.dual, tol)
-            if stalled or not (stepped or continuation.retry()):
-                reason = ROUND_OFF
-                break
-            if stepped:
-                self.dual = continuation.accept(stepped)
-                report(self.dual)
-                if self.dual.error <= tol:
-                    return None
-                idle = 0 if self.dual.error < 0.9 * least_error else idle + 1
-                if self.dual.error < least_error:
-                    least_error, best_weights = self.dual.error, self.dual.tessellation.weights
-        if self.dual.error != least_error:
-            self.dual = self.dual.at(best_weights)
-        return reason
+    def _restart(self) -> bool:
+        """Start again from coarser problems, once, if the steps are short and the answer is far."""
+        if self._tried_coarse or not (self.rule.short_steps and self.dual.l1_error > _NEAR):
+            return False
+        self._start_from_coarse()
+        return True
+
+    def _start_from_coarse(self) -> None:
+        self.dual.release()
+        weights = coarse_to_fine(self.dual.tessellation, self.dual.wanted, type(self.rule))
+        self.dual = refilled(self.dual.at(weights), _REFILLS)
+        self.rule.start(self.tol)
+        self._always_coarse, self._tried_coarse = False, True
+
+    def _recentre(self, progress: Progress) -> bool:
+        """At round-off, gain a bit by making the largest weights as small as they can be."""
+        weights = self.dual.tessellation.weights
+        low, high = weights.min(), weights.max()
+        if self.failure != ROUND_OFF or abs(low + high) <= (high - low) / 4:
+            return False
+        self.dual, self.failure = self.dual.at(weights - (low + high) / 2), None
+        progress.begin_again(self.dual)
+        return True
 
 
-def _at_round_off(dual: Dual, tol: float) -> bool:
-    """Whether the last bits of the weights explain every error above the tolerance."""
-    tessellation = dual.tessellation
-    size = np.abs(tessellation.weights).max() + np.abs(tessellation.sites).max() + 1
-    noise = _EPSILON * (size * _BORDERS * dual.edges.conductance.max(initial=0) + 1)
-    return bool((np.abs(dual.gradient) <= np.maximum(tol * dual.wanted, 16 * noise)).all())
+def _poor(dual: Dual) -> bool:
+    return dual.l1_error > _POOR or len(dual.empty) > _MANY_EMPTY * len(dual.wanted)

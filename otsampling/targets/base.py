@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -10,12 +11,17 @@ from numpy.typing import ArrayLike
 
 from otsampling import _checks
 from otsampling._types import Density, Floats, Function, Indices, Mask
+from otsampling.geometry.polynomials import Basis
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import evaluate
 from otsampling.targets.warp import CubeMap
 
 if TYPE_CHECKING:
     from otsampling.targets.embedding import Embedding
+
+
+Retraction: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
+"""Gives the nearest points of the support and the unit normals there, in the working frame."""
 
 
 class Page(NamedTuple):
@@ -43,11 +49,11 @@ class Chart(NamedTuple):
 
 
 class Target(ABC):
-    """A domain with a density. Make one with `box`, `polygon`, `mesh` or `sphere`.
+    """A domain with a density. Make one with `box`, `polygon`, `mesh`, `solid` or `sphere`.
 
     A density is a vectorised function with one array per coordinate, a 2-D array laid over the
-    bounding box with row 0 at the top, or one value per vertex of a mesh. It may have any scale,
-    and zeros.
+    bounding box with row 0 at the top, or one value per vertex of a mesh. In a volume an array is
+    3-D, with indices that rise along x, y and z. A density may have any scale, and zeros.
 
     Attributes
     ----------
@@ -126,6 +132,16 @@ class Target(ABC):
         return mesh(vertices, faces, density, face_density, mapping)
 
     @staticmethod
+    def solid(vertices: ArrayLike, faces: ArrayLike, *, density: Density = None) -> "Target":
+        """The inside of a closed mesh, which may have cavities and several parts.
+
+        Faces are as for `mesh`. A shell within another is a cavity, and shells that overlap unite.
+        """
+        from otsampling.targets.build import solid
+
+        return solid(vertices, faces, density)
+
+    @staticmethod
     def sphere(*, hemisphere: bool = False, density: Density = None) -> "Target":
         """Unit directions; the hemisphere is z ≥ 0.
 
@@ -194,9 +210,49 @@ class Target(ABC):
         With ``everywhere``, the support of a density function becomes the whole domain.
         """
 
+    def gaps(self, count: int) -> Floats:
+        """(g, 2, d) points that face each other across gaps where cells have no border.
+
+        They are in the working frame, and as accurate as the spacing of ``count`` draws.
+        """
+        return np.empty((0, 2, self.dimension))
+
+    @property
+    def is_plain_box(self) -> bool:
+        """Whether the density is the same all over the bounding box."""
+        if not (self.uniform and self.intrinsic_dimension == self.dimension):
+            return False
+        box = np.diff(np.reshape(self.bounds, (2, -1)), axis=0).prod()
+        return not self.frame.projection and bool(self.area >= (1 - 1e-12) * box)
+
+    def polynomials(self, degree: int) -> Basis:
+        """A basis of the polynomials on the bounding box, in the working frame."""
+        corners = self.frame.inward(np.reshape(self.bounds, (2, -1)))
+        return Basis(corners, degree, np.array(self.periodic_axes))
+
+    def moments(self, basis: Basis, work: float) -> Floats:
+        """The basis's means under the density as given, to round-off.
+
+        They stop at a lower degree where more would take over ``work`` multiplications, and at
+        degree 0 under a density function that is not smooth.
+        """
+        return np.ones(1)
+
+    def retraction(self) -> Retraction | None:
+        """Of a curved domain. It may remember its last call, to be quick on the same points."""
+        return None
+
     def cube_map(self) -> CubeMap:
         """A map of the unit cube over the support, which follows the density's marginals."""
         raise NotImplementedError
+
+    @property
+    def fills_cube_map(self) -> bool:
+        """Whether all of the image of `cube_map` lies in the domain."""
+        if not self.has_cube_map or self.intrinsic_dimension < self.dimension:
+            return self.has_cube_map
+        sides = np.ptp(np.reshape(self.bounds, (2, -1)), axis=0)
+        return not self.frame.projection and bool(self.area >= sides.prod() * (1 - 1e-13))
 
     def charts(self) -> list[Chart]:
         """Charts that tile the target, if rules on them are better than rules on its cells."""
@@ -218,6 +274,12 @@ class Target(ABC):
     def intrinsic_dimension(self) -> int:
         """That of the domain itself: 2 for a surface, whose points have 3 coordinates."""
         return self.dimension
+
+    @cached_property
+    def size(self) -> Floats:
+        """The sides of the bounding box, which is centred, in the working frame."""
+        lower, upper = np.reshape(self.bounds, (2, -1))
+        return (upper - lower) / self.frame.scale
 
     @property
     def period(self) -> Floats | None:

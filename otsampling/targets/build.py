@@ -14,7 +14,7 @@ from otsampling.targets import overlaps
 from otsampling.targets.base import Target
 from otsampling.targets.embedding import Embedding
 from otsampling.targets.frame import Frame
-from otsampling.targets.mesh import flat_axes, mesh_outline, same_area, triangulated
+from otsampling.targets.mesh import clean_mesh, flat_axes, mesh_outline, same_area, triangulated
 from otsampling.targets.region import Region, VertexDensity
 from otsampling.targets.texture import OnFaces, texture_coordinates
 
@@ -41,6 +41,10 @@ def box(
         from otsampling.targets.interval import Interval
 
         return Interval(float(low[0]), float(high[0]), density, axes[0])
+    if len(low) == 3:
+        from otsampling.targets.volume import Volume
+
+        return Volume(low, high, density, axes)
     from otsampling.targets.box import Box
 
     return Box(low, high, density, axes)
@@ -158,6 +162,23 @@ def _planar_density(
         pieces = overlaps.in_plane(corners)
         corners, density = pieces.of(corners), density._replace(values=pieces.of(density.values))
     return VertexDensity(*density.on(corners)[:2])
+
+
+def solid(vertices: ArrayLike, faces: Any, density: Density) -> Target:
+    """See `Target.solid`."""
+    from otsampling.targets.shells import closed
+    from otsampling.targets.volume import Volume
+
+    points, triangles = clean_mesh(vertices, faces)
+    if points.shape[1] == 2 or not np.ptp(points, axis=0).all():
+        raise ValueError("the mesh is flat, so it has no inside; sample it as a planar mesh")
+    shells = closed(points, triangles)
+    corners = shells.corners.reshape(-1, 3)
+    if not len(corners) or not np.ptp(corners, axis=0).all():
+        raise ValueError("the mesh encloses no volume; sample its surface instead")
+    volume = Volume(corners.min(axis=0), corners.max(axis=0), density, (), shells)
+    volume.vertices, volume.faces = _checks.frozen(points), _checks.frozen(triangles)
+    return volume
 
 
 def sphere(hemisphere: bool, density: Density) -> Target:

@@ -11,8 +11,10 @@ from otsampling._types import Floats, Function, Indices, Mask
 from otsampling.geometry.facets import barycentric
 from otsampling.geometry.nearest import NOWHERE, nearest
 from otsampling.geometry.order import corners as box_corners
+from otsampling.geometry.polynomials import Basis
+from otsampling.geometry.retraction import FacetRetraction
 from otsampling.targets import overlaps
-from otsampling.targets.base import Target
+from otsampling.targets.base import Retraction, Target
 from otsampling.targets.draw import (
     draw_from_triangles,
     oversampling,
@@ -22,8 +24,15 @@ from otsampling.targets.draw import (
 )
 from otsampling.targets.frame import Frame
 from otsampling.targets.function import approximate, evaluate
-from otsampling.targets.parts import distinct, position_keys, ribbons
-from otsampling.targets.patches import RIBBON, Patches, PatchTree, has_plane
+from otsampling.targets.moments import function_moments, linear_moments, simplex_rule
+from otsampling.targets.parts import (
+    connected,
+    distinct,
+    nearest_between,
+    position_keys,
+    shared_sides,
+)
+from otsampling.targets.patches import Patches, PatchTree, has_plane
 from otsampling.targets.simplices import flatten, sizes
 from otsampling.targets.texture import OnFaces
 
@@ -67,14 +76,13 @@ class Surface(Target):
             raise ValueError("the mesh has zero area: its faces' vertices lie on lines")
         keys = keys.take(face, axis=0)
         pieces = overlaps.in_space(corners, keys)
-        kept = np.flatnonzero(np.bincount(pieces.row))
-        self.solid_faces = face[kept]
-        bridges = Patches.massless(ribbons(corners.take(kept, 0), keys.take(kept, 0)), RIBBON)
+        self.solid_faces = face[np.flatnonzero(np.bincount(pieces.row))]
         if isinstance(density, OnFaces):
             density = density._replace(values=pieces.of(density.values[face]))
         corners, face = pieces.of(corners), face[pieces.row]
         self.area = float(sizes(corners).sum()) * self.frame.scale**2
-        self.tree = PatchTree(self._weigh(corners, face, density).refined().plus(bridges))
+        self._whole = corners if self.function else None  # before the approximation cuts them
+        self.tree = PatchTree(self._weigh(corners, face, density).refined())
 
     def _weigh(self, corners: Floats, face: Indices, density: SurfaceDensity) -> Patches:
         if density is None:
@@ -147,9 +155,29 @@ class Surface(Target):
         u, v = uniform_pairs(count, rng, True)
         return self.lift(draw_from_triangles(corners, density, self._areas, u, v))
 
+    def gaps(self, count: int) -> Floats:
+        faces, (corners, _, face) = self.faces[self.solid_faces], self.tree.patches
+        part = np.zeros(len(self.faces), np.intp)
+        sides = shared_sides(position_keys(self.vertices)[faces])
+        part[self.solid_faces] = connected(len(faces), sides // 3)
+        if not part.any():
+            return super().gaps(count)
+        points = self.draw_by_area(count, np.random.default_rng(0))
+        facet = nearest(self.tree.domain, points, np.inf)[0]
+        return nearest_between(corners.mean(axis=1), part[face], points, facet)
+
+    def moments(self, basis: Basis, work: float) -> Floats:
+        pieces = self.tree.patches.corners, self.tree.patches.density
+        if self._whole is None:
+            return linear_moments(basis, *pieces, work)
+        return function_moments(self, basis, simplex_rule(basis, self._whole), work, pieces)
+
+    def retraction(self) -> Retraction:
+        return FacetRetraction(self.tree.measure)
+
     def flattened(self, share: float, *, everywhere: bool) -> Target:
         flat, patches = copy(self), self.tree.patches
-        values = flatten(patches.density, self._areas, share, everywhere & (patches.face >= 0))
+        values = flatten(patches.density, self._areas, share, everywhere)
         flat.tree = PatchTree(patches._replace(density=values))
         flat.function = None if everywhere else self.function
         vars(flat).pop("_areas", None)  # a new tree may order its facets differently

@@ -26,6 +26,7 @@ _EXTENSIONS = {
     "map": (".geojson", ".json", ".shp", ".zip", ".gpkg"),
 }
 _APPLIES_TO = {
+    "solid": ("meshes", {"mesh"}),
     "crs": ("maps and WKT", {"map", "wkt", "raster"}),
     "where": ("maps of features", {"map"}),
     "layer": ("maps", {"map", "raster"}),
@@ -48,6 +49,7 @@ def read_target(
     path: PathLike | GeoFrame | MeshObject,
     *,
     density: Density | PathLike = None,
+    solid: bool = False,
     crs: Any = None,
     where: Mapping[str, Any] | None = None,
     layer: str | None = None,
@@ -72,6 +74,8 @@ def read_target(
         As for `Target`, an image file to lay over the domain's bounding box, or a GeoTIFF or an
         image with a world file, which lies in its own place on a map. On a map of features, text
         without an image's extension is an attribute: each feature's total, spread evenly over it.
+    solid : bool
+        Take the inside of a closed mesh, or the volume elements of a Gmsh file, not the surface.
     crs : str or int, optional
         The coordinate system of a map or of WKT, such as ``"EPSG:3035"``, whatever the file says.
         ``"planar"`` takes the coordinates as plain x and y.
@@ -122,7 +126,9 @@ def read_target(
         roles.add("density raster" if is_raster else "density image")
         picture, density = None if is_raster else density, None
     used = {name: value is not None for name, value in given.items()}
-    _check_options(file, roles, used | {"raw": raw, "invert": invert, "gamma": gamma != 1})
+    _checks.choice("solid", solid, (False, True))
+    used |= {"solid": solid, "raw": raw, "invert": invert, "gamma": gamma != 1}
+    _check_options(file, roles, used)
 
     if picture is not None:
         from otsampling.formats.read.image.density import image_target, read_density
@@ -133,7 +139,7 @@ def read_target(
         density, raster, white = ink, raster and raster._replace(ink=ink), None
     with objects.opening(path):
         if kind == "mesh":
-            return mesh_target(file, density, mapping)
+            return mesh_target(file, density, mapping, solid)
         if kind == "sky":
             from otsampling.formats.read.sky import read_sky
 

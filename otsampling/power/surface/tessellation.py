@@ -7,37 +7,35 @@ from typing import Self
 import numpy as np
 
 from otsampling._types import Floats, Geometries, Indices
-from otsampling.geometry.facets import SurfaceMeasure
+from otsampling.power.mesh import CellMesh
 from otsampling.power.surface.candidates import WeightedSites
 from otsampling.power.surface.fragments import border_lines, cut_into_fragments, multipolygons
 from otsampling.power.surface.integrals import integrate_cells
 from otsampling.power.surface.tiling import Tiling, tile
 from otsampling.power.tessellation import Cells, Fragments, Tessellation
-from otsampling.targets.patches import PatchTree
 from otsampling.targets.surface import Surface
+
+_WELD = 1e-11  # in the working frame: bounds how far the copies of a corner differ
 
 
 @dataclass(eq=False, repr=False)
 class SurfaceTessellation(Tessellation):
-    """Cells made of flat pieces, on the target's facets or on those and an auxiliary square."""
+    """Cells made of flat pieces, on the target's facets."""
 
     target: Surface
-    with_square: PatchTree | None = None
     earlier: InitVar[Tiling | None] = None
 
     def __post_init__(self, earlier: Tiling | None) -> None:
-        self.tree = self.with_square or self.target.tree
+        self.tree = self.target.tree
         sites = WeightedSites(self.sites, self.weights)
         self.tiling = tile(self.tree.facets, sites, self.workers, earlier)
 
     def update(self, weights: Floats, sites: Floats | None = None) -> Self:
-        if sites is not None and self.with_square:
-            return type(self)(self.target, sites, weights, self.workers)  # without the square
         sites = self.sites if sites is None else sites
-        return type(self)(self.target, sites, weights, self.workers, self.with_square, self.tiling)
+        return type(self)(self.target, sites, weights, self.workers, self.tiling)
 
-    def integrate(self, measure: SurfaceMeasure | None = None, *, edges: bool = True) -> Cells:
-        return integrate_cells(measure or self.tree.measure, self.sites, self.tiling, self.workers)
+    def integrate(self, *, edges: bool = True) -> Cells:
+        return integrate_cells(self.tree.measure, self.sites, self.tiling, self.workers)
 
     def fragments(self, chosen: Indices | None = None) -> Iterator[Fragments]:
         chosen = np.arange(len(self.sites)) if chosen is None else np.array(chosen, np.int64)
@@ -45,11 +43,20 @@ class SurfaceTessellation(Tessellation):
 
     def shapes(self, mass: Floats) -> Geometries:
         """Each cell is a multipolygon of triangles, with z."""
-        count, tree = len(self.sites), self.tree
-        batches = cut_into_fragments(tree.domain, self.tiling, np.arange(count))
+        corners, owner = self._triangles()
+        corners = self.target.frame.outward(corners).reshape(-1, 3, 3)
+        return multipolygons(corners, owner, len(self.sites))
+
+    def mesh(self, mass: Floats) -> CellMesh:
+        corners, owner = self._triangles()
+        mesh = CellMesh.welded(corners, np.full(len(owner), 3), owner, _WELD)
+        return mesh._replace(vertices=self.target.frame.outward(mesh.vertices))
+
+    def _triangles(self) -> tuple[Floats, Indices]:
+        """The (3m, 3) corners of triangles that tile the cells, and the site of each triangle."""
+        batches = cut_into_fragments(self.tree.domain, self.tiling, np.arange(len(self.sites)))
         owner, corners, _ = map(np.concatenate, zip(*batches, strict=True))
-        corners = self.target.frame.outward(self.target.lift(corners.reshape(-1, 3)))
-        return multipolygons(corners.reshape(-1, 3, 3), owner, count)
+        return self.target.lift(corners.reshape(-1, 3)), owner
 
     def borders(self) -> Floats:
         """(s, 2, 3) the straight stretches of the borders between cells."""

@@ -12,10 +12,15 @@ from otsampling.targets.base import Target
 from otsampling.targets.mesh import clean_mesh, flat_axes
 
 
-def mesh_target(source: Any, density: Density, mapping: str | None) -> Target:
+def mesh_target(source: Any, density: Density, mapping: str | None, solid: bool) -> Target:
     """Texture coordinates are read only if an image needs them."""
+    if solid and mapping is not None:
+        raise ValueError("mapping lays an image on a surface, so it cannot go with solid")
+    if solid:
+        return Target.solid(*_read(source, "read_solid")[:2], density=density)
     is_image = isinstance(density, np.ndarray | list) and np.shape(density)[1:] not in ((), (1,))
-    vertices, faces, uv = _read(source, is_image and mapping in (None, "uv"))
+    textured = is_image and mapping in (None, "uv")
+    vertices, faces, uv = _read(source, "read_textured" if textured else "read")
     if mapping == "uv" and is_image and uv is None:
         raise ValueError(
             "not all of its faces have texture coordinates, which are read from OBJ, glTF and "
@@ -27,11 +32,9 @@ def mesh_target(source: Any, density: Density, mapping: str | None) -> Target:
     return Target.mesh(vertices, faces, density=density, mapping=chosen)
 
 
-def _read(source: Any, textured: bool) -> tuple[Any, Any, Any]:
+def _read(source: Any, function: str) -> tuple[Any, ...]:
+    """Vertices, faces and any texture coordinates. ``read`` stands in for a missing function."""
     if not isinstance(source, Path):
         return mesh_of(source)
     reader = import_module(f"otsampling.formats.read.mesh{source.suffix.lower()}")
-    if textured and hasattr(reader, "read_textured"):
-        return reader.read_textured(source)
-    vertices, faces = reader.read(source)
-    return vertices, faces, None
+    return (*getattr(reader, function, reader.read)(source), None)[:3]
