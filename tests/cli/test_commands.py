@@ -260,3 +260,31 @@ def test_convergence_prints_or_draws_the_errors_of_a_named_integrand(command):
     command(f"{line} -o errors.png")
     assert Image.open("errors.png").format == "PNG"
     assert "'gaussian'" in command("convergence --integrand x**2", status=2)[1]
+
+
+def test_fixed_sites_stay_and_come_first(command):
+    Path("wells.csv").write_text("name,x,y\nA,0.1,0.1\nB,0.2,0.7\n")
+    points = printed_points(command("sample -n 12 --fixed wells.csv --seed 0")[0])
+    assert points.shape == (12, 2)
+    assert points[:2].tolist() == [[0.1, 0.1], [0.2, 0.7]]
+    assert "must be larger" in command("sample -n 2 --fixed wells.csv", 2)[1]
+
+
+def test_density_names_an_attribute_of_a_map(command):
+    features = [
+        {
+            "type": "Feature",
+            "properties": {"people": people},
+            "geometry": {"type": "Polygon", "coordinates": [[[x, 0], [x + 1, 0], [x, 1], [x, 0]]]},
+        }
+        for x, people in ((0, 1), (2, 3))
+    ]
+    Path("map.json").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    points = printed_points(command("sample map.json --density people -n 20 --seed 0")[0])
+    assert (points[:, 0] < 1.5).sum() == 5
+
+
+def test_a_raw_mask_lies_on_the_sphere(command):
+    Image.fromarray(np.uint8([[0, 255]])).save("east.png")
+    out, _ = command("sample --shape hemisphere --density east.png --raw -n 20 --seed 0")
+    assert (printed_points(out, 3)[:, 1:] > 0).all()

@@ -19,11 +19,12 @@ def geodataframe(result: Any, cells: bool) -> Any:
     import pandas as pd
 
     rows = map_rows(samples, cells)
-    theirs = pd.DataFrame(list(rows.attributes), dtype=object).take(rows.feature)
-    for name in theirs:  # whole numbers stay exact beside nulls
-        column = theirs[name]
-        theirs[name] = column.convert_dtypes() if column.hasnans else column.infer_objects()
-    table = pd.concat([pd.DataFrame(rows.columns), theirs.reset_index(drop=True)], axis=1)
+    table = pd.DataFrame(rows.columns)
+    for name in dict.fromkeys(name for record in rows.attributes for name in record):
+        values = pd.Series([record.get(name) for record in rows.attributes], dtype=object)
+        # pandas' own arrays keep whole numbers exact beside nulls.
+        column = pd.array(values.to_numpy()) if values.hasnans else values.infer_objects().array
+        table[name] = column.take(rows.feature)
     geometry = unused_name("geometry", table)
     table[geometry] = rows.layers["cell" if cells else "point"]
     crs = None if isinstance(rows.crs, str) else "EPSG:4326" if is_wgs84(rows.crs) else rows.crs
