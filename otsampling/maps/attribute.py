@@ -17,6 +17,7 @@ from otsampling.targets.base import Target
 from otsampling.targets.region import Region, VertexDensity
 from otsampling.targets.triangulate import triangulate_each
 
+_POLYGONAL = shapely.GeometryType.POLYGON, shapely.GeometryType.MULTIPOLYGON
 _OVERLAP = 1e-9  # of a map's area: features that overlap by less do so through round-off
 
 
@@ -50,7 +51,7 @@ def feature_outlines(features: Features) -> Geometries:
     outlines = np.full(len(features.geometries), shapely.Polygon())
     whole = float(np.nansum(shapely.area(features.geometries)))
     west, _, east, _ = shapely.bounds(features.geometries).T
-    plain = shapely.get_type_id(features.geometries) == shapely.GeometryType.POLYGON
+    plain = np.isin(shapely.get_type_id(features.geometries), _POLYGONAL)
     plain &= shapely.is_valid(features.geometries)
     plain &= (east - west <= TURN / 2) | (not features.system.in_degrees)
     outlines[plain] = shapely.force_2d(features.geometries[plain])

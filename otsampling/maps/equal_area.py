@@ -104,8 +104,9 @@ class EqualArea:
         shapes = geometries.copy()
         if clear.any():
             parts, owner = shapely.get_parts(geometries[clear], return_index=True)
-            parts = self._bend(shapely.segmentize(parts, self._step), to_plane=True)
-            shapes[clear] = mended(shapely.multipolygons(parts, indices=owner))
+            real = ~shapely.is_empty(parts)
+            parts = self._bend(shapely.segmentize(parts[real], self._step), to_plane=True)
+            shapes[clear] = mended(shapely.multipolygons(parts, indices=owner[real]))
         for index in np.flatnonzero(~clear):
             shapes[index] = self.forward_shape(geometries[index])
         return shapes

@@ -18,7 +18,7 @@ def mesh_target(source: Any, density: Density, mapping: str | None, solid: bool)
         raise ValueError("mapping lays an image on a surface, so it cannot go with solid")
     if solid:
         return Target.solid(*_read(source, "read_solid")[:2], density=density)
-    is_image = isinstance(density, np.ndarray | list) and np.shape(density)[1:] not in ((), (1,))
+    is_image = not callable(density) and np.shape(np.asarray(density))[1:] not in ((), (1,))
     textured = is_image and mapping in (None, "uv")
     vertices, faces, uv = _read(source, "read_textured" if textured else "read")
     if mapping == "uv" and is_image and uv is None:
