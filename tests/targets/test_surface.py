@@ -39,9 +39,9 @@ def test_a_mesh_of_lines_is_refused():
         ots.Target.mesh([[0, 0, 0], [1, 2, 3], [2, 4, 6]], [[0, 1, 2]])
 
 
-def test_the_sphere_takes_only_a_function():
+def test_the_sphere_takes_no_colours():
     with pytest.raises(ValueError, match="function"):
-        ots.Target.sphere(density=np.ones((4, 4)))
+        ots.Target.sphere(density=np.ones((4, 8, 3)))
 
 
 def test_a_t_junction_leaves_no_slit_in_a_planar_mesh():

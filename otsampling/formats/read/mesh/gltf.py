@@ -60,7 +60,8 @@ def flattened(scene: Any) -> tuple[Floats, Indices, Floats | None]:
     records.check_count("vertices", sum(len(mesh.vertices) for _, mesh in meshes))
     vertices, faces, start = [], [], 0
     for matrix, mesh in meshes:
-        vertices.append(mesh.vertices @ matrix[:3, :3].T + matrix[:3, 3])
+        with np.errstate(invalid="ignore"):  # infinite vertices are refused later
+            vertices.append(mesh.vertices @ matrix[:3, :3].T + matrix[:3, 3])
         faces.append(start + mesh.faces[:, :: -1 if np.linalg.det(matrix) < 0 else 1])
         start += len(mesh.vertices)
     uv: Any = [getattr(mesh.visual, "uv", None) for _, mesh in meshes]
