@@ -42,7 +42,7 @@ def _overlaid(shapes: Geometries, values: Floats) -> tuple[Geometries, Floats]:
     borders = shapely.get_parts(shapely.union_all(shapely.boundary(shapes)))
     faces = shapely.get_parts(shapely.polygonize(borders))
     shape, face = shapely.STRtree(shapely.point_on_surface(faces)).query(shapes, "contains")
-    sums = np.bincount(face, values[shape], len(faces))
+    sums = np.bincount(face, values[shape], len(faces)).astype(np.float64)
     return faces[sums > 0], sums[sums > 0]
 
 

@@ -1,7 +1,7 @@
 """Checking what the user describes, and making the right kind of target of it."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import shapely
@@ -17,6 +17,9 @@ from otsampling.targets.frame import Frame
 from otsampling.targets.mesh import clean_mesh, flat_axes, mesh_outline, same_area, triangulated
 from otsampling.targets.region import Region, VertexDensity
 from otsampling.targets.texture import OnFaces, texture_coordinates
+
+if TYPE_CHECKING:
+    from otsampling.targets.surface import SurfaceDensity
 
 
 def box(
@@ -123,7 +126,7 @@ def mesh(
     if axes is None:
         from otsampling.targets.surface import Surface
 
-        return Surface(points, triangles, density)
+        return Surface(points, triangles, cast("SurfaceDensity", density))
     embedding = Embedding(points, triangles, axes) if points.shape[1] == 3 else None
     points = np.ascontiguousarray(points[:, axes])
     outline = mesh_outline(points, triangles)
@@ -146,7 +149,8 @@ def _mesh_density(
             if is_flat and mapping is None:
                 return density
             return OnFaces(texture_coordinates(points, triangles, mapping)[triangles], density)
-        density = OnFaces(_checks.per_vertex(density, len(points))[triangles])
+        if mapping is None:
+            return OnFaces(_checks.per_vertex(density, len(points))[triangles])
     if mapping is not None:
         raise ValueError("mapping needs an image, or a 2-D array, as the density")
     return density

@@ -104,7 +104,7 @@ class Region(Target):
 
     def _weigh(self, density: Density | VertexDensity) -> Measure:
         if isinstance(density, VertexDensity):
-            corners = (density.corners - self.frame.center) / self.frame.scale
+            corners: Floats = (density.corners - self.frame.center) / self.frame.scale
             values = density.values
         elif callable(density):
             corners, values, _ = approximate(

@@ -13,7 +13,7 @@ from otsampling.render.tone import LUMINANCE
 def read_sky(file: Path) -> Floats:
     """The luminance, in linear light. Lossy compression leaves negative values, which become 0."""
     bands = _exr(file) if file.suffix.lower() == ".exr" else _radiance(file)
-    light = bands[..., :3] @ np.float32(LUMINANCE) if bands.ndim == 3 else bands
+    light = bands[..., :3] @ np.array(LUMINANCE, np.float32) if bands.ndim == 3 else bands
     if np.isposinf(light).any():
         raise ValueError("some pixels are infinite; export it with 32-bit floats, or darker")
     return np.maximum(light, 0)

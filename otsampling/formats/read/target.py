@@ -118,7 +118,7 @@ def read_target(
     roles, raster, picture = {kind}, None, file if kind == "image" else None
     given = {"density": density, "crs": crs, "where": where, "layer": layer, "white": white}
     given |= {"antimeridian": antimeridian, "per": per, "bits": bits, "mapping": mapping}
-    if isinstance(density, str | os.PathLike) and not _is_attribute(density, kind):
+    if isinstance(density, os.PathLike) or (isinstance(density, str) and _is_file(density, kind)):
         with reading(density) as source:
             is_raster = kind in ("map", "wkt") and is_georeferenced(source)
             if is_raster or (kind in ("map", "wkt") and is_placed(source)):
@@ -173,9 +173,9 @@ def kind_of(path: PathLike) -> str:
     raise ValueError(f"a target cannot be read from {extension or 'this file'}; use one of {known}")
 
 
-def _is_attribute(density: PathLike, kind: str) -> bool:
-    is_image = Path(density).suffix.lower() in _EXTENSIONS["image"]
-    return kind == "map" and isinstance(density, str) and not is_image
+def _is_file(density: str, kind: str) -> bool:
+    """On a map of features, text without an image's extension is an attribute."""
+    return kind != "map" or Path(density).suffix.lower() in _EXTENSIONS["image"]
 
 
 def _check_options(file: Any, roles: set[str], used: dict[str, bool]) -> None:
