@@ -84,14 +84,16 @@ def per_point(name: str, value: ArrayLike, count: int) -> Floats:
     return array
 
 
-def masses(value: ArrayLike | None, count: int) -> Floats:
-    """Positive masses that sum to 1; equal ones by default."""
+def masses(value: ArrayLike | None, count: int, *, allow_zero: bool = False) -> Floats:
+    """Masses that sum to 1; equal ones by default."""
     if value is None:
         return np.full(count, 1 / count)
     array = per_point("masses", value, count)
-    if array.min() <= 0:
-        row = int(array.argmin())
-        raise ValueError(f"masses must be positive, but masses[{row}] is {array[row]:g}")
+    if array.min() < 0 or (array.min() == 0 and not allow_zero):
+        row, rule = int(array.argmin()), "not be negative" if allow_zero else "be positive"
+        raise ValueError(f"masses must {rule}, but masses[{row}] is {array[row]:g}")
+    if not array.any():
+        raise ValueError("masses are all zero; give some point a positive one")
     array /= array.max()  # first, so that the sum cannot overflow
     return array / array.sum()
 

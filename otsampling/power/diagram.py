@@ -11,9 +11,10 @@ from otsampling import _checks
 from otsampling._checks import frozen
 from otsampling._threads import Workers
 from otsampling._types import Floats, Geometries, Indices
+from otsampling.power.matrices import adjacency, by_rows, without_points
 from otsampling.power.mesh import CellMesh
 from otsampling.power.sites import TOO_FAR, Sites, arrange, require_cells, tessellate
-from otsampling.power.tessellation import Cells, Tessellation
+from otsampling.power.tessellation import Borders, Cells, Tessellation
 from otsampling.targets.base import Target, TargetLike, as_target
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from otsampling.targets.surface import Surface
 
 _MOST_LOST = 1e-7  # of the mass, to round-off: corners are relative to their site, however far
-_SHORTEST_BORDER = 1e-11  # of a cell's total conductance; less is four cells meeting at a point
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,7 +45,7 @@ class PowerDiagram:
     _sites: Sites
     _weights: Floats
     _share: Floats | None
-    """The part of its site's mass that each row holds, where some rows coincide."""
+    """The part of its site's mass that each row holds, where some coincide or have no mass."""
     _integrals: Cells
     """By site, with or without the edges."""
 
@@ -64,6 +64,11 @@ class PowerDiagram:
     def site_of(self) -> Indices:
         """(n,) the site of `tessellation` that stands for each row."""
         return self._sites.site_of
+
+    @property
+    def row_of(self) -> Indices:
+        """The row that each site of `tessellation` stands for first."""
+        return self._sites.row
 
     @cached_property
     def integrals(self) -> Cells:
@@ -98,6 +103,21 @@ class PowerDiagram:
         return self._sites.true_cost(self._integrals) * self.target.frame.scale**2
 
     @cached_property
+    def gradient(self) -> Floats:
+        """(n, d) the derivative of `cost` by the points, at fixed masses: 2 mᵢ (pᵢ − bᵢ).
+
+        For a transport that is the derivative of W₂². On a torus, pᵢ − bᵢ is not wrapped.
+        """
+        (mass, moment, *_), frame = self._integrals, self.target.frame
+        if self._sites.far:
+            moment = moment + mass[:, None] * (self.tessellation.sites - self._sites.far[0])
+        gradient = -2 * frame.scale**2 * moment.take(self.site_of, axis=0)
+        if self._share is not None:
+            gradient *= self._share[:, None]
+        bounds = np.reshape(self.target.bounds, (2, -1))
+        return frozen(frame.outward_gradient(gradient, self.points, bounds))
+
+    @cached_property
     def cells(self) -> Geometries:
         """(n,) Shapely geometries, clipped to the domain. An empty cell is an empty geometry."""
         cells = self.tessellation.shapes(self._integrals.mass)[self.site_of]
@@ -115,17 +135,34 @@ class PowerDiagram:
     @property
     def neighbors(self) -> "csr_array":
         """(n, n) sparse, symmetric: True where two cells share a border that carries density."""
-        from scipy.sparse import csr_array
+        borders = without_points(Borders(*self.integrals.edges[:3]))
+        return by_rows(adjacency(borders, len(self.row_of)), self.site_of, self.masses > 0) > 0
 
-        first, second, conductance, _ = self.integrals.edges
-        sites, rows = len(self.tessellation.sites), len(self.points)
-        total = np.bincount(first, conductance, sites) + np.bincount(second, conductance, sites)
-        real = conductance > _SHORTEST_BORDER * np.minimum(total[first], total[second])
-        pairs = csr_array((real[real], (first[real], second[real])), shape=(sites, sites))
-        member = csr_array((self.masses > 0, (np.arange(rows), self.site_of)), shape=(rows, sites))
-        neighbors = member @ (pairs + pairs.T) @ member.T
-        neighbors.sort_indices()
-        return neighbors
+    @property
+    def border_lengths(self) -> "csr_array":
+        """(n, n) sparse, symmetric: the length of each shared border within the domain.
+
+        The density plays no part. It is an area in a volume, and a count on an interval.
+        """
+        sizes = adjacency(without_points(self.tessellation.border_sizes()), len(self.row_of))
+        sizes *= self.target.frame.scale ** (self.target.intrinsic_dimension - 1)
+        return by_rows(sizes, self.site_of, self._shares > 0)
+
+    @property
+    def mass_jacobian(self) -> "csr_array":
+        """(n, n) sparse: ∂mᵢ/∂wⱼ, the graph Laplacian of the borders' conductances.
+
+        Coincident points share their site's row and column, as they share its mass.
+        """
+        from scipy.sparse.csgraph import laplacian
+
+        conductances = adjacency(Borders(*self.integrals.edges[:3]), len(self.row_of))
+        conductances /= self.target.frame.scale**2 * (self._sites.far[1] if self._sites.far else 1)
+        return by_rows(laplacian(conductances), self.site_of, self._shares)
+
+    @property
+    def _shares(self) -> Floats:
+        return np.ones(len(self.points)) if self._share is None else self._share
 
     @property
     def face_index(self) -> Indices:

@@ -32,6 +32,16 @@ class Sites(NamedTuple):
     """The site of each row."""
     far: tuple[Floats, float] | None = None
     """If the sites q were `brought_near`: the p = c + s q that they stand for, and s."""
+    massless: Indices | None = None
+    """Rows that have no site. They count as having no share of the first other row's."""
+
+    def reordered(self, order: Indices) -> "Sites":
+        """The same sites, of which number ``order[k]`` becomes number k."""
+        rank = np.empty_like(order)
+        rank[order] = np.arange(len(order))
+        far = self.far and (self.far[0].take(order, axis=0), self.far[1])
+        positions, row = self.positions.take(order, axis=0), self.row.take(order)
+        return Sites(positions, row, rank.take(self.site_of), far, self.massless)
 
     def true_weights(self, weights: Floats) -> Floats:
         """The weights under which the points p have the cells that these give the sites."""

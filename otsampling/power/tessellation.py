@@ -13,6 +13,7 @@ import numpy as np
 
 from otsampling._threads import Workers
 from otsampling._types import Floats, Geometries, Indices
+from otsampling.geometry.torus import whole_periods
 from otsampling.power.mesh import CellMesh
 from otsampling.targets.base import Target
 
@@ -33,6 +34,14 @@ class Edges(NamedTuple):
     """(e,) the mass that crosses per unit of weight difference: ∫ρ / (2 |pᵢ − pⱼ|)."""
     midpoint: Floats
     """(e, 2, d) float32: the border's centre of mass, seen from its first and second site."""
+
+
+class Borders(NamedTuple):
+    """A value for each border, or stretch of one, between two cells."""
+
+    first: Indices
+    second: Indices
+    value: Floats
 
 
 class Cells(NamedTuple):
@@ -75,6 +84,19 @@ class Tessellation(ABC):
     @abstractmethod
     def integrate(self, *, edges: bool = True) -> Cells:
         """The target's integrals. The edges may be left empty if they are not asked for."""
+
+    @abstractmethod
+    def border_sizes(self) -> Borders:
+        """Lengths within the domain, whatever the density: areas in a volume, and 1 on a line."""
+
+    def _sizes_of(self, uniform: Edges) -> Borders:
+        """`border_sizes` where a conductance is size / (2 |pᵢ − pⱼ| area), as in a flat domain."""
+        first, second, conductance, midpoint = uniform
+        target, apart = self.target, self.sites[second] - self.sites[first]
+        if target.period is not None:
+            apart += whole_periods(midpoint[:, 0] - midpoint[:, 1] - apart, target.period)
+        area = target.area / target.frame.scale**target.dimension
+        return Borders(first, second, 2 * area * conductance * np.linalg.norm(apart, axis=1))
 
     @property
     def empty_cells(self) -> int:

@@ -12,7 +12,7 @@ from otsampling._checks import frozen
 from otsampling._types import Floats
 from otsampling.power.diagram import PowerDiagram
 from otsampling.power.sites import Sites
-from otsampling.solvers.dual import Dual, dot
+from otsampling.solvers.dual import Dual, dot, squares
 from otsampling.solvers.progress import ROUND_OFF, TIES
 from otsampling.solvers.solve import Solver
 from otsampling.targets.base import Target
@@ -151,5 +151,11 @@ def _wasserstein(dual: Dual, sites: Sites, gain: float = 0) -> float:
 
 
 def _user_weights(dual: Dual, sites: Sites) -> Floats:
-    weights = sites.true_weights(dual.tessellation.weights)
-    return weights.take(sites.site_of) * dual.tessellation.target.frame.scale**2
+    diagram = dual.tessellation
+    by_site = sites.true_weights(diagram.weights)
+    weights = by_site.take(sites.site_of)
+    if sites.massless is not None:  # their power then exceeds one site's all over the target
+        distance = np.sqrt(squares(sites.far[0] if sites.far else diagram.sites))
+        reach = distance + np.linalg.norm(diagram.target.size)
+        weights[sites.massless] = (by_site - reach**2).max()
+    return weights * diagram.target.frame.scale**2

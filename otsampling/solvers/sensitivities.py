@@ -47,6 +47,15 @@ def predicted_weights(model: Model, goals: Floats, tol: float) -> Floats:
     return weights
 
 
+def mass_change(edges: Edges, move: Floats) -> Floats:
+    """(∂m/∂p) δp. Without the terms in |δp|², it is exact for sites that move together."""
+    twice = np.zeros(len(move))
+    _subtract_mass_gain(edges, move, twice)
+    twice *= -1
+    _subtract_mass_gain(edges, -move, twice)
+    return twice / 2
+
+
 def _seen_from(model: Model, end: str) -> Floats:
     """From the site at one end of each crossing to where it meets mass."""
     assert model.crossings

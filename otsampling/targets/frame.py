@@ -10,6 +10,7 @@ import shapely
 from otsampling._types import Floats, Geometries
 
 _EXTENTS = (1e-100, 1e100)  # squared lengths, as in weights and areas, must stay within float64
+_STEP = 1e-5  # of a map's size, for second-order differences: the cube root of round-off
 
 
 class Projection(Protocol):
@@ -64,6 +65,20 @@ class Frame:
         points = points * self.scale
         points += self.center
         return self.projection.inverse(points) if self.projection else points
+
+    def outward_gradient(self, gradient: Floats, points: Floats, bounds: Floats) -> Floats:
+        """Derivatives by working coordinates as derivatives by the user's, at the user's points.
+
+        A projection is differenced toward the map's middle, away from its poles and its cut.
+        """
+        if not self.projection:
+            return gradient / self.scale
+        size = _STEP * np.ptp(bounds, axis=0).min()
+        here, columns = self.inward(points), []
+        for step in np.eye(2)[:, None] * np.copysign(size, bounds.mean(axis=0) - points):
+            change = 4 * self.inward(points + step) - self.inward(points + 2 * step) - 3 * here
+            columns.append((gradient * change).sum(axis=1) / (2 * step.sum(axis=1)))
+        return np.column_stack(columns)
 
     def outward_shapes(self, geometries: Geometries) -> Geometries:
         """Shapely geometries, already scaled and shifted back, to the user's coordinates."""

@@ -122,7 +122,9 @@ def test_a_tolerance_beyond_float64_is_reported_quickly(solver, most):
     ("name", "value"),
     [
         ("masses", [1, 2]),
-        ("masses", [1, 0, 1]),
+        ("masses", [1, -1, 1]),
+        ("masses", [0, 0, 0]),
+        ("start", [0, 0, 0]),
         ("masses", [1, np.nan, 1]),
         ("initial_weights", [0]),
         ("solver", "lbfgs"),

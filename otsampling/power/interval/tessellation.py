@@ -14,7 +14,7 @@ import shapely
 from otsampling._threads import Workers
 from otsampling._types import Floats, Geometries, Indices
 from otsampling.power.mesh import CellMesh
-from otsampling.power.tessellation import Cells, Edges, Fragments, Tessellation
+from otsampling.power.tessellation import Borders, Cells, Edges, Fragments, Tessellation
 from otsampling.targets.interval import Interval
 
 ROUND_OFF = 2.0**-52
@@ -92,6 +92,10 @@ class IntervalTessellation(Tessellation):
         order = np.argsort(pairs[:, 0], kind="stable")
         midpoint = seen[order, :, None].astype(np.float32)
         return Edges(pairs[order, 0], pairs[order, 1], conductance[order], midpoint)
+
+    def border_sizes(self) -> Borders:
+        first, second, *_ = self._edges()
+        return Borders(first, second, np.ones(len(first)))
 
     def fragments(self, chosen: Indices | None = None) -> Iterator[Fragments]:
         rank, ends, density = self._pieces

@@ -15,7 +15,7 @@ from otsampling.power.plane.fragments import cut_into_fragments
 from otsampling.power.plane.integrals import integrate_cells
 from otsampling.power.plane.shapes import as_mesh, cell_shapes
 from otsampling.power.plane.site_tree import build_tree, locate
-from otsampling.power.tessellation import Cells, Fragments, Tessellation
+from otsampling.power.tessellation import Borders, Cells, Fragments, Tessellation
 from otsampling.targets.region import Measure, Region
 
 _QUERIES_PER_TASK = 1 << 12
@@ -40,6 +40,9 @@ class PlaneTessellation(Tessellation):
     def integrate(self, measure: Measure | None = None, *, edges: bool = True) -> Cells:
         measure = measure or self.target.measure
         return integrate_cells(self.tree, self.rings, measure, self.workers, edges)
+
+    def border_sizes(self) -> Borders:
+        return self._sizes_of(self.integrate(self.target.domain).edges)
 
     @property
     def empty_cells(self) -> int:

@@ -76,8 +76,8 @@ def _in_space(facets: Facets, facet: Indices, corners: Records) -> Floats:
     return origin + corners["x"][..., None] * u + corners["y"][..., None] * v
 
 
-def border_lines(measure: SurfaceMeasure, tiling: Tiling) -> Floats:
-    """(s, 2, 3) the borders between cells, each once, on the facets that have mass."""
+def border_lines(measure: SurfaceMeasure, tiling: Tiling) -> tuple[Floats, Indices, Indices]:
+    """(s, 2, 3) the borders on the facets that have mass, each once, and the two sites of each."""
     pieces = tiling.pieces[measure.totals["mass"][tiling.pieces["node"]] > 0]
     piece = pieces.repeat(pieces["count"])
     here = _runs(pieces["start"], pieces["count"])
@@ -85,7 +85,8 @@ def border_lines(measure: SurfaceMeasure, tiling: Tiling) -> Floats:
     piece, here = piece[shown], here[shown]
     after = piece["start"] + (here + 1 - piece["start"]) % piece["count"]
     ends = tiling.corners.take(np.column_stack([here, after]))
-    return _in_space(measure.facets, piece["node"] - measure.facets.leaves, ends)
+    lines = _in_space(measure.facets, piece["node"] - measure.facets.leaves, ends)
+    return lines, piece["site"], ends["label"][:, 0]
 
 
 def multipolygons(corners: Floats, owner: Indices, count: int) -> Geometries:

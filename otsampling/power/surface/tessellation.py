@@ -12,7 +12,7 @@ from otsampling.power.surface.candidates import WeightedSites
 from otsampling.power.surface.fragments import border_lines, cut_into_fragments, multipolygons
 from otsampling.power.surface.integrals import integrate_cells
 from otsampling.power.surface.tiling import Tiling, tile
-from otsampling.power.tessellation import Cells, Fragments, Tessellation
+from otsampling.power.tessellation import Borders, Cells, Fragments, Tessellation
 from otsampling.targets.surface import Surface
 
 _WELD = 1e-11  # in the working frame: bounds how far the copies of a corner differ
@@ -60,4 +60,8 @@ class SurfaceTessellation(Tessellation):
 
     def borders(self) -> Floats:
         """(s, 2, 3) the straight stretches of the borders between cells."""
-        return border_lines(self.tree.domain, self.tiling)
+        return border_lines(self.tree.domain, self.tiling)[0]
+
+    def border_sizes(self) -> Borders:
+        ends, first, second = border_lines(self.tree.domain, self.tiling)
+        return Borders(first, second, np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1))

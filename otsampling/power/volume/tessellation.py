@@ -14,7 +14,7 @@ from otsampling.geometry.ragged import Polygons
 from otsampling.geometry.space import Vector
 from otsampling.geometry.torus import whole_periods
 from otsampling.power.mesh import CellMesh
-from otsampling.power.tessellation import Cells, Fragments, Tessellation
+from otsampling.power.tessellation import Borders, Cells, Fragments, Tessellation
 from otsampling.power.volume.integrals import Neighbors, integrate_cells
 from otsampling.power.volume.locate import locate
 from otsampling.power.volume.mesh import as_mesh
@@ -54,6 +54,9 @@ class VolumeTessellation(Tessellation):
         )
         self._exact = True
         return cells
+
+    def border_sizes(self) -> Borders:
+        return self._sizes_of(self.integrate(self.target.domain).edges)
 
     @property
     def neighbors(self) -> Neighbors:
