@@ -11,7 +11,7 @@ from otsampling import _checks
 from otsampling._checks import frozen
 from otsampling._threads import Workers
 from otsampling._types import Floats, Geometries, Indices
-from otsampling.power.matrices import adjacency, by_rows, without_points
+from otsampling.power.matrices import NUDGE, adjacency, by_rows, in_general_position, without_points
 from otsampling.power.mesh import CellMesh
 from otsampling.power.sites import TOO_FAR, Sites, arrange, require_cells, tessellate
 from otsampling.power.tessellation import Borders, Cells, Tessellation
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from otsampling.targets.surface import Surface
 
 _MOST_LOST = 1e-7  # of the mass, to round-off: corners are relative to their site, however far
+_SHORTEST_BORDER = 1e-11  # of a cell's total conductance: above round-off
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -135,20 +136,21 @@ class PowerDiagram:
     @property
     def neighbors(self) -> "csr_array":
         """(n, n) sparse, symmetric: True where two cells share a border that carries density."""
-        borders = without_points(Borders(*self.integrals.edges[:3]))
+        borders = without_points(Borders(*self.integrals.edges[:3]), _SHORTEST_BORDER)
         return by_rows(adjacency(borders, len(self.row_of)), self.site_of, self.masses > 0) > 0
 
-    @property
+    @cached_property
     def border_lengths(self) -> "csr_array":
         """(n, n) sparse, symmetric: the length of each shared border within the domain.
 
         The density plays no part. It is an area in a volume, and a count on an interval.
         """
-        sizes = adjacency(without_points(self.tessellation.border_sizes()), len(self.row_of))
+        borders = without_points(self._generic.border_sizes(), 16 * NUDGE)
+        sizes = adjacency(borders, len(self.row_of))
         sizes *= self.target.frame.scale ** (self.target.intrinsic_dimension - 1)
         return by_rows(sizes, self.site_of, self._shares > 0)
 
-    @property
+    @cached_property
     def mass_jacobian(self) -> "csr_array":
         """(n, n) sparse: ∂mᵢ/∂wⱼ, the graph Laplacian of the borders' conductances.
 
@@ -156,9 +158,13 @@ class PowerDiagram:
         """
         from scipy.sparse.csgraph import laplacian
 
-        conductances = adjacency(Borders(*self.integrals.edges[:3]), len(self.row_of))
+        conductances = adjacency(Borders(*self._generic.integrate().edges[:3]), len(self.row_of))
         conductances /= self.target.frame.scale**2 * (self._sites.far[1] if self._sites.far else 1)
         return by_rows(laplacian(conductances), self.site_of, self._shares)
+
+    @property
+    def _generic(self) -> Tessellation:
+        return in_general_position(self.tessellation, self.integrals.edges)
 
     @property
     def _shares(self) -> Floats:

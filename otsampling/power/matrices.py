@@ -5,19 +5,34 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from otsampling._types import Floats, Indices, Mask
-from otsampling.power.tessellation import Borders
+from otsampling.geometry.torus import shortest
+from otsampling.power.tessellation import Borders, Edges, Tessellation
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_SHORTEST_BORDER = 1e-11  # of a cell's total; less is four cells meeting at a point
+NUDGE = 2.0**-32
+"""How far `in_general_position` moves a border, as a share of the distance between its sites."""
 
 
-def without_points(borders: Borders) -> Borders:
-    """Only the borders whose value is more than round-off."""
+def in_general_position(diagram: Tessellation, edges: Edges) -> Tessellation:
+    """The diagram under weights that differ by little more than round-off.
+
+    A border exactly along a side of the target's triangles may be counted in both, or in neither.
+    """
+    sites, spacing = diagram.sites, np.ones(len(diagram.sites))
+    apart = shortest(sites[edges.first] - sites[edges.second], diagram.target.period)
+    for end in edges.first, edges.second:
+        np.minimum.at(spacing, end, np.einsum("ij,ij->i", apart, apart))
+    noise = np.random.default_rng(0).random(len(sites))
+    return diagram.update(diagram.weights - NUDGE * spacing * noise)
+
+
+def without_points(borders: Borders, share: float) -> Borders:
+    """Only borders above a share of a cell's total. Less is four cells meeting at a point."""
     first, second, value = borders
     total = np.bincount(np.r_[first, second], np.r_[value, value])
-    real = value > _SHORTEST_BORDER * np.minimum(total[first], total[second])
+    real = value > share * np.minimum(total[first], total[second])
     return Borders(first[real], second[real], value[real])
 
 

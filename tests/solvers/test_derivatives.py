@@ -8,7 +8,7 @@ import otsampling as ots
 from otsampling import Target, power_diagram, transport
 from tests.domains import HOLED_L, TORUS, grid, patchy, scattered
 from tests.oracle import check_diagram, oracle_cells
-from tests.solids import cuboid, globe
+from tests.solids import cuboid, globe, sheet
 
 TARGETS = {
     "interval": lambda: Target.box(-3, 9, density=lambda x: 4 + x),
@@ -130,6 +130,25 @@ def test_the_border_of_two_cells(target, points, length):
     np.testing.assert_allclose(lengths, [[0, length], [length, 0]], rtol=1e-9)
 
 
+@pytest.mark.parametrize("x", [(0.25, 0.75), (0.1, 0.7), (0.3, 0.45), (0.6, 0.9)])
+@pytest.mark.parametrize(
+    ("target", "length"),
+    [
+        (lambda: Target.polygon([(0, 0.5), (0.5, 0), (1, 0.5), (0.5, 1)]), 1),
+        (lambda: Target.mesh(*sheet(lambda u, v: (u, v), 8, 8), density=np.ones(81)), 1),
+        (lambda: Target.mesh(*cuboid((8, 3, 5), (0.5, 0, 0))), 16),
+    ],
+)
+def test_a_border_along_sides_of_the_triangles_counts_once(target, length, x):
+    target = target()
+    for axes in [slice(None)] + [slice(None, None, -1)] * (target.dimension == 2):
+        points = np.column_stack([x, np.full((2, target.dimension - 1), 0.3)])[:, axes]
+        result = transport(points, target, tol=1e-12)
+        assert result.border_lengths[0, 1] == pytest.approx(length)
+        conductance = length / (2 * (x[1] - x[0]) * target.area)
+        assert result.mass_jacobian[0, 0] == pytest.approx(conductance)
+
+
 def test_cells_that_meet_at_a_point_have_no_border():
     result = power_diagram(grid(4))
     np.testing.assert_allclose(result.border_lengths.data, np.full(48, 0.25))
@@ -149,11 +168,14 @@ def test_points_without_mass_change_nothing_and_get_nothing(kind):
     without = transport(points[kept], target, masses=masses[kept])
     assert result.wasserstein == pytest.approx(without.wasserstein, rel=1e-9)
     np.testing.assert_allclose(result.gradient[kept], without.gradient, rtol=1e-5)
-    assert not (result.masses[~kept].any() or result.gradient[~kept].any())
-    assert np.isnan(result.barycenters[~kept]).all() and shapely.is_empty(result.cells[~kept]).all()
+    assert not (result.masses[~kept].any())
+    assert not (result.gradient[~kept].any())
+    assert np.isnan(result.barycenters[~kept]).all()
+    assert shapely.is_empty(result.cells[~kept]).all()
     for matrix in result.neighbors, result.border_lengths, result.mass_jacobian:
         assert not matrix.toarray()[~kept].any()
-    assert kept[result.locate(points)].all() and kept[result.mesh.cell].all()
+    assert kept[result.locate(points)].all()
+    assert kept[result.mesh.cell].all()
     again = power_diagram(points, result.power_weights, target)
     np.testing.assert_allclose(again.masses, result.masses, rtol=1e-6)
     if kind == "plane":
