@@ -139,7 +139,7 @@ class PowerDiagram:
         borders = without_points(Borders(*self.integrals.edges[:3]), _SHORTEST_BORDER)
         return by_rows(adjacency(borders, len(self.row_of)), self.site_of, self.masses > 0) > 0
 
-    @cached_property
+    @property
     def border_lengths(self) -> "csr_array":
         """(n, n) sparse, symmetric: the length of each shared border within the domain.
 
@@ -150,7 +150,7 @@ class PowerDiagram:
         sizes *= self.target.frame.scale ** (self.target.intrinsic_dimension - 1)
         return by_rows(sizes, self.site_of, self._shares > 0)
 
-    @cached_property
+    @property
     def mass_jacobian(self) -> "csr_array":
         """(n, n) sparse: ∂mᵢ/∂wⱼ, the graph Laplacian of the borders' conductances.
 
