@@ -40,20 +40,15 @@ class Patches(NamedTuple):
         """Some of the triangles."""
         return type(self)(self.corners.take(rows, 0), self.density.take(rows, 0), self.face[rows])
 
-    def plus(self, others: Self) -> Self:
-        """These triangles and more."""
-        if not len(others.face):
-            return self
-        return type(self)._make(map(np.concatenate, zip(self, others, strict=True)))
-
     def refined(self) -> Self:
         """The same measure, on triangles of which none is a large share of the area."""
         patches, areas = self, sizes(self.corners)
         limit = _LARGEST * areas.sum()
         while areas.max() > limit:
             corners, density, face = patches.take(np.flatnonzero(areas > limit))
-            quarters = type(self)(quartered(corners), quartered(density), face.repeat(4))
-            patches = patches.take(np.flatnonzero(areas <= limit)).plus(quarters)
+            quarters = quartered(corners), quartered(density), face.repeat(4)
+            small = patches.take(np.flatnonzero(areas <= limit))
+            patches = self._make(map(np.concatenate, zip(small, quarters, strict=True)))
             areas = sizes(patches.corners)
         return patches
 

@@ -85,7 +85,8 @@ class Region(Target):
         self.size = size / self.frame.scale
         self.walls = Walls(float(self.size[0]), float(self.size[1]), *periodic_axes)
         self.function = density if callable(density) else None
-        self.background = Measure(None, None, self.walls.width * self.walls.height)
+        self.box_measure = Measure(None, None, self.walls.width * self.walls.height)
+        """The uniform measure on the bounding box."""
         self.measure = self.domain if density is None else self._weigh(density)
 
     @cached_property
@@ -100,7 +101,7 @@ class Region(Target):
     @cached_property
     def domain(self) -> Measure:
         """The uniform measure on the outline."""
-        return self.background if self.fills_box else _linear_measure(self._triangles)
+        return self.box_measure if self.fills_box else _linear_measure(self._triangles)
 
     def _weigh(self, density: Density | VertexDensity) -> Measure:
         if isinstance(density, VertexDensity):

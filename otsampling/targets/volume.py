@@ -46,7 +46,7 @@ class Volume(Box):
 
     Attributes
     ----------
-    background, domain, measure : Partition
+    box_measure, domain, measure : Partition
         The box and the solid in it, each uniform, and the density on the solid. Each has mass 1.
     vertices, faces : ndarray
         Of a solid's mesh, as triangulated.
@@ -72,7 +72,7 @@ class Volume(Box):
         # The frame's centre is rounded, so a solid may reach further on one side.
         reach = np.abs(self.frame.inward(self._corners)).max(axis=0)
         self._half = reach if boundary else (upper - lower) / (2 * self.frame.scale)
-        self.background = self.domain = Partition.uniform(self._half, 1 / (8 * self._half.prod()))
+        self.box_measure = self.domain = Partition.uniform(self._half, 1 / (8 * self._half.prod()))
         if boundary:
             self._enclose(boundary)
         if self._voxels is not None or (boundary and function):
@@ -108,7 +108,7 @@ class Volume(Box):
     def _density(self) -> Partition:
         """On the whole box."""
         if self._voxels is not None:
-            return self.background._replace(root=VOXELS, interior=VOXELS, voxels=self._voxels)
+            return self.box_measure._replace(root=VOXELS, interior=VOXELS, voxels=self._voxels)
         from otsampling.targets.affine_boxes import approximate
 
         def sampler(points: Floats) -> tuple[Floats, Mask]:

@@ -8,9 +8,9 @@ import numpy as np
 from otsampling._jit import inline, kernel
 from otsampling._memory import carve
 from otsampling._threads import Workers
-from otsampling._types import Floats, Indices, Records
+from otsampling._types import Records
 from otsampling.geometry.measure import Scratch, integrate
-from otsampling.geometry.polygon import Moments, Rectangle, crop, put
+from otsampling.geometry.polygon import Moments, put
 from otsampling.geometry.raster import Raster
 from otsampling.geometry.triangles import Triangles
 from otsampling.power.plane.rings import WALL, Rings, neighbor, ring_of, toward
@@ -18,11 +18,9 @@ from otsampling.power.plane.site_tree import SiteTree
 from otsampling.power.tessellation import Cells, Edges, chunk_starts
 from otsampling.targets.region import Measure
 
-_NO_WINDOWS = np.empty((0, 4))
-
 
 class _Task(NamedTuple):
-    """Rows ``start`` to ``stop`` of the output, whose borders begin at ``edge``."""
+    """Sites ``start`` to ``stop``, whose borders begin at ``edge``."""
 
     start: int
     stop: int
@@ -41,25 +39,14 @@ def integrate_cells(
         borders = workers.map(lambda c: _count_borders(rings, starts[c], starts[c + 1]), chunks)
         edges[1:] = accumulate(borders)
     cells, corners = _allocate(len(tree.sites), edges[-1]), int(rings.size.max())
-    triangles, raster, all_cells = measure.triangles, measure.raster, np.empty(0, np.int64)
+    triangles, raster = measure.triangles, measure.raster
 
     def run(c: int) -> None:
         task = _Task(starts[c], starts[c + 1], edges[c], 1 / measure.mass)
         scratch = Scratch.sized(corners, triangles)
-        _integrate(tree, rings, triangles, raster, all_cells, _NO_WINDOWS, task, scratch, cells)
+        _integrate(tree, rings, triangles, raster, task, scratch, cells)
 
     workers.map(run, chunks)
-    return cells
-
-
-def integrate_windows(
-    tree: SiteTree, rings: Rings, measure: Measure, chosen: Indices, windows: Floats
-) -> Cells:
-    """The integrals over the parts of chosen cells inside (m, 4) rectangles around their sites."""
-    cells, task = _allocate(len(chosen), 0), _Task(0, len(chosen), 0, 1 / measure.mass)
-    triangles, raster = measure.triangles, measure.raster
-    scratch = Scratch.sized(int(rings.size[chosen].max()), triangles)
-    _integrate(tree, rings, triangles, raster, chosen, windows, task, scratch, cells)
     return cells
 
 
@@ -102,28 +89,21 @@ def _integrate(
     rings: Rings,
     triangles: Triangles | None,
     raster: Raster | None,
-    chosen: Indices,
-    windows: Floats,
     task: _Task,
     scratch: Scratch,
     out: Cells,
 ) -> None:
-    """Integrate whole cells or, if some are chosen, their parts in windows."""
     edge = task.edge
-    for row in range(task.start, task.stop):
-        site = chosen[row] if len(chosen) else row
+    for site in range(task.start, task.stop):
         ring = ring_of(rings, site)
         load(ring, scratch)
         count = len(ring)
-        if len(chosen):
-            window = Rectangle(windows[row, 0], windows[row, 1], windows[row, 2], windows[row, 3])
-            count = crop(scratch.polygon, count, window, scratch.spare)
         moments = Moments(0.0, 0.0, 0.0, 0.0)
         if count >= 3:
             x, y = tree.sites[site, 0], tree.sites[site, 1]
             moments = integrate(scratch, count, x, y, tree.walls, triangles, raster)
-        out.mass[row], out.cost[row] = task.scale * moments.mass, task.scale * moments.square
-        out.moment[row, 0], out.moment[row, 1] = task.scale * moments.x, task.scale * moments.y
+        out.mass[site], out.cost[site] = task.scale * moments.mass, task.scale * moments.square
+        out.moment[site, 0], out.moment[site, 1] = task.scale * moments.x, task.scale * moments.y
         if len(out.edges.first):
             edge = _report_borders(tree, site, ring, scratch, task.scale, out.edges, edge)
 

@@ -37,9 +37,8 @@ class PlaneTessellation(Tessellation):
         sites = self.sites if sites is None else sites
         return type(self)(self.target, sites, weights, self.workers, self._builder)
 
-    def integrate(self, measure: Measure | None = None, *, edges: bool = True) -> Cells:
-        measure = measure or self.target.measure
-        return integrate_cells(self.tree, self.rings, measure, self.workers, edges)
+    def integrate(self, *, edges: bool = True) -> Cells:
+        return integrate_cells(self.tree, self.rings, self.target.measure, self.workers, edges)
 
     @property
     def empty_cells(self) -> int:
@@ -56,10 +55,12 @@ class PlaneTessellation(Tessellation):
         region = self.target
 
         def areas(measure: Measure) -> Floats:
-            known = measure is region.measure
-            return (mass if known else self.integrate(measure, edges=False).mass) * measure.mass
+            if measure is region.measure:
+                return mass * measure.mass
+            cells = integrate_cells(self.tree, self.rings, measure, self.workers, False)
+            return cells.mass * measure.mass
 
-        whole = areas(region.background)
+        whole = areas(region.box_measure)
         inside = whole if region.fills_box else areas(region.domain)
         coverage = np.divide(inside, whole, out=np.zeros(len(whole)), where=whole > 0)
         return cell_shapes(region, self.sites, self.rings, coverage, wrap)

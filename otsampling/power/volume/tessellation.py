@@ -47,10 +47,12 @@ class VolumeTessellation(Tessellation):
         sites = self.sites if sites is None else sites
         return type(self)(self.target, sites, weights, self.workers, self._neighbors)
 
-    def integrate(self, measure: Partition | None = None, *, edges: bool = True) -> Cells:
-        exact, measure = self._exact, measure or self.target.measure
+    def integrate(self, *, edges: bool = True) -> Cells:
+        return self._integrate(self.target.measure, edges)
+
+    def _integrate(self, measure: Partition, edges: bool) -> Cells:
         cells, self._neighbors = integrate_cells(
-            self.tree, self._neighbors, exact, measure, self.workers, edges
+            self.tree, self._neighbors, self._exact, measure, self.workers, edges
         )
         self._exact = True
         return cells
@@ -59,7 +61,7 @@ class VolumeTessellation(Tessellation):
     def neighbors(self) -> Neighbors:
         """The labels of every cell's faces in the bounding box."""
         if not self._exact:
-            self.integrate(self.target.background, edges=False)
+            self._integrate(self.target.box_measure, edges=False)
         return self._neighbors
 
     def fragments(self, chosen: Indices | None = None) -> Iterator[Fragments]:
