@@ -121,11 +121,9 @@ def _with_gaps(dual: Dual, gaps: Floats, donors: Mask, density: Floats) -> tuple
         keys = np.setdiff1d(pairs @ [count, 1], first[own].astype(np.int64) * count + second[own])
         low, high = (end.astype(np.uint32) for end in np.divmod(keys, count))
         donors[low] = donors[high] = True
-        places, columns = first.searchsorted(low), (first, second, conductance, density)
-        first, second, conductance, density = (
-            np.insert(column, places, more)
-            for column, more in zip(columns, (low, high, 0, 0), strict=True)
-        )
+        places = first.searchsorted(low)
+        first, second = np.insert(first, places, low), np.insert(second, places, high)
+        conductance, density = np.insert(conductance, places, 0), np.insert(density, places, 0)
     return Edges(first, second, conductance, midpoint[:0]), density
 
 

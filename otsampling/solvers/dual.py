@@ -72,7 +72,8 @@ class Dual:
             return self._laplacian.degree
         first, second, conductance, _ = self.edges
         count = len(self.wanted)
-        return np.bincount(first, conductance, count) + np.bincount(second, conductance, count)
+        sums = np.bincount(first, conductance, count) + np.bincount(second, conductance, count)
+        return sums.astype(np.float64, copy=False)  # without edges, the sums are integers
 
     def disconnected(self, tol: float) -> bool:
         """Whether some cells lack mass that no border with density can bring them."""

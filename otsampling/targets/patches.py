@@ -48,7 +48,7 @@ class Patches(NamedTuple):
             corners, density, face = patches.take(np.flatnonzero(areas > limit))
             quarters = quartered(corners), quartered(density), face.repeat(4)
             small = patches.take(np.flatnonzero(areas <= limit))
-            patches = self._make(map(np.concatenate, zip(small, quarters, strict=True)))
+            patches = type(self)._make(map(np.concatenate, zip(small, quarters, strict=True)))
             areas = sizes(patches.corners)
         return patches
 

@@ -82,7 +82,7 @@ def test_an_error_in_a_set_comes_back_from_the_executor():
         ({"count": 10**6, "n": 10**6}, "count × n × d is too large"),
         ({"executor": 4}, "executor must"),
         ({"workers": 0}, "workers must"),
-        ({"target": ots.Target.box((0, 0, 0), (1, 1, 1))}, "sample_sliced"),
+        ({"target": ots.Target.box([0] * 4, [1] * 4)}, "sample_sliced"),
     ],
 )
 def test_bad_arguments_are_named(arguments, message):

@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 import shapely
-from otsampling.power.interval.projection import IntervalProjection
 
 import otsampling as ots
 from otsampling._threads import Workers
 from otsampling.power.interval.initialization import IntervalInitialization
 from otsampling.power.interval.tessellation import IntervalTessellation
+from otsampling.samplers.projection import Support
+from otsampling.solvers.draws import Draws
+from otsampling.solvers.dual import Dual
 from otsampling.targets.interval import Interval
 
 DENSITIES = [None, [0, 2, 0, 0, 1, 5, 0], lambda x: np.maximum(np.sin(14 * x), 0)]
@@ -84,11 +86,13 @@ def test_conductances_are_derivatives_of_the_masses(periodic):
 
 
 def test_goals_in_a_gap_are_projected_into_their_own_cell():
-    diagram = solve(build([1, 0, 1], False, [-0.4, 0, 0.4]), np.array([0.3, 0.45, 0.25]))
-    projected = IntervalProjection(diagram, diagram.integrate()).project(
-        np.array([[-0.45], [0], [0.7]])
-    )
-    assert projected[:, 0] == pytest.approx([-0.45, 0.25, 5 / 12])
+    masses = np.array([0.3, 0.45, 0.25])
+    diagram = solve(build([1, 0, 1], False, [-0.4, 0, 0.4]), masses)
+    support = Support(Dual(diagram, masses), Draws(diagram.target, 3))
+    barycenters = diagram.sites + diagram.integrate().moment / masses[:, None]
+    kept, spanning, beyond = support.allowed(np.array([[-0.45], [0], [0.7]]), barycenters)[:, 0]
+    assert (kept, beyond) == pytest.approx([-0.45, 5 / 12])
+    assert 1 / 6 <= spanning < 1 / 6 + 1e-3  # the nearest draw to a barycenter in the gap
 
 
 @pytest.mark.parametrize("solver", ["newton", "gradient"])
