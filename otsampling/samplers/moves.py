@@ -24,6 +24,7 @@ _FINEST_PREDICTION = 1e-3  # below this, what is left is second order
 # How much of the dual may be left to the model's estimate, for W₂ to be right to 2%.
 _ESTIMATED_IN_A_BOX = 0.3  # where the model has no gap or peak to miss
 _ESTIMATED, _PER_ROOT_CELL = 0.12, 0.002  # elsewhere; its errors average out only over many cells
+_ONE_BORDER = 0.01  # and how much of it may depend on one border
 
 # When predicted weights serve worse than equal ones, under which every site inside has a cell.
 _MANY_EMPTY, _OVERFULL = 0.005, 10  # the share of empty cells; the largest mass error
@@ -92,7 +93,8 @@ class Accelerated(Lloyd):
         assert isinstance(solver.rule, Newton)
         self._newton, self._far = solver.rule, not even_start
         self._estimated = min(_ESTIMATED, _PER_ROOT_CELL * len(solver.dual.wanted) ** 0.5)
-        if solver.dual.tessellation.target.is_plain_box:
+        self._plain = solver.dual.tessellation.target.is_plain_box
+        if self._plain:
             self._estimated = _ESTIMATED_IN_A_BOX
         if even_start:
             self.most_moves = 10
@@ -118,7 +120,10 @@ class Accelerated(Lloyd):
             and dot(cost, np.abs(dual.gradient) / dual.wanted) > _LINEAR * cost.sum()
         ):
             return False
-        return abs(self._newton.estimate(dual).gain) <= self._estimated * dual.value
+        model = self._newton.estimate(dual)
+        if not self._plain and model.costliest_flow() > _ONE_BORDER * dual.value:
+            return False
+        return abs(model.gain) <= self._estimated * dual.value
 
     def offsets(self) -> Floats:
         return sensitivities.offsets(self._model)

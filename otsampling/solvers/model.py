@@ -6,7 +6,7 @@ import numpy as np
 
 from otsampling._types import Floats
 from otsampling.solvers.draws import Draws
-from otsampling.solvers.dual import Dual, dot
+from otsampling.solvers.dual import Dual, dot, squares
 from otsampling.solvers.refill import splitting
 
 if TYPE_CHECKING:
@@ -59,6 +59,13 @@ class Model:
         )
         self.crossings, self.flow, self.conductance = found, state["flow"], state["conductance"]
         return True
+
+    def costliest_flow(self) -> float:
+        """The most mass × |pᵢ − pⱼ|² that the change sends over one border. Were the mass beside
+        that border to run out, the gain would be wrong by about as much."""
+        first, second, conductance, midpoint = self.dual.edges
+        flow = conductance * (self.change.take(first) - self.change.take(second))
+        return float(np.abs(flow * squares(midpoint[:, 0] - midpoint[:, 1])).max(initial=0))
 
     @property
     def crosses(self) -> bool:
