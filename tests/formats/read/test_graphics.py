@@ -72,6 +72,81 @@ def test_what_gltf_cannot_give_is_named(tmp_path, changes, message):
         ots.read_target(write_gltf(tmp_path, **changes))
 
 
+def write_textured(folder, texture, sampler=None, **material):
+    """A square of ground. Its first set of coordinates is (x, z), and its second (z, x)."""
+    uv = np.float32([[0, 0], [1, 0], [1, 1], [0, 0], [1, 1], [0, 1]])
+    data = np.insert(uv, 1, 0, axis=1).tobytes() + uv.tobytes() + uv[:, ::-1].tobytes()
+    (folder / "ground.bin").write_bytes(data)
+    base = {} if texture is None else {"baseColorTexture": {"index": 0} | texture}
+    attributes = {"POSITION": 0, "TEXCOORD_0": 1, "TEXCOORD_1": 2}
+    return write_gltf(
+        folder,
+        scenes=[{"nodes": [0]}],
+        nodes=[{"mesh": 0}],
+        meshes=[{"primitives": [{"attributes": attributes, "material": 1}]}],
+        materials=[{}, {"pbrMetallicRoughness": base} | material],
+        textures=[{"sampler": 0}],
+        samplers=[sampler or {}],
+        accessors=[
+            {"bufferView": 0, "byteOffset": start, "componentType": 5126, "count": 6, "type": kind}
+            for start, kind in [(0, "VEC3"), (72, "VEC2"), (120, "VEC2")]
+        ],
+        bufferViews=[{"buffer": 0, "byteLength": len(data)}],
+        buffers=[{"uri": "ground.bin", "byteLength": len(data)}],
+    )
+
+
+def transformed(**transform):
+    return {"extensions": {"KHR_texture_transform": transform}}
+
+
+NUMBERED = np.arange(1, 17).reshape(4, 4)
+CLAMPED = {"wrapS": 33071, "wrapT": 33071}
+
+
+@pytest.mark.parametrize(
+    ("options", "seen"),
+    [
+        ({"texture": None}, NUMBERED),
+        ({"texture": {}, "sampler": CLAMPED}, NUMBERED),
+        ({"texture": {"texCoord": 1}, "normalTexture": {"index": 0}}, NUMBERED.T),
+        ({"texture": transformed(texCoord=1)}, NUMBERED.T),
+        ({"texture": None, "normalTexture": {"index": 0, "texCoord": 1, "scale": 2}}, NUMBERED.T),
+        (
+            {"texture": transformed(offset=[0, 0.25]), "sampler": {"wrapS": 33071}},
+            np.roll(NUMBERED, -1, axis=0),
+        ),
+        (  # The extension's own example: the lower left quadrant, turned clockwise.
+            {"texture": transformed(offset=[0, 1], rotation=np.pi / 2, scale=[0.5, 0.5])},
+            np.kron(np.rot90(NUMBERED[2:, :2], -1), np.ones((2, 2))),
+        ),
+    ],
+)
+def test_an_image_lies_where_a_gltf_material_puts_its_texture(tmp_path, options, seen):
+    target = ots.read_target(write_textured(tmp_path, **options), density=NUMBERED)
+    z, x = (np.indices((4, 4)).reshape(2, -1) + 0.4) / 4
+    assert target.pdf(np.column_stack([x, z])) == pytest.approx(seen.ravel() / seen.mean())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"texture": transformed(scale=[2, 1]), "sampler": CLAMPED},
+        {"texture": transformed(scale=[1, 2]), "sampler": {"wrapT": 33648}},
+        {
+            "texture": None,
+            "normalTexture": {"index": 0},
+            "occlusionTexture": {"index": 0, "texCoord": 1},
+        },
+    ],
+)
+def test_a_gltf_texture_that_cannot_be_followed_is_an_error_only_for_an_image(tmp_path, options):
+    file = write_textured(tmp_path, **options)
+    with pytest.raises(ValueError, match="set mapping to an axis"):
+        ots.read_target(file, density=NUMBERED)
+    assert ots.read_target(file, density=NUMBERED, mapping="y").area == pytest.approx(1)
+
+
 def test_a_trimesh_a_scene_and_a_glb_file_are_targets(tmp_path):
     cuboid, scene = trimesh.creation.box((1, 2, 3)), trimesh.Scene()
     points = ots.sample(30, cuboid, rng=0).points

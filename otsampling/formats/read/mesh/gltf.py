@@ -11,6 +11,7 @@ import numpy as np
 
 from otsampling._types import Floats, Indices
 from otsampling.formats.read.mesh import records
+from otsampling.formats.read.mesh.gltf_textures import Placement, only_placement, placements_of
 from otsampling.formats.read.source import check_size, decoding, extra
 
 _TRIANGLE_FAN = 6
@@ -26,14 +27,29 @@ _UNREAD = (
 
 def read(file: Path) -> records.Mesh:
     """The vertices and faces of every mesh in the scene, in metres and with y up."""
-    return read_textured(file)[:2]
+    return flattened(_scene(file, textured=False)[0])[:2]
 
 
 def read_textured(file: Path) -> tuple[Floats, Indices, Floats | None]:
-    """`read`, with the first set of texture coordinates if every mesh has them."""
+    """`read`, with the texture coordinates that the materials use, if every mesh has them."""
+    scene, placements = _scene(file, textured=True)
+    for name in {scene.graph[node][1] for node in scene.graph.nodes_geometry}:
+        mesh = scene.geometry[name]
+        if len(getattr(mesh, "faces", ())) and getattr(mesh.visual, "uv", None) is not None:
+            placement = placements[int(mesh.visual.material.name)]
+            mesh.visual.uv = placement.applied(mesh.visual.uv)
+    return flattened(scene)
+
+
+def _scene(file: Path, textured: bool) -> tuple[Any, list[Placement]]:
+    """The trimesh Scene, whose materials are named by their row in the list of placements."""
     trimesh, data = extra("trimesh", "gltf", "glTF and GLB files"), file.read_bytes()
     with decoding("glTF 2"):
         tree, binary = _chunks(data)
+        choices = [placements_of(tree, each) if textured else set() for each in _primitives(tree)]
+    placements = [only_placement(each) for each in choices]
+    with decoding("glTF 2"):
+        tree = _only_geometry(tree, placements, textured)
         unread = _unread(tree)
         uris = [buffer.get("uri") for buffer in tree.get("buffers", [])]
     if unread:
@@ -46,9 +62,9 @@ def read_textured(file: Path) -> tuple[Floats, Indices, Floats | None]:
     with decoding("glTF 2"):
         for name in buffers:
             tree["buffers"][int(name)]["uri"] = name
-        text = io.BytesIO(json.dumps(_only_geometry(tree)).encode())
+        text = io.BytesIO(json.dumps(tree).encode())
         scene = trimesh.load_scene(text, "gltf", resolver=trimesh.resolvers.ZipResolver(buffers))
-    return flattened(scene)
+    return scene, placements
 
 
 def flattened(scene: Any) -> tuple[Floats, Indices, Floats | None]:
@@ -77,11 +93,15 @@ def _chunks(data: bytes) -> tuple[dict[str, Any], bytes]:
     return json.loads(data[20:end]), data[end + 8 :]
 
 
+def _primitives(tree: dict[str, Any]) -> list[dict[str, Any]]:
+    return [each for mesh in tree.get("meshes", []) for each in mesh["primitives"]]
+
+
 def _unread(tree: dict[str, Any]) -> list[str]:
     """What the file holds that would change its shape, and is not applied."""
     found = [name for name in tree.get("extensionsUsed", []) if name in _UNREAD]
     meshes, nodes = tree.get("meshes", []), tree.get("nodes", [])
-    for primitive in (each for mesh in meshes for each in mesh["primitives"]):
+    for primitive in _primitives(tree):
         attributes = primitive["attributes"]
         used = [attributes.get("POSITION"), attributes.get("TEXCOORD_0"), primitive.get("indices")]
         accessors = [tree["accessors"][index] for index in used if index is not None]
@@ -92,14 +112,20 @@ def _unread(tree: dict[str, Any]) -> list[str]:
     return found + ["a skin" for node in nodes if "skin" in node]
 
 
-def _only_geometry(tree: dict[str, Any]) -> dict[str, Any]:
-    """trimesh drops a camera's children, and texture coordinates that have no material."""
+def _only_geometry(
+    tree: dict[str, Any], placements: list[Placement], textured: bool
+) -> dict[str, Any]:
+    """trimesh drops a camera's children, and reads only TEXCOORD_0, and only with a material."""
     for node in tree.get("nodes", []):
         node.pop("camera", None)
-    for mesh in tree.get("meshes", []):
-        for primitive in mesh["primitives"]:
-            primitive["material"] = 0
-    return tree | {"materials": [{}], "images": [], "textures": []}
+    for row, primitive in enumerate(_primitives(tree)):
+        primitive["material"], attributes = row, primitive["attributes"]
+        chosen = attributes.get(f"TEXCOORD_{placements[row].coordinates}")
+        attributes.pop("TEXCOORD_0", None)
+        if textured and chosen is not None:
+            attributes["TEXCOORD_0"] = chosen
+    materials = [{"name": str(row)} for row in range(len(placements))]
+    return tree | {"materials": materials, "images": [], "textures": []}
 
 
 def _beside(file: Path, uri: str) -> bytes:

@@ -27,7 +27,9 @@ def mesh_target(source: Any, density: Density, mapping: str | None, solid: bool)
             "trimesh; set mapping to an axis"
         )
     if mapping is None and is_image and uv is not None:
-        mapping = None if flat_axes(*clean_mesh(vertices, faces)) else "uv"
+        is_obj = isinstance(source, Path) and source.suffix.lower() == ".obj"
+        # A flat OBJ file is also an outline, over whose bounding box an image is stretched.
+        mapping = None if is_obj and flat_axes(*clean_mesh(vertices, faces)) else "uv"
     chosen = uv if mapping == "uv" and is_image else mapping
     return Target.mesh(vertices, faces, density=density, mapping=chosen)
 
