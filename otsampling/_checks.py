@@ -71,6 +71,8 @@ def numbers(name: str, value: ArrayLike, limit: int = MAX_PIXELS, gaps: bool = F
 
 def points(name: str, value: ArrayLike, dimension: int, *, allow_empty: bool = False) -> Floats:
     """A new (n, dimension) array. On a line, a flat list of numbers serves too."""
+    if hasattr(value, "get_coordinates"):
+        raise ValueError(f"{name} must be numbers; use .get_coordinates(), in the target's CRS")
     array = numbers(name, value, MAX_POINTS * dimension)
     if dimension == 1 and array.ndim == 1:
         array = array[:, None]
@@ -119,7 +121,7 @@ def per_vertex(values: Floats, count: int) -> Floats:
     if values.shape not in ((count,), (count, 1)):
         raise ValueError(
             f"density must have one value a vertex, shape ({count},); got {values.shape}. "
-            "Give one for each face as face_density"
+            "Give one for each face to Target.mesh, as face_density"
         )
     return values.ravel()
 

@@ -73,6 +73,8 @@ def polygon(geometry: shapely.Geometry | ArrayLike, density: Density) -> Region:
 
 def valid_outline(geometry: shapely.Geometry | ArrayLike) -> shapely.Geometry:
     """A valid polygon or multipolygon in the plane. Parts that touch or overlap are merged."""
+    if hasattr(geometry, "crs"):
+        raise ValueError("geometry is a map; give it to read_target, which keeps its CRS")
     if not isinstance(geometry, shapely.Geometry):
         ring = _checks.points("geometry", geometry, 2)
         if len(ring) < 3:

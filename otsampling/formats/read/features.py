@@ -69,6 +69,8 @@ def merged(features: Features, density: Density | RasterFile) -> Target:
     """One target for all features. Text names the attribute that is their density."""
     if isinstance(density, str):
         return attribute_target(features, density)
+    if getattr(density, "ndim", None) == 1 or len(getattr(density, "columns", ())) == 1:
+        raise ValueError("for one value a feature, give density the name of its column, as text")
     outline = features.outline()
     if not isinstance(density, RasterFile):
         return features.target(outline, density)

@@ -39,12 +39,12 @@ def layer_of(frame: Any) -> Any:
     from otsampling.maps.features import Layer
     from otsampling.maps.projection import UNDEFINED_CARTESIAN
 
-    geometries, columns = np.array(frame.geometry, dtype=object), {}
+    geometries, index = np.array(frame.geometry, dtype=object), getattr(frame, "index", None)
+    levels = enumerate(getattr(index, "names", ()))
+    columns = {str(name): frame.index.get_level_values(k) for k, name in levels if name is not None}
     if hasattr(frame, "columns"):
-        index = frame.index
-        columns = {name: index.get_level_values(name) for name in index.names if name is not None}
-        columns |= {name: each for name, each in frame.items() if name != frame.geometry.name}
-    values = {str(name): column.to_numpy(dtype=object).copy() for name, column in columns.items()}
+        columns |= {str(name): each for name, each in frame.items() if name != frame.geometry.name}
+    values = {name: column.to_numpy(dtype=object).copy() for name, column in columns.items()}
     for column, each in zip(columns.values(), values.values(), strict=True):
         each[np.asarray(column.isna())] = None
     records = [{name: values[name][row] for name in values} for row in range(len(geometries))]

@@ -48,6 +48,30 @@ def test_a_frame_with_no_system_is_planar():
     assert result.to_geodataframe().crs is None
 
 
+def test_a_series_keeps_its_named_index(tracts):
+    series = tracts.set_index("name").geometry
+    dots = ots.sample_features(series, 1, where={"name": ["b", "d"]}, rng=0)
+    assert list(dots.to_geodataframe(cells=False)["name"]) == ["b", "d"]
+
+
+def test_labels_that_are_equal_as_text_do_no_harm(tracts):
+    tracts[2020] = tracts["2020"] = 1
+    assert ots.read_target(tracts).bounds == pytest.approx((5, 0, 25, 70))
+
+
+@pytest.mark.parametrize("columns", ["people", ["people"]])
+def test_a_column_of_values_is_not_taken_for_an_image(tracts, columns):
+    with pytest.raises(ValueError, match="name of its column"):
+        ots.read_target(tracts, density=tracts.fillna(0)[columns])
+
+
+def test_a_series_in_place_of_numbers_gets_the_remedy(tracts):
+    with pytest.raises(ValueError, match="get_coordinates"):
+        ots.transport(tracts.representative_point(), tracts)
+    with pytest.raises(ValueError, match="read_target"):
+        ots.Target.polygon(tracts)
+
+
 def test_districts_hold_equal_shares_of_an_attribute(tracts):
     districts = ots.sample(8, ots.read_target(tracts, density="people"), rng=0)
     shares = [
