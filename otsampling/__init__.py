@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from otsampling.integration.result import Estimate as Estimate
     from otsampling.integration.survey import estimate as estimate
     from otsampling.maps.by_feature import FeatureSamples as FeatureSamples
+    from otsampling.power.build import power_diagram as power_diagram
     from otsampling.power.diagram import PowerDiagram as PowerDiagram
-    from otsampling.power.diagram import power_diagram as power_diagram
     from otsampling.power.mesh import CellMesh as CellMesh
     from otsampling.samplers.engine import OTEngine as OTEngine
     from otsampling.samplers.many import sample_many as sample_many
@@ -53,7 +53,7 @@ _HOMES = {
     "estimate": "integration.survey",
     "expectation": "integration.estimate",
     "integrate": "integration.estimate",
-    "power_diagram": "power.diagram",
+    "power_diagram": "power.build",
     "read_points": "formats.read.points",
     "read_target": "formats.read.target",
     "sample": "samplers.sample",

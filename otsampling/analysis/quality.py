@@ -11,7 +11,7 @@ from otsampling._types import Complex, Floats
 from otsampling.analysis.fourier import periodogram
 from otsampling.analysis.survey import DENSEST, Periodic, PointSets, Survey
 from otsampling.geometry.torus import shortest
-from otsampling.power.diagram import power_diagram
+from otsampling.power.build import power_diagram
 from otsampling.solvers.transport import transport
 from otsampling.targets.base import Target, TargetLike
 

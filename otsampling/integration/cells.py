@@ -8,7 +8,8 @@ therefore moved into them from elsewhere.
 import numpy as np
 
 from otsampling._types import Floats, Indices
-from otsampling.power.diagram import PowerDiagram, power_diagram
+from otsampling.power.build import power_diagram
+from otsampling.power.diagram import PowerDiagram
 from otsampling.power.tessellation import Tessellation
 from otsampling.samplers.sample import sample
 from otsampling.samplers.strata import Strata

@@ -12,7 +12,8 @@ from otsampling.integration.fit import MAX_DEGREE, Draws, fitted_masses, usable_
 from otsampling.integration.neighbors import graph_of
 from otsampling.integration.rule import Rule
 from otsampling.integration.support import without_underflow
-from otsampling.power.diagram import PowerDiagram, power_diagram
+from otsampling.power.build import power_diagram
+from otsampling.power.diagram import PowerDiagram
 
 _NODES_AT_ONCE = 2**20  # replicates are drawn together, in one pass over the cells, up to this
 _TRIALS = 256  # a cell in which this many draws all miss the support has negligible mass

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from otsampling.formats.atomic import PathLike, extension, replacing
-from otsampling.power.diagram import power_diagram
+from otsampling.power.build import power_diagram
 from otsampling.render.compose import INK, compose
 from otsampling.render.paint import default_settings, sheet_image
 from otsampling.render.samples import Samples, as_samples

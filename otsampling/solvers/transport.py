@@ -6,7 +6,8 @@ from numpy.typing import ArrayLike
 from otsampling import _checks
 from otsampling._threads import Workers
 from otsampling._types import Floats
-from otsampling.power.diagram import PowerDiagram, working_weights
+from otsampling.power.build import working_weights
+from otsampling.power.diagram import PowerDiagram
 from otsampling.power.sites import (
     COINCIDENT,
     Sites,
