@@ -62,7 +62,7 @@ class Tone:
     Parameters
     ----------
     invert
-        Make light dense, in place of dark.
+        Make light dense, in place of dark. A stipple is then white on black.
     gamma
         Raise an image's darkness to this power: above 1 for more contrast.
     white
@@ -229,9 +229,11 @@ class Paper:
     margin
         The blank border; by default 15mm on a page.
     pen
-        Draw black dots of this diameter, such as 0.3mm, ordered for a plotter.
+        Draw dots of this diameter, such as 0.3mm, ordered for a plotter.
     marks
         Filled circles, for screen and print; or strokes, each one touch of a plotter's pen.
+    dpi
+        The resolution of a PNG. By default it suits the dots.
     """
 
     page: str | None = None
@@ -239,6 +241,7 @@ class Paper:
     margin: Annotated[str | None, Parameter(metavar="LENGTH")] = None
     pen: Annotated[str | None, Parameter(metavar="LENGTH")] = None
     marks: Literal["circles", "strokes"] | None = None
+    dpi: float | None = None
 
     def options(self) -> dict[str, Any]:
         return given(**asdict(self))

@@ -10,7 +10,8 @@ from typing import Any, cast
 import numpy as np
 
 import otsampling as ots
-from otsampling.cli.options import Files
+from otsampling._types import Floats
+from otsampling.cli.options import Files, given
 from otsampling.cli.terminal import Bar, progress, say
 from otsampling.formats.atomic import check_outputs, extension, replacing
 from otsampling.formats.write.csv import point_columns, write_csv
@@ -23,6 +24,7 @@ ShareDone = Callable[["ots.Iteration"], float | None]
 """Tells from an iteration how much of the work is done, if that can be known."""
 
 _RECORD_FORMATS = {"log": ("csv", "txt", "log"), "plot": ("png", "pdf", "svg"), "animate": ("gif",)}
+_TABLES = (".csv", ".txt", ".npy")
 _LOGGED = ("wasserstein", "mass_error", "l1_error", "seconds")
 
 
@@ -63,19 +65,35 @@ class Reporter:
                 self._write_records(error.result)
                 raise
 
-    def write(self, result: Any, *notes: str | None) -> None:
-        """Write the result, the records of its run and the summary. The slow GIF comes last."""
+    def write(
+        self,
+        result: Any,
+        *notes: str | None,
+        target: "ots.Target | None" = None,
+        run: Any = None,
+        table: Callable[[], tuple[Any, Floats]] | None = None,
+    ) -> None:
+        """Write the result, the records of its run and the summary. The slow GIF comes last.
+
+        Bare points may come with their ``target`` and the ``run`` that made them, and ``table``
+        may give other points and their radii for the formats that hold only numbers.
+        """
         samples = as_samples(result)
         with progress("Writing") as bar:
             for path in self.files.output:
                 bar.show(None, path.name)
-                ots.save(result, path, **self.picture)
-            self._write_records(result)
+                if table and path.suffix.lower() in _TABLES:
+                    ots.save(table()[0], path, radius=table()[1])
+                else:
+                    ots.save(result, path, **given(target=target), **self.picture)
+            self._write_records(result if run is None else run)
             if self.files.animate:
                 bar.show(None, self.files.animate.name)
                 self._animation.save(self.files.animate, **self.picture)
         if not self.files.output:
-            columns = point_columns(samples, barycenters="barycenters" in self.picture)
+            rows, radii = table() if table else (result, None)
+            barycenters = "barycenters" in self.picture
+            columns = point_columns(as_samples(rows), barycenters=barycenters, radii=radii)
             write_csv(columns, sys.stdout.buffer)
             sys.stdout.flush()
         written = ", ".join(map(str, [*self.files.output, *self.files.records().values()]))

@@ -1,15 +1,13 @@
 """``otsampling stipple``."""
 
-import math
-from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from cyclopts import Parameter
 
-import otsampling as ots
 from otsampling.cli.options import (
     METHOD,
+    PICTURE,
     Count,
     Files,
     Paper,
@@ -18,6 +16,7 @@ from otsampling.cli.options import (
     Whole,
     chosen_seed,
     given,
+    refuse,
 )
 
 
@@ -28,6 +27,8 @@ def stipple(
     n: Count = None,
     seed: Seed = None,
     tone: Tone = Tone(),
+    colors: Annotated[str | None, Parameter(group=PICTURE, metavar="cmyk|PEN,PEN")] = None,
+    init: Annotated[Path | None, Parameter(group=METHOD, metavar="FILE")] = None,
     iterations: Annotated[Whole, Parameter(group=METHOD)] = None,
     workers: Annotated[Whole, Parameter(group=METHOD)] = None,
     files: Files = Files(),
@@ -35,60 +36,36 @@ def stipple(
 ) -> None:
     """Draw a picture in dots, for a screen, a printer or a pen plotter.
 
-    Give -n or --pen, and the other is chosen so that the ink covers as much as the picture is dark.
+    With -n, each dot is sized to give the picture's tone. With --pen, their number is.
 
     Parameters
     ----------
     image
-        A photograph or any other raster image.
+        A photograph, any other raster image, or an SVG drawing.
     n
-        The number of dots.
+        The number of dots, of all colours together.
     seed
         Makes the result repeatable.
+    colors
+        A layer for each of these pens, as in "black,red,#0088ff", or for those of cmyk.
+    init
+        Start from the table of an earlier stipple on the same page, such as a film's last frame.
     iterations
         Make exactly this many moves. By default the sampler stops by itself.
     workers
         Threads; by default one a core.
     """
-    from otsampling._checks import MAX_POINTS
-    from otsampling.cli.reporter import Reporter, by_moves
-    from otsampling.formats.read.image.density import image_target, read_density
+    from otsampling.cli.reporter import Reporter
+    from otsampling.cli.stippling import draw, pens_of
 
-    if n is None and paper.pen is None:
+    if n is None and paper.pen is None and init is None:
         raise ValueError("give the number of dots with -n, or the width of the pen with --pen")
-    reporter = Reporter(files, {"marks": "circles"} | paper.options(), [image])
-    darkness = read_density(image, **tone.tone())
-    target, ink = image_target(darkness), float(darkness.sum())  # a pixel has area 1
-
-    note = None
-    if n is not None and paper.pen is None:
-        reporter.picture["radius"] = math.sqrt(ink / (n * math.pi))
-    else:
-        dots = ink / (math.pi * _pen_radius(target, reporter.picture) ** 2)
-        true_count = max(1, round(dots))
-        if n is None and true_count > MAX_POINTS:
-            raise ValueError(
-                f"this pen needs {true_count:,} dots, past the limit of {MAX_POINTS:,}; "
-                "use a wider pen or a smaller page, or give -n"
-            )
-        n = n or true_count
-        note = f"ink is {n / dots:.0%} of the picture's tone"
-        note += f", which needs -n {true_count}" * (n != true_count)
-        note += "; a plotter needs --marks strokes to keep dots this small" * (not paper.marks)
-
-    seed = chosen_seed(seed)
-    work = partial(ots.sample, n, target, rng=seed, **given(iterations=iterations, workers=workers))
-    result = reporter.iterate("Stippling", work, target, by_moves(iterations))
-    reporter.write(result, note, f"seed {seed}")
-
-
-def _pen_radius(target: Any, picture: dict[str, Any]) -> float:
-    """Half the pen's width, in pixels of the image."""
-    from otsampling.render.scene import Scene
-    from otsampling.render.sheet import lay_out
-    from otsampling.render.stipple import dot_radius
-    from otsampling.render.style import style_of
-
-    style = style_of(**picture)
-    assert style.pen is not None
-    return dot_radius(style.pen, lay_out(Scene(target.bounds, [], target.page), style))
+    pens = pens_of(colors, bool(tone.invert))
+    if len(pens) > 1:
+        refuse("follows one run, so it cannot go with several --colors", **files.records())
+    picture = (
+        {"marks": "circles"} | paper.options() | given(background="black" if tone.invert else None)
+    )
+    reporter = Reporter(files, picture, [image, init])
+    options = given(iterations=iterations, workers=workers)
+    draw(reporter, image, tone.tone(), pens, n, init, chosen_seed(seed), options)

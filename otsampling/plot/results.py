@@ -1,9 +1,12 @@
 """Plots of a result: its cells, its points and its history."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
@@ -13,6 +16,7 @@ from otsampling.power.diagram import PowerDiagram
 from otsampling.render.compose import ACCENT, INK, compose
 from otsampling.render.paint import paint
 from otsampling.render.samples import Samples, SamplesLike, as_samples
+from otsampling.render.scene import Dots
 from otsampling.render.style import Style, style_of
 from otsampling.solvers.result import History, Transport
 from otsampling.targets.base import TargetLike
@@ -31,7 +35,10 @@ def cells(
     *,
     barycenters: bool = False,
     arrows: bool = False,
-    radius: float | None = None,
+    radius: ArrayLike | None = None,
+    color: Any = None,
+    cell_color: Any = None,
+    cmap: Any = None,
     view: ArrayLike | None = None,
 ) -> Axes:
     """Draw the cells and sites of a result, in the target's coordinates.
@@ -43,8 +50,8 @@ def cells(
         Where to draw; by default on a new figure.
     barycenters, arrows : bool
         Add the barycenters, and an arrow to each from its site.
-    radius : float, optional
-        The radius of a site. By default it suits their spacing.
+    radius, color, cell_color, cmap : optional
+        For all sites and cells, or for each, as in `save`. Numbers get a colour bar.
     view : (3,) array_like, optional
         The direction from a surface toward its viewer.
 
@@ -55,7 +62,8 @@ def cells(
     samples = as_samples(result)
     if not samples.results:
         raise ValueError("result must be a PowerDiagram; bare points are drawn by plot.points")
-    style = style_of(barycenters=barycenters, arrows=arrows, radius=radius, view=view)
+    colors = {"color": color, "cell_color": cell_color, "cmap": cmap}
+    style = style_of(barycenters=barycenters, arrows=arrows, radius=radius, view=view, **colors)
     return _draw(samples, style, ax)
 
 
@@ -64,20 +72,23 @@ def points(
     ax: Axes | None = None,
     *,
     target: TargetLike = None,
-    radius: float | None = None,
+    radius: ArrayLike | None = None,
+    color: Any = None,
+    cmap: Any = None,
     view: ArrayLike | None = None,
 ) -> Axes:
     """Draw the points of a result, or any (n, d) points, in their own coordinates.
 
     Parameters
     ----------
-    result : PowerDiagram or array_like
+    result : PowerDiagram, array_like, list or dict
+        Classes, given as in `save`, get a legend.
     ax : Axes, optional
         Where to draw; by default on a new figure.
     target : Target, optional
         The domain to draw round bare points.
-    radius : float, optional
-        The radius of a point. By default it suits their spacing.
+    radius, color, cmap : optional
+        For all points, or for each class or point, as in `save`. Numbers get a colour bar.
     view : (3,) array_like, optional
         The direction from a surface toward its viewer.
 
@@ -85,7 +96,8 @@ def points(
     -------
     Axes
     """
-    return _draw(as_samples(result, target), style_of(cells=False, radius=radius, view=view), ax)
+    style = style_of(cells=False, radius=radius, color=color, cmap=cmap, view=view)
+    return _draw(as_samples(result, target), style, ax)
 
 
 def history(
@@ -96,6 +108,8 @@ def history(
     label: str | None = None,
 ) -> Axes:
     """Plot the Wasserstein distance against the iteration, with the mass error on a second axis.
+
+    Where several iterations meet the run's ``tol``, errors below it are drawn at it.
 
     Parameters
     ----------
@@ -133,6 +147,14 @@ def _draw(samples: Samples, style: Style, ax: Axes | None) -> Axes:
     room = max(right - left, top - bottom) / 40
     ax = axes(ax)
     paint(scene, ax, (left - room, bottom - room, right + room, top + room))
+    for name, (cmap, *ends) in scene.scales.items():
+        bar = ax.figure.colorbar(ScalarMappable(Normalize(*ends), cmap), ax=ax)
+        bar.set_label(name if len(scene.scales) > 1 else "")
+    classes = [each for each in scene.layers if isinstance(each, Dots) and each.label]
+    if classes and not any(each.colors for each in classes):
+        keys = [Line2D([], [], color=each.color, marker="o", linestyle="") for each in classes]
+        names = [name.replace("$", r"\$") for name in samples.classes]  # text, not mathematics
+        ax.legend(keys, names, loc="upper left", bbox_to_anchor=(1, 1))
     if samples.dimension == 1:
         ax.set_yticks([])
     if samples.on_surface:
@@ -140,10 +162,16 @@ def _draw(samples: Samples, style: Style, ax: Axes | None) -> Axes:
     return ax
 
 
-def _curve(ax: Axes, record: object, name: str, color: str | None, label: str | None) -> None:
+def _curve(ax: Axes, record: Any, name: str, color: str | None, label: str | None) -> None:
     values = getattr(record, name)
     if name != "wasserstein":
         values = np.maximum(values, np.finfo(float).eps)  # an exact solution has no logarithm
         ax.set_yscale("log")
+        tol = getattr(record, "tol", 0.0)
+        # Where many iterations are solved, as in Lloyd's method, their errors under tol are noise.
+        if np.count_nonzero(record.mass_error <= tol) > 1:
+            values = np.maximum(values, tol)
+            ax.update_datalim([(0, tol / 10), (0, 1)])
+            ax.annotate("within tol", (0, tol), (2, 4), textcoords="offset points", color=color)
     ax.plot(values, ".-" if len(values) <= _MAX_MARKERS else "-", color=color, label=label)
     ax.set_ylabel(_LABELS[name], color=color or ax.xaxis.label.get_color())

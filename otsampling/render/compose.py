@@ -9,6 +9,7 @@ import shapely
 
 from otsampling._types import Floats, Geometries
 from otsampling.geometry.torus import shortest
+from otsampling.render.appearance import styled
 from otsampling.render.samples import Samples
 from otsampling.render.scene import Bounds, Dots, Paths, Scene, Shapes
 from otsampling.render.sheet import Sheet, lay_out
@@ -51,6 +52,10 @@ def picture(samples: Samples, style: Style, *, for_pen: bool = True) -> tuple[Sc
 
 def compose(samples: Samples, style: Style, *, project: bool = True) -> Scene:
     """The picture of the samples. With ``project``, a map lies in its equal-area plane."""
+    return styled(_plain_scene(samples, style, project), samples, style)
+
+
+def _plain_scene(samples: Samples, style: Style, project: bool) -> Scene:
     if samples.on_surface:
         from otsampling.render.surface.picture import compose_surface
 
@@ -78,7 +83,7 @@ def compose(samples: Samples, style: Style, *, project: bool = True) -> Scene:
         centers = np.concatenate([result.barycenters for result in samples.results])
         centers = placement.place(centers[np.isfinite(centers[:, 0])])
         layers.append(Dots("barycenters", centers, 0.65 * radius, ACCENT))
-    alone = samples.targets and (samples.results or len(samples.sets) == 1)
+    alone = samples.targets and (samples.results or len(samples.sets) == 1 or samples.classes)
     return Scene(bounds, layers, samples.targets[0].page if alone else None)
 
 
@@ -93,7 +98,7 @@ def _plane(samples: Samples, project: bool) -> _Placement:
         projection, outlines = samples.source.projection, samples.source.outlines
     else:
         projection = samples.targets[0].frame.projection if samples.targets else None
-        outlines = [_footprint(target) for target in samples.targets]
+        outlines = list(dict.fromkeys(map(_footprint, samples.targets)))  # classes share a domain
     projection = projection if project else None
     if projection:
         outlines = [projection.forward_shape(outline) for outline in outlines]
@@ -161,7 +166,7 @@ def view_box(sites: Floats, outlines: Geometries) -> Bounds:
 
 def _spacing(samples: Samples, outlines: Geometries, extent: float) -> float:
     """The distance between neighbours where sites are crowded."""
-    count = sum(map(len, samples.sets)) if samples.results else len(samples.sets[0])
+    count = len(samples.sets[0]) if samples.stacked else sum(map(len, samples.sets))
     share = 1 / (count * crowding(samples))
     if samples.dimension == 1:
         return 1.5 * extent * share
@@ -173,7 +178,7 @@ def crowding(samples: Samples) -> float:
     """How many times denser than on average the sites are where they crowd."""
     if not samples.targets or samples.targets[0].uniform:
         return 1.0
-    target, some = samples.targets[0], samples.sets[0][:1000]
+    target, some = samples.targets[0], next(each for each in samples.sets if len(each))[:1000]
     return max(1.0, float(np.quantile(target.pdf(some), 0.8)) * target.area)
 
 
@@ -195,7 +200,7 @@ def _tiled(
 def _cell_layer(samples: Samples, paths: Paths, radius: float, style: Style) -> Shapes:
     """Cells in soft tints or, under a density, the darker the denser."""
     count = len(paths.shape_sizes)
-    if style.marks:
+    if style.marks or len(samples.classes) > 1:
         return Shapes("cells", paths, INK, radius / 3)
     if samples.dimension == 1 or all(target.uniform for target in samples.targets):
         if count > _MAX_TINTED:

@@ -10,16 +10,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import EllipseCollection, PathCollection
-from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.path import Path
 from PIL import Image
 
 from otsampling._threads import spans
+from otsampling.render.colors import channels
 from otsampling.render.dots import draw_dots
 from otsampling.render.scene import Bounds, Dots, Scene, Shapes
 from otsampling.render.sheet import Sheet
-from otsampling.render.units import MILLIMETRES
 
 _SHAPES_A_PATH = 500  # Matplotlib is slow on many small paths, and Agg overflows on a huge one
 
@@ -52,7 +51,7 @@ def paint(scene: Scene, ax: Axes, view: Bounds) -> None:
 def sheet_image(scene: Scene, sheet: Sheet, pixels: float) -> Image.Image:
     """The sheet, with about this many pixels along its longer side. Dots lie over the rest."""
     shapes = [layer for layer in scene.layers if isinstance(layer, Shapes)]
-    figure = sheet_figure(scene._replace(layers=shapes), sheet, pixels)
+    figure = _sheet_figure(scene._replace(layers=shapes), sheet, pixels)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     values, to_pixels = np.asarray(canvas.buffer_rgba()), figure.axes[0].transData
@@ -60,17 +59,18 @@ def sheet_image(scene: Scene, sheet: Sheet, pixels: float) -> Image.Image:
         if isinstance(layer, Dots):
             centers = to_pixels.transform(layer.centers) * (1, -1) + (0, len(values))
             radius = layer.radius * to_pixels.get_affine().get_matrix()[0, 0]
-            draw_dots(values, np.ascontiguousarray(centers), radius, to_rgb(layer.color))
+            dots = layer._replace(centers=centers, radius=radius)
+            draw_dots(values, dots, scene.blend if layer.label else None)
     image = Image.fromarray(values).convert("RGB")
     image.info["dpi"] = figure.dpi, figure.dpi
     return image
 
 
-def sheet_figure(scene: Scene, sheet: Sheet, pixels: float) -> Figure:
+def _sheet_figure(scene: Scene, sheet: Sheet, pixels: float) -> Figure:
     """A figure of the sheet's real size."""
-    inches = np.array(sheet.view[2:]) * sheet.stretch * sheet.millimetres / MILLIMETRES["in"]
+    inches = sheet.inches
     dpi = (round(pixels) + 1e-6) / inches.max()  # Matplotlib rounds the size down
-    figure = Figure(tuple(np.maximum(inches, 1.001 / dpi)), dpi)
+    figure = Figure(tuple(np.maximum(inches, 1.001 / dpi)), dpi, facecolor=scene.background)
     ax = figure.add_axes((0, 0, 1, 1))
     ax.set_axis_off()
     paint(scene, ax, sheet.visible)
@@ -97,11 +97,13 @@ def _shapes(layer: Shapes, ax: Axes) -> _Outlines:
     codes[first_vertex[:-1]] = Path.MOVETO
     shades = np.zeros(len(shape_sizes), int) if layer.shades is None else layer.shades
     sizes = np.diff(first_vertex[first_run])
-    order = np.argsort(np.repeat(shades.astype(np.uint16), sizes), kind="stable")
+    order = np.argsort(
+        np.repeat(shades.astype(np.min_scalar_type(len(layer.palette))), sizes), kind="stable"
+    )
     vertices, codes = vertices[order], codes[order]
     paths, colors, done = [], [], 0
-    for shade in np.unique(shades):
-        alike = sizes[shades == shade]
+    groups = np.split(sizes[np.argsort(shades, kind="stable")], np.cumsum(np.bincount(shades)))
+    for shade, alike in enumerate(groups):
         for start, stop in spans(len(alike), _SHAPES_A_PATH):
             end = done + alike[start:stop].sum()
             paths.append(Path(vertices[done:end], codes[done:end]))
@@ -116,14 +118,15 @@ def _shapes(layer: Shapes, ax: Axes) -> _Outlines:
 
 def _dots(layer: Dots, ax: Axes) -> EllipseCollection:
     # Given a single size, Matplotlib would stamp the dots at whole pixels, which shows as moiré.
-    diameters = np.full(2, 2 * layer.radius)
+    diameters = np.resize(2 * layer.radius, max(2, np.size(layer.radius)))
+    palette, shades = layer.palette_and_shades()
     return EllipseCollection(
         diameters,
         diameters,
-        np.zeros(2),
+        np.zeros(len(diameters)),
         units="xy",
         offsets=layer.centers,
         offset_transform=ax.transData,
-        facecolors=layer.color,
+        facecolors=channels(palette)[shades] if layer.colors else layer.color,
         linewidths=0,
     )

@@ -3,13 +3,14 @@
 Coordinates have y up. Layers are listed from the bottom, and each becomes a named SVG group.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import shapely
 
-from otsampling._types import Floats, Geometries, Indices
+from otsampling._types import Floats, Geometries, Indices, Mask
+from otsampling.render.colors import Colors
 from otsampling.targets.base import Page
 
 Bounds = tuple[float, float, float, float]
@@ -64,21 +65,47 @@ class Shapes(NamedTuple):
     """The colours that fill the shapes."""
     shades: Indices | None = None
     """Each shape's place in the palette; by default the first."""
+    label: str | None = None
+    """The title of a class's layer."""
 
 
 class Dots(NamedTuple):
-    """A layer of equal discs."""
+    """A layer of discs."""
 
     name: str
     centers: Floats
-    radius: float
+    radius: float | Floats
+    """Of all, or of each."""
     color: str
+    rows: Mask | None = None
+    """In a view of space, whose unit is the working frame's: the points that show."""
+    colors: Colors | None = None
+    """In place of ``color``, one for each."""
+    label: str | None = None
+    """The title of a class's layer."""
+
+    def take(self, rows: slice | Indices) -> Self:
+        """Some of the discs. Those that share a colour hold it as ``color``."""
+        radius = self.radius[rows] if isinstance(self.radius, np.ndarray) else self.radius
+        part = self._replace(centers=self.centers[rows], radius=radius)
+        if self.colors is None:
+            return part
+        shades = self.colors.shades[rows]
+        if (shades != shades[:1]).any():
+            return part._replace(colors=self.colors._replace(shades=shades))
+        color = self.colors.palette[shades[0]] if len(shades) else self.color
+        return part._replace(color=color, colors=None)
+
+    def palette_and_shades(self) -> tuple[Sequence[str], Indices]:
+        return self.colors[:2] if self.colors else ([self.color], np.zeros(len(self.centers), int))
 
     def as_strokes(self, length: float) -> Shapes:
-        """Lines with round ends, of this length in radii."""
+        """Equal discs of one colour, as lines with round ends, of this length in radii."""
+        if self.colors or isinstance(self.radius, np.ndarray):
+            raise ValueError('a pen has one radius and one color; use marks="circles", or classes')
         ends = np.array([[-0.5, 0], [0.5, 0]]) * length * self.radius
         paths = Paths.of_runs(self.centers[:, None] + ends)
-        return Shapes(self.name, paths, self.color, 2 * self.radius)
+        return Shapes(self.name, paths, self.color, 2 * self.radius, label=self.label)
 
 
 class Scene(NamedTuple):
@@ -88,9 +115,17 @@ class Scene(NamedTuple):
     layers: Sequence[Shapes | Dots]
     page: Page | None = None
     """The canvas to overlay, if the target came from an image or a drawing."""
+    background: str = "#ffffff"
+    blend: str | None = None
+    """"multiply" or "screen", where the classes are inks that show through one another."""
+    scales: Mapping[str, tuple[Any, float, float]] = {}
+    """The `Colors.scale` of the "cells" and of the "points", where colours stand for numbers."""
 
     @property
     def dot_size(self) -> float:
-        """The diameter of a site: the finest thing that a file must resolve."""
-        sites = next(layer for layer in self.layers if layer.name == "sites")
-        return 2 * sites.radius if isinstance(sites, Dots) else sites.width
+        """The diameter of a typical site: the finest thing that a file must resolve."""
+        sites = [layer for layer in self.layers if layer.name.startswith("sites")]
+        sizes = np.hstack([2 * s.radius if isinstance(s, Dots) else s.width for s in sites])
+        return (
+            float(np.median(sizes[sizes > 0])) if sizes.any() else self.bounds[2] - self.bounds[0]
+        )

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from otsampling import _checks
 from otsampling._types import Floats
 from otsampling.render import units
 from otsampling.render.scene import Bounds, Scene
@@ -12,6 +13,7 @@ from otsampling.targets.base import Page
 
 _CANVAS = 1000.0  # pixels along the longer side of a picture of no stated size
 _CANVAS_MARGIN = 20.0
+_LONGEST_SIDE = 2**16  # in pixels: the limit of Matplotlib 3.9
 
 
 class Sheet(NamedTuple):
@@ -43,6 +45,26 @@ class Sheet(NamedTuple):
         x = (points[:, 0] - self.center[0]) * self.scale + (left + width / 2)
         y = (self.center[1] - points[:, 1]) * self.scale + (top + height / 2)
         return np.column_stack([x, y])
+
+    def unplace(self, points: Floats) -> Floats:
+        """Points of the sheet, in the scene."""
+        left, top, width, height = self.view
+        return (points - (left + width / 2, top + height / 2)) * (1, -1) / self.scale + self.center
+
+    @property
+    def inches(self) -> Floats:
+        """The real width and height."""
+        return np.array(self.view[2:]) * self.stretch * self.millimetres / units.MILLIMETRES["in"]
+
+    def pixels(self, dpi: float) -> float:
+        """How many lie along the longer side, at this resolution."""
+        across, down = (self.inches * dpi).tolist()
+        if across * down > _checks.MAX_PIXELS or not 1 <= max(across, down) < _LONGEST_SIDE:
+            raise ValueError(
+                f"{dpi:g} dpi makes {across:,.0f} x {down:,.0f} pixels, but a PNG takes 1 to "
+                f"{_LONGEST_SIDE - 1:,} a side and {_checks.MAX_PIXELS:,} in all; change dpi"
+            )
+        return max(across, down)
 
     @property
     def visible(self) -> Bounds:

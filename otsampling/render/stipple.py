@@ -1,10 +1,9 @@
-"""Stipples: black dots of a pen's width, in an order that keeps the pen's travel short."""
+"""Stipples: dots of a pen's width, in an order that keeps the pen's travel short."""
 
 from otsampling.render.scene import Dots, Scene, Shapes
 from otsampling.render.sheet import Sheet
 from otsampling.render.style import Style
 
-_BLACK = "#000000"
 _STROKE_LENGTH = 0.1  # of a dot's radius: round to the eye, yet a path that no program drops
 
 
@@ -22,7 +21,7 @@ def as_stipple(scene: Scene, sheet: Sheet, style: Style, *, for_pen: bool = True
         return scene
     layers = [
         _stipple(layer, sheet, style, for_pen)
-        if isinstance(layer, Dots) and layer.name == "sites"
+        if isinstance(layer, Dots) and layer.name.startswith("sites")
         else layer
         for layer in scene.layers
     ]
@@ -32,7 +31,6 @@ def as_stipple(scene: Scene, sheet: Sheet, style: Style, *, for_pen: bool = True
 def _stipple(sites: Dots, sheet: Sheet, style: Style, for_pen: bool) -> Dots | Shapes:
     from otsampling.render.pen_order import pen_order
 
-    radius = dot_radius(style.pen, sheet) if style.pen else sites.radius
-    centers = sites.centers[pen_order(sites.centers)] if for_pen else sites.centers
-    dots = Dots(sites.name, centers, radius, _BLACK)
+    dots = sites._replace(radius=dot_radius(style.pen, sheet)) if style.pen else sites
+    dots = dots.take(pen_order(dots.centers)) if for_pen else dots
     return dots.as_strokes(_STROKE_LENGTH) if for_pen and style.marks == "strokes" else dots

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -34,12 +34,15 @@ class History:
         The sum of the cells' mass errors.
     seconds : ndarray
         Wall time since the call began.
+    tol : float
+        The mass error that the run asked for.
     """
 
     wasserstein: Floats
     mass_error: Floats
     l1_error: Floats
     seconds: Floats
+    tol: float = 0.0
 
     def __len__(self) -> int:
         return len(self.wasserstein)
@@ -113,6 +116,7 @@ class Recorder:
         dual, failure, tol, diagram = run.dual, run.failure, run.tol, run.dual.tessellation
         share = masses / dual.wanted[sites.site_of] if len(sites.row) < len(points) else None
         history = History(*(frozen(np.array(column)) for column in zip(*self._rows, strict=True)))
+        history = replace(history, tol=tol)
         fields = diagram.target, points, diagram, sites, _user_weights(dual, sites), share
         result = Transport(*fields, dual.cells, _wasserstein(dual), history)
         if failure:

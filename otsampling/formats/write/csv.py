@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from otsampling._threads import spans
 from otsampling._types import Floats
 from otsampling.formats.write.digits import ROWS_AT_ONCE, texts
+from otsampling.render.appearance import point_radii
 from otsampling.render.samples import Samples
 from otsampling.render.style import Style
 
@@ -19,10 +21,12 @@ _FORMULA_STARTS = ("=", "+", "-", "@")  # a spreadsheet would run a field that s
 
 def write(samples: Samples, path: Path, style: Style) -> None:
     with path.open("wb") as stream:
-        write_csv(point_columns(samples, barycenters=style.barycenters), stream)
+        write_csv(point_columns(samples, barycenters=style.barycenters, radii=style.radii), stream)
 
 
-def point_columns(samples: Samples, *, barycenters: bool = False) -> dict[str, np.ndarray]:
+def point_columns(
+    samples: Samples, *, barycenters: bool = False, radii: ArrayLike | None = None
+) -> dict[str, np.ndarray]:
     """The columns of a CSV file, with one row for each point."""
     points, results = np.concatenate(samples.sets), samples.results
     axes = range(samples.dimension)
@@ -39,8 +43,16 @@ def point_columns(samples: Samples, *, barycenters: bool = False) -> dict[str, n
     set_of = np.repeat(np.arange(len(samples.sets)), [len(each) for each in samples.sets])
     if samples.stacked:
         columns["set"] = set_of
-    if samples.attributes:
-        columns["feature"] = set_of
+    if radii is not None:
+        columns["radius"] = point_radii(samples, radii)
+    if samples.classes:
+        columns["class"] = np.array(samples.class_of)[set_of]
+    if samples.named:
+        names_of = np.array([_field(name) for name in samples.classes], object)
+        columns["class_name"] = names_of[columns["class"]]
+    if samples.attributes:  # counted from 0 in each class
+        first = np.searchsorted(samples.class_of, columns["class"]) if samples.classes else 0
+        columns["feature"] = set_of - first
     for key in dict.fromkeys(key for record in samples.attributes for key in record):
         fields = [_field(record.get(key)) for record in samples.attributes]
         columns[unused_name(str(key), columns)] = np.array(fields, dtype=object)[set_of]

@@ -53,13 +53,19 @@ def map_rows(samples: Samples, cells: bool) -> Rows:
             shapes = mended(np.concatenate([result.cells for result in samples.results]))
             layers = {"cell": shapely.orient_polygons(shapes)} | layers  # drawn under the points
     theirs = {name for record in samples.attributes for name in record}
+    records = samples.attributes or [{}] * len(samples.sets)
+    if samples.classes:
+        columns["class"] = np.repeat(np.arange(len(samples.classes)), samples.class_sizes)
+    if samples.named:
+        key, pairs = unused_name("class_name", theirs), zip(records, samples.class_of, strict=True)
+        records = [{key: samples.classes[number], **record} for record, number in pairs]
     projection = samples.targets[0].frame.projection if samples.targets else None
     crs = getattr(getattr(projection, "system", None), "crs", None)
     return Rows(
         layers,
         {unused_name(name, theirs): column for name, column in columns.items()},
         np.repeat(np.arange(len(samples.sets)), [len(points) for points in samples.sets]),
-        samples.attributes or [{}],
+        records,
         crs or (UNDEFINED_CARTESIAN if samples.targets else None),
     )
 

@@ -27,7 +27,7 @@ def _in_space(columns: Mapping[str, np.ndarray], embedding: Embedding) -> dict[s
 
 def write(samples: Samples, path: Path, style: Style) -> None:
     """Write one vertex a row. Viewers need all of x, y and z, so those missing are 0."""
-    columns = point_columns(samples, barycenters=style.barycenters)
+    columns = point_columns(samples, barycenters=style.barycenters, radii=style.radii)
     if samples.targets and (embedding := samples.targets[0].embedding):
         columns = _in_space(columns, embedding)
     count = len(columns["x"])

@@ -16,5 +16,7 @@ _DOT_PIXELS = 3  # the diameter under which a dot is blurred
 def write(samples: Samples, path: Path, style: Style) -> None:
     scene, sheet = picture(samples, style, for_pen=False)
     wanted = _DOT_PIXELS * max(sheet.view[2:]) / (scene.dot_size * sheet.scale)
-    image = sheet_image(scene, sheet, np.clip(wanted, *_PIXELS))
-    image.save(path, "PNG", dpi=image.info["dpi"], compress_level=COMPRESSION)
+    pixels = sheet.pixels(style.dpi) if style.dpi else np.clip(wanted, *_PIXELS)
+    image = sheet_image(scene, sheet, pixels)
+    dpi = (style.dpi, style.dpi) if style.dpi else image.info["dpi"]
+    image.save(path, "PNG", dpi=dpi, compress_level=COMPRESSION)

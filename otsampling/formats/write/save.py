@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from otsampling.formats.atomic import PathLike, extension, replacing
-from otsampling.render.samples import SamplesLike, as_samples
+from otsampling.render.samples import SamplesLike, are_classes, as_samples
 from otsampling.render.style import style_of
 from otsampling.targets.base import TargetLike
 
@@ -20,8 +20,10 @@ def save(result: SamplesLike, path: PathLike, *, target: TargetLike = None, **op
 
     Parameters
     ----------
-    result : PowerDiagram, FeatureSamples or array_like
+    result : PowerDiagram, FeatureSamples, array_like, list or dict
         A result, those for a map's features, (n, d) points, or a (count, n, d) stack of sets.
+        A list of results, or a dict from names to results or points, holds classes: each gets a
+        layer and a colour in a picture, and its number in the column ``class`` of a table.
     path : path
         A picture (``.svg``, ``.png``, ``.pdf``), a table (``.csv``, ``.txt``, ``.npy``), a map
         (``.geojson``, ``.gpkg``), or a point cloud (``.ply``).
@@ -29,10 +31,21 @@ def save(result: SamplesLike, path: PathLike, *, target: TargetLike = None, **op
         The domain to draw round bare points.
     cells, outline : bool, optional
         Whether to show the cells and the domain. By default both show, except in a stipple.
+        The cells of classes overlap, and show only on request.
     barycenters, arrows : bool
         Add the barycenters (to CSV too), and an arrow to each from its site.
-    radius : float, optional
-        The radius of a site, in the target's units. By default it suits their spacing.
+    radius : float or array_like, optional
+        The radius of all sites, or of each class or site, in the target's units. By default it
+        suits their spacing. An array also becomes a column of CSV and PLY.
+    color, cell_color : colour or array_like, optional
+        The colour of all sites or cells, or one entry for each class or site: Matplotlib's
+        colours, rows of red, green and blue from 0 to 1, or numbers or labels for `cmap`.
+    cmap : str or Colormap, optional
+        The colour map, which spans the numbers; by default viridis.
+    background : colour, optional
+        The paper. On a dark one, a stipple's dots are white.
+    dpi : float, optional
+        The resolution of a PNG. By default it suits the dots.
     page : str, optional
         The paper to centre the picture on: "a4", "letter-landscape", "100x150mm".
     width : str, optional
@@ -41,7 +54,7 @@ def save(result: SamplesLike, path: PathLike, *, target: TargetLike = None, **op
     margin : str, optional
         The blank border: by default 15 mm on a page, and none with ``width``.
     pen : str, optional
-        Make a stipple: black dots of this diameter, in an order that keeps pen travel short.
+        Make a stipple: dots of this diameter, in an order that keeps pen travel short.
     marks : {"circles", "strokes"}, optional
         The form of a stipple's dots. A stroke is a touch of the pen.
     view : (3,) array_like, optional
@@ -56,6 +69,8 @@ def save(result: SamplesLike, path: PathLike, *, target: TargetLike = None, **op
     >>> ots.save(result, "plotter.svg", page="a5", pen="0.5mm")
     """
     kind = extension(path, _FORMATS)
+    if are_classes(result) and options.get("cells") is None and options.get("cell_color") is None:
+        options["cells"] = False
     style = style_of(**options)
     samples = as_samples(result, target)
     check_format(path, samples.dimension, stacked=samples.stacked)

@@ -27,16 +27,39 @@ def write_svg(scene: Scene, sheet: Sheet, stream: BinaryIO) -> None:
     """Write a scene as an SVG document."""
     stream.write(
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{html.escape(sheet.width)}" '
-        f'height="{html.escape(sheet.height)}" {_view(sheet)}>\n'.encode()
+        f'height="{html.escape(sheet.height)}" {_view(sheet)}{_canvas(scene)}\n'.encode()
     )
     decimals = _decimals(scene, sheet)
     for layer in scene.layers:
+        stream.write(_group(layer, scene.blend).encode())
         if isinstance(layer, Dots):
             stream.writelines(_dots(layer, sheet, decimals))
         else:
             stream.writelines(_shapes(layer, sheet, decimals))
         stream.write(b"</g>\n")
     stream.write(b"</svg>\n")
+
+
+def _canvas(scene: Scene) -> str:
+    """The end of the root's tag. A background is no rectangle, which a plotter would trace."""
+    has_layers = any(layer.label for layer in scene.layers)
+    text = ' xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"' * has_layers
+    if scene.background == "#ffffff":
+        return text + ">"
+    return (
+        f'{text} style="background-color:{scene.background}">\n<sodipodi:namedview xmlns:sodipodi='
+        f'"http://sodipodi.sourceforge.net/DTD/sodipodi-0.dtd" pagecolor="{scene.background}"/>'
+    )
+
+
+def _group(layer: Dots | Shapes, blend: str | None) -> str:
+    """The start of a layer's tag. A class is a layer to Inkscape and vpype."""
+    text = f'<g id="{layer.name}"'
+    if layer.label:
+        label = "".join(letter if letter.isprintable() else " " for letter in layer.label)
+        text += f' inkscape:groupmode="layer" inkscape:label="{html.escape(label)}"'
+        text += f' style="mix-blend-mode:{blend}"' if blend else ""
+    return text
 
 
 def _view(sheet: Sheet) -> str:
@@ -57,16 +80,24 @@ def _decimals(scene: Scene, sheet: Sheet) -> int:
 
 
 def _dots(layer: Dots, sheet: Sheet, decimals: int) -> Iterator[bytes]:
-    yield f'<g id="{layer.name}" fill="{layer.color}">\n'.encode()
-    circle = f'<circle cx="%b" cy="%b" r="{layer.radius * sheet.scale:.4g}"/>\n'.encode()
+    yield f' fill="{layer.color}">\n'.encode()
+    radii = layer.radius * sheet.scale
+    radius = "%b" if isinstance(radii, np.ndarray) else f"{radii:.4g}"
+    palette, shades = layer.palette_and_shades()
+    fills = [f' fill="{color}"' for color in palette] if layer.colors else [""]
+    circles = np.array(
+        [f'<circle cx="%b" cy="%b" r="{radius}"{each}/>\n'.encode() for each in fills], object
+    )
     for start, stop in spans(len(layer.centers), ROWS_AT_ONCE):
-        centers = sheet.place(layer.centers[start:stop]).round(decimals)
-        yield circle * (stop - start) % tuple(texts(centers.ravel()))
+        numbers = sheet.place(layer.centers[start:stop]).round(decimals)
+        if isinstance(radii, np.ndarray):
+            numbers = np.column_stack([numbers, radii[start:stop].round(decimals + 1)])
+        yield b"".join(circles[shades[start:stop]].tolist()) % tuple(texts(numbers.ravel()))
 
 
 def _shapes(layer: Shapes, sheet: Sheet, decimals: int) -> Iterator[bytes]:
     yield (
-        f'<g id="{layer.name}" fill="{layer.palette[0]}" stroke="{layer.stroke}" '
+        f' fill="{layer.palette[0]}" stroke="{layer.stroke}" '
         f'stroke-width="{layer.width * sheet.scale:.4g}" stroke-linejoin="round" '
         'stroke-linecap="round">\n'
     ).encode()

@@ -1,4 +1,4 @@
-"""UTK's text form out: one point a line, with a line ``#`` between sets."""
+"""UTK's text form out: one point a line, with a line ``#`` between sets or classes."""
 
 from pathlib import Path
 
@@ -10,7 +10,8 @@ from otsampling.render.style import Style
 
 
 def write(samples: Samples, path: Path, style: Style) -> None:
-    sets = samples.sets if samples.stacked else [np.concatenate(samples.sets)]
+    ends = np.cumsum(samples.class_sizes)[:-1]
+    sets = samples.sets if samples.stacked else np.split(np.concatenate(samples.sets), ends)
     with path.open("wb") as stream:
         for number, points in enumerate(sets):
             stream.write(b"#\n" if number else b"")

@@ -51,8 +51,8 @@ class _View:
 def compose_surface(samples: Samples, style: Style) -> Scene:
     """The picture of one set of points on a surface."""
     target: Any = samples.targets[0]
-    view, result = _View(target, style), samples.results[0] if samples.results else None
-    sites = view.turned(samples.sets[0])
+    view, result = _View(target, style), samples.results[0] if len(samples.results) == 1 else None
+    sites = view.turned(np.concatenate(samples.sets))
     shown = view.screen.shows(sites)
     bounds = view_box(sites[shown, :2], np.array([shapely.box(*view.screen.bounds)]))
     extent = max(bounds[2] - bounds[0], bounds[3] - bounds[1])
@@ -74,7 +74,7 @@ def compose_surface(samples: Samples, style: Style) -> Scene:
     if result and style.arrows:
         layers.append(arrows(sites[shown & seen, :2], centers[shown & seen, :2], radius))
     size = style.radius / target.frame.scale if style.radius else radius
-    layers.append(Dots("sites", sites[shown, :2], size, INK))
+    layers.append(Dots("sites", sites[shown, :2], size, INK, shown))
     if result and style.barycenters:
         layers.append(Dots("barycenters", centers[seen, :2], 0.65 * radius, ACCENT))
     return Scene(bounds, layers)

@@ -32,11 +32,14 @@ def read_density(
     gamma: float = 1.0,
     white: float | None = None,
     bits: int | None = None,
+    colors: bool = False,
+    image: Image.Image | None = None,
 ) -> Floats:
     """Darkness times opacity, from 0 to 1, of the upright image, with row 0 at the top.
 
     Darkness is 1 less the luminance in linear light, because that is how dots of ink on paper
-    mix. `otsampling.read_target` describes the options.
+    mix. `otsampling.read_target` describes the options. With ``colors``, a colour image has the
+    darkness of red, green and blue along a first axis. An ``image`` stands for the file's pixels.
     """
     if not (isinstance(gamma, Real) and 0 < float(gamma) < math.inf):
         raise ValueError(f"gamma must be a positive number; got {gamma!r}")
@@ -48,9 +51,13 @@ def read_density(
                 "a GeoTIFF is a map, not a picture; sample it as the target, or as the density of "
                 "a map or of WKT"
             )
-        image = _load(file, bits)
+        if image and bits:
+            raise ValueError("bits applies only to images of more than 8 bits")
+        image = image or _load(file, bits)
         is_deep = image.mode.startswith(_DEEP_GRAY)
-        ink, opacity = _deep_gray(image, invert, bits) if is_deep else _eight_bit(image, invert)
+        ink, opacity = (
+            _deep_gray(image, invert, bits) if is_deep else _eight_bit(image, invert, colors)
+        )
         if white is not None:
             # Taken from a float32 table like the pixels, so that this very tone gives no ink.
             bare = _ink(linear(np.array(1 - white if invert else white)), invert) * (1 + 1e-6)
@@ -110,7 +117,7 @@ def _ink(light: Floats, invert: bool) -> Floats:
     return (light if invert else 1 - light).astype(np.float32)
 
 
-def _eight_bit(image: Image.Image, invert: bool) -> tuple[Floats, Floats | None]:
+def _eight_bit(image: Image.Image, invert: bool, colors: bool) -> tuple[Floats, Floats | None]:
     """Ink and opacity. Tables of ink, not of light, keep bare paper at exactly 0."""
     table = _ink(pixels.light_curve(image)(np.arange(256) / 255), invert)
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
@@ -119,6 +126,8 @@ def _eight_bit(image: Image.Image, invert: bool) -> tuple[Floats, Floats | None]
     image = image.convert(mode) if mode.startswith("L") else pixels.in_srgb(image, mode)
     bands = [np.asarray(band) for band in image.split()]
     opacity = bands.pop() / np.float32(255) if mode.endswith("A") else None
+    if colors:
+        return table[np.stack(bands)], opacity
     ink = np.zeros(bands[0].shape, np.float32)
     for share, band in zip(LUMINANCE if len(bands) > 1 else [1], bands, strict=True):
         ink += (share * table)[band]

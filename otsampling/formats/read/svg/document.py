@@ -41,7 +41,7 @@ def read_drawing(file: Path, density: Density, white: float | None) -> Target:
     """The inked area, with y flipped to point up."""
     check_white(white)
     with np.errstate(all="ignore"):  # absurd numbers are refused where they become coordinates
-        patches, page = _paint(_parse(file), (white or _WHITE) - _ROUNDING)
+        patches, page = _paint(parse(file), (white or _WHITE) - _ROUNDING)
     outline = _ink(patches, page) if white is None else inked(patches, white - _ROUNDING)
     if outline.is_empty:
         raise ValueError(
@@ -54,7 +54,13 @@ def read_drawing(file: Path, density: Density, white: float | None) -> Target:
     return target
 
 
-def _parse(file: Path) -> ElementTree.Element:
+def page_of(root: ElementTree.Element) -> Page:
+    """The page that a drawing states, or else the one that holds its shapes."""
+    with np.errstate(all="ignore"):
+        return _page(Links(root).style_in_place(root))[0] or _paint(root, _WHITE)[1]
+
+
+def parse(file: Path) -> ElementTree.Element:
     data = file.read_bytes()
     if data.startswith(b"\x1f\x8b"):  # downloads unpack an .svgz and keep its name, or the reverse
         with decoding("a compressed SVG file"), gzip.open(file) as stream:
