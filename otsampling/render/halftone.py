@@ -4,6 +4,7 @@ Rasters have row 0 at the top. Lengths are in their pixels, and shares are in li
 """
 
 import math
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
@@ -20,11 +21,13 @@ _STRONG_EDGE = 0.12  # a change of tone over one spacing
 _FOOTPRINT = 0.25  # of the spacing: the Gaussian's σ over which a dot gathers its ink
 _OVERLAP = ((0, 0.7, 0.79, 0.87, 0.93, 0.98, 1), (1, 1, 1.013, 1.035, 1.075, 1.22, 1.35))
 """Covers, and the area of blue-noise discs that it takes to cover a unit of paper at each."""
-_CONTRAST_GAIN = 2.3  # of a sparse stipple, over one that is merely paler
-_SURROUND = 6.0  # spacings: the σ of the surround that a tone is set against
-_LOCAL_CONTRAST = 1.5  # the gain on the difference from that surround, with the fewest dots
-_POWERS = np.geomspace(0.25, 64, 97)
-_LEVELS = 1024  # of the histogram on which a curve is chosen
+_CONTRAST_GAIN = 2.15  # of a sparse stipple, over one that is merely paler
+_VIEWING_BLUR = 2.0  # spacings: the σ after which that contrast is measured
+_POWERS = np.geomspace(0.25, 16, 64)
+_SURROUND = 1.5  # spacings: a line is what is darker than the mean over this σ
+_LINE_TONES = (0.02, 0.2)  # by how much: less is noise, and more is a full line
+_LINE_DENSITY = 7.0  # of the mean density, with the fewest dots
+_LINE_INK = 0.33  # of the ink in the tones, at most
 
 
 class Halftone(NamedTuple):
@@ -70,24 +73,40 @@ def free_dots(cover: Floats, count: int) -> Halftone:
 
 
 def sparse_cover(cover: Floats, share: float, count: int) -> Floats:
-    """A cover, of any scale, for ``count`` equal dots that hold only a share of the ink needed.
+    """The cover for ``count`` equal dots that hold only a share of the ink needed.
 
-    Scaling the cover would scale its contrast too. So the tones are evened as the eye sees them,
-    set against their surround, and raised to a power. All three fade out as the share nears 1.
+    Scaling the cover would scale its contrast too. So the tones, evened as the eye sees them, are
+    raised to a power, and the dark side of each edge gets a line of dots, which keeps the features
+    of what the power leaves pale. All this fades out as the share nears 1.
     """
-    lack = 1 - share
-    tone = 1 - srgb(1 - cover).clip(0, 1)
-    tone = (lack * tone + share * cover) * (cover > 0)
-    surround = _wide_blur(tone, _SURROUND * math.sqrt(np.count_nonzero(cover) / count))
-    tone = np.maximum(tone + lack * _LOCAL_CONTRAST * (tone - surround), tone / 2)
-    tone = np.minimum(tone / np.quantile(tone[tone > 0], 0.98), 1)
+    lack, mean = 1 - share, share * float(cover.mean(dtype=float))
+    spacing = math.sqrt(np.count_nonzero(cover) / count)
+    tone = (lack * (1 - srgb(1 - cover).clip(0, 1)) + share * cover) * (cover > 0)
+    tone = np.minimum(tone / np.quantile(tone[tone > 0], 0.99), 1)
+    fine = ndimage.gaussian_filter(tone, _FOOTPRINT * spacing)
+    lines = np.interp(fine - _wide_blur(tone, _SURROUND * spacing), _LINE_TONES, (0, 1)) * (
+        cover > 0
+    )
+    lines *= lack**2 * _LINE_INK / max(lines.mean(), _LINE_INK / _LINE_DENSITY)
 
-    levels = np.linspace(0, 1, _LEVELS + 1)
-    weights = np.bincount(np.rint(tone * _LEVELS).astype(int).ravel()) / tone.size
-    means, squares = (levels ** (k * _POWERS[:, None]) @ weights for k in (1, 2))
-    is_solid = means <= share * cover.mean()  # the darkest tone has all the ink that fits
-    is_enough = squares / means**2 - 1 >= (_CONTRAST_GAIN * cover.std() / cover.mean()) ** 2
-    return tone ** float(_POWERS[np.r_[np.flatnonzero(is_solid | is_enough), -1][0]])
+    # The lines dilute the tones, which must have the contrast without their help.
+    wanted = _CONTRAST_GAIN * _variation(cover, spacing) * (1 + lines.mean())
+
+    def is_enough(power: float) -> bool:
+        tones = tone ** float(power)
+        is_solid = bool(tones.mean() <= mean)  # the darkest tone has all the ink that fits
+        return is_solid or _variation(tones, spacing) >= wanted
+
+    tones = tone ** float(_POWERS[bisect_left(_POWERS[:-1], True, key=is_enough)])
+    return np.minimum((tones / tones.mean() + lines) * (mean / (1 + lines.mean())), 1)
+
+
+def _variation(raster: Floats, spacing: float) -> float:
+    """The standard deviation over the mean, after a blur over a few dots."""
+    step = math.ceil(spacing)
+    coarse = np.asarray(Image.fromarray(raster.astype(np.float32)).reduce(step))
+    seen = ndimage.gaussian_filter(coarse, _VIEWING_BLUR * spacing / step)
+    return float(seen.std() / seen.mean())
 
 
 def _wide_blur(raster: Floats, sigma: float) -> Floats:
