@@ -53,7 +53,7 @@ def cells(
     radius, color, cell_color, cmap : optional
         For all sites and cells, or for each, as in `save`. Numbers get a colour bar.
     view : (3,) array_like, optional
-        The direction from a surface toward its viewer.
+        The direction from a surface or a volume toward its viewer.
 
     Returns
     -------
@@ -90,7 +90,7 @@ def points(
     radius, color, cmap : optional
         For all points, or for each class or point, as in `save`. Numbers get a colour bar.
     view : (3,) array_like, optional
-        The direction from a surface toward its viewer.
+        The direction from a surface or a volume toward its viewer.
 
     Returns
     -------
@@ -157,7 +157,7 @@ def _draw(samples: Samples, style: Style, ax: Axes | None) -> Axes:
         ax.legend(keys, names, loc="upper left", bbox_to_anchor=(1, 1))
     if samples.dimension == 1:
         ax.set_yticks([])
-    if samples.on_surface:
+    if samples.on_surface or (samples.in_volume and style.cells):
         ax.set_axis_off()  # the picture's axes are the camera's
     return ax
 

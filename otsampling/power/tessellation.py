@@ -13,6 +13,7 @@ import numpy as np
 
 from otsampling._threads import Workers
 from otsampling._types import Floats, Geometries, Indices
+from otsampling.power.mesh import CellMesh
 from otsampling.targets.base import Target
 
 _CHUNK_SIZES = (1250, 4096)  # a task must outweigh its hand-over, and leave Ctrl-C a chance
@@ -52,7 +53,7 @@ class Fragments(NamedTuple):
     owner: Indices
     """(m,) the site whose cell holds the simplex."""
     corners: Floats
-    """(m, k, d), where k is 2 on a line and 3 otherwise. On a torus they are not wrapped."""
+    """(m, k, d), where k is 2 on a line, 4 in a volume, else 3. On a torus they are not wrapped."""
     density: Floats
     """(m, k) ρ at the corners."""
 
@@ -88,14 +89,22 @@ class Tessellation(ABC):
     def shapes(self, mass: Floats) -> Geometries:
         """The cells, which have these masses, as Shapely geometries in the user's coordinates."""
 
+    @abstractmethod
+    def mesh(self, mass: Floats) -> CellMesh:
+        """The same cells with shared vertices, not wrapped, and numbered by site in any order."""
+
     def locate(self, points: Floats, workers: Workers) -> Indices:
         """The power-nearest site of each point."""
+        return self.nearest(self.sites, self.weights, points, workers)
+
+    def nearest(self, sites: Floats, weights: Floats, points: Floats, workers: Workers) -> Indices:
+        """`locate` among any weighted sites that are in spatial order."""
         from scipy.spatial import KDTree
 
         # Power is squared distance, up to a constant, once the weights are one more coordinate.
-        lifted = np.column_stack([self.sites, np.sqrt(self.weights.max() - self.weights)])
+        lifted = np.column_stack([sites, np.sqrt(weights.max() - weights)])
         queries = np.column_stack([points, np.zeros(len(points))])
-        return KDTree(lifted).query(queries, workers=workers.count)[1]
+        return KDTree(lifted, balanced_tree=False).query(queries, workers=workers.count)[1]
 
 
 def chunk_starts(count: int) -> Indices:

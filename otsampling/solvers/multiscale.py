@@ -1,0 +1,47 @@
+"""Initial weights from a solve with half as many sites, after Mérigot (2011)."""
+
+import numpy as np
+
+from otsampling._types import Floats
+from otsampling.power.sites import tessellate
+from otsampling.power.tessellation import Tessellation
+from otsampling.solvers.draws import Draws
+from otsampling.solvers.dual import Dual
+from otsampling.solvers.gradient import Gradient
+from otsampling.solvers.newton import Newton
+from otsampling.solvers.refill import refilled, splitting_weights
+
+_ROUGH = 0.3  # an L1 error about that of a new level; a smaller one would be lost in the next
+_REFILLS = 10
+
+
+def coarse_to_fine(diagram: Tessellation, wanted: Floats, rule: type[Newton | Gradient]) -> Floats:
+    """Weights for the diagram's sites. Each coarser problem is solved roughly, by the rule."""
+    levels = [(diagram.sites, wanted)]
+    while len(levels[-1][0]) > 1:
+        levels.append(_halved(*levels[-1]))
+    weights: Floats = np.zeros(1)
+    while len(levels) > 1:
+        sites, masses = levels.pop()
+        coarse = Dual(tessellate(diagram.target, sites, weights, diagram.workers), masses)
+        weights = splitting_weights(_roughly_solved(coarse, rule), levels[-1][0])
+        weights -= np.median(weights)
+    return weights
+
+
+def _roughly_solved(dual: Dual, rule: type[Newton | Gradient]) -> Dual:
+    stepper, dual = (
+        rule(Draws(dual.tessellation.target, len(dual.wanted))),
+        refilled(dual, _REFILLS),
+    )
+    for _ in range(rule.rough_iterations):
+        if dual.l1_error > _ROUGH:
+            dual = stepper.step(dual) or dual
+    return dual
+
+
+def _halved(sites: Floats, wanted: Floats) -> tuple[Floats, Floats]:
+    """Of each two sites in spatial order, the heavier one with the mass of both."""
+    first = np.arange(0, len(sites), 2)
+    second_is_heavier = np.append(wanted, 0)[first + 1] > wanted[first]
+    return sites.take(first + second_is_heavier, axis=0), np.add.reduceat(wanted, first)
