@@ -63,9 +63,8 @@ def stipple(
     pens = pens_of(colors, bool(tone.invert))
     if len(pens) > 1:
         refuse("follows one run, so it cannot go with several --colors", **files.records())
-    picture = (
-        {"marks": "circles"} | paper.options() | given(background="black" if tone.invert else None)
-    )
+    picture = {"marks": "circles"} | paper.options()
+    picture |= {"background": "black"} if tone.invert else {}
     reporter = Reporter(files, picture, [image, init])
     options = given(iterations=iterations, workers=workers)
     draw(reporter, image, tone.tone(), pens, n, init, chosen_seed(seed), options)

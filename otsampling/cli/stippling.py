@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-import otsampling as ots
 from otsampling._checks import MAX_POINTS, within_limit
 from otsampling._types import Floats, Indices
 from otsampling.cli.reporter import Reporter, by_moves
@@ -22,6 +21,7 @@ from otsampling.render.sheet import Sheet, lay_out
 from otsampling.render.stipple import dot_radius
 from otsampling.render.style import style_of
 from otsampling.render.tone import linear
+from otsampling.samplers.sample import sample, sample_points
 from otsampling.targets.base import Target
 
 _CMYK = "cyan,magenta,yellow,black"
@@ -146,12 +146,13 @@ def _relaxed(
     rng: np.random.Generator,
     options: Mapping[str, Any],
 ) -> Any:
-    """The dots of one pen, as a result or as points."""
+    """The dots of one pen, as points, or as a result if the run is to be recorded."""
     target = Target.box(box.bounds[:2], box.bounds[2:], density=density)
     target.page = box.page
     # A table is in drawing order, so even steps through it drop or repeat dots evenly.
     init = start[np.arange(count) * len(start) // count] if len(start) else None
-    work = partial(ots.sample, count, target, rng=rng, init=init, polish=False, **options)
+    sampler: Any = sample if reporter.files.records() else sample_points
+    work = partial(sampler, count, target, rng=rng, init=init, polish=False, **options)
     return reporter.iterate("Stippling", work, target, by_moves(options.get("iterations")))
 
 

@@ -3,7 +3,6 @@
 import colorsys
 from collections.abc import Iterator
 
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -32,6 +31,11 @@ def styled(scene: Scene, samples: Samples, style: Style) -> Scene:
     """The scene with the style's radii, colours and background."""
     sizes, layers = samples.class_sizes, list(scene.layers)
     names, scales = [layer.name for layer in layers], {}
+    varies = style.radii is not None or style.color is not None or samples.classes
+    if varies and samples.in_volume and style.cells:
+        raise ValueError(
+            "a volume's cells hide its points; to size or colour them, leave out cells"
+        )
     if style.cell_color is not None:
         if "cells" not in names or samples.targets[0].dimension > 2:
             raise ValueError("cell_color needs the cells of a result in the plane or on a line")

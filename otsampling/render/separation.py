@@ -18,7 +18,7 @@ _FAINTEST = 1e-3  # a smaller cover is round-off
 
 
 def separated(ink: Floats, pens: Floats) -> Floats:
-    """(k, rows, columns) covers, from the absorption of (3, rows, columns) pixels and (k, 3) pens."""
+    """(k, rows, columns) covers, from what (3, rows, columns) pixels and (k, 3) pens absorb."""
     nodes = np.indices((_NODES,) * 3).reshape(3, -1).T / (_NODES - 1)
     tables = _fit(1 - nodes, pens).T.astype(np.float32)
     covers = np.zeros((len(pens), *ink.shape[1:]), np.float32)

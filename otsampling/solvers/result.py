@@ -126,7 +126,7 @@ class Recorder:
         dual, diagram = run.dual, run.dual.tessellation
         share = masses / dual.wanted[sites.site_of] if len(sites.row) < len(points) else None
         history = History(*(frozen(np.array(column)) for column in zip(*self._rows, strict=True)))
-        history = replace(history, tol=tol)
+        history = replace(history, tol=run.tol)
         fields = diagram.target, points, diagram, sites, _user_weights(dual, sites), share
         result = Transport(*fields, dual.cells, _wasserstein(dual, sites), history, degree)
         if run.failure:

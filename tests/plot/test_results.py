@@ -167,3 +167,11 @@ def test_an_animation_shows_the_target_of_its_run(tmp_path):
         ots.sample(20, target, iterations=1, rng=0, callback=film)
         film.save(tmp_path / f"{name}.gif")
     assert (tmp_path / "a.gif").read_bytes() == (tmp_path / "b.gif").read_bytes()
+
+
+def test_a_lloyd_runs_errors_below_tol_are_drawn_at_it(ax):
+    result = ots.sample(30, method="lloyd", iterations=8, tol=1e-5, rng=0)
+    assert result.history.mass_error.min() < 1e-6
+    ots.plot.history(result, ax, curve="mass_error")
+    assert set(ax.lines[0].get_ydata()[1:]) == {1e-5}
+    assert ax.get_ylim()[0] < 1e-5 < 0.1 < ax.get_ylim()[1]
