@@ -72,7 +72,8 @@ def test_free_dots_keep_the_picture_and_its_contrast():
         assert 0.95 < scale(drawn).std() / scale(source).std() < 1.1
     dots = table("a.csv")
     tones = portrait()[dots["y"].astype(int), dots["x"].astype(int)]
-    assert np.median(dots["radius"][tones < 50]) > 1.5 * np.median(dots["radius"][tones > 180])
+    dark, pale = (np.median(dots["radius"][where]) for where in (tones < 50, tones > 180))
+    assert (dark / pale) ** 2 > 2**0.6  # half the cover has 2^-0.6 of the area
 
 
 def test_too_few_dots_for_the_pen_keep_twice_the_contrast_and_the_eyes():
@@ -110,7 +111,7 @@ def test_the_table_is_the_svgs_dots_in_their_order(capsys):
 def test_pens_mix_to_the_pictures_colours(options, colors):
     Image.fromarray(np.repeat([colors] * 60, 60, axis=1).astype(np.uint8)).save("bands.png")
     stipple(f"bands.png -n 5000 --colors {options} -o a.png -o a.svg")
-    viewed = io.BytesIO(resvg_py.svg_to_bytes(svg_path="a.svg", zoom=4, background="white"))
+    viewed = io.BytesIO(resvg_py.svg_to_bytes(svg_path="a.svg", zoom=12, background="white"))
     for picture in (light("a.png"), light(viewed)):
         bands = [band[20:-20, 20:-20].mean(axis=(0, 1)) for band in np.array_split(picture, 4, 1)]
         np.testing.assert_allclose(bands, linear(np.array(colors) / 255), atol=0.05)

@@ -127,7 +127,7 @@ def test_files_do_not_depend_on_matplotlibs_settings(result, tmp_path):
 
 def test_an_unknown_option_is_named_with_the_valid_ones(result, tmp_path):
     for kind in (TypeError, ValueError):
-        with pytest.raises(kind, match=r"^there is no option 'colour'; .* cells, outline, .* up$"):
+        with pytest.raises(kind, match=r"^there is no option 'colour'; .* cells, outline, .* dpi$"):
             ots.save(result, tmp_path / "a.svg", colour="red")
     with pytest.raises(ValueError, match="cells must be"):
         ots.save(result, tmp_path / "a.svg", cells="no")
