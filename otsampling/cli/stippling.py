@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from otsampling.formats.read.picture import read_picture
 from otsampling.render import halftone
 from otsampling.render.colors import channels, hex_color
 from otsampling.render.pen_order import pen_order
-from otsampling.render.scene import Scene
+from otsampling.render.scene import Bounds, Scene
 from otsampling.render.separation import separated
 from otsampling.render.sheet import Sheet, lay_out
 from otsampling.render.stipple import dot_radius
@@ -57,7 +57,7 @@ def draw(
     """Stipple a picture, and write the files."""
     style = style_of(**reporter.picture)
     ink, box = read_picture(image, colors=len(pens) > 1, **tone)
-    sheet = lay_out(Scene(box.bounds, [], box.page), style)
+    sheet = lay_out(Scene(cast(Bounds, box.bounds), [], box.page), style)
     if style.dpi and any(path.suffix.lower() == ".png" for path in reporter.files.output):
         sheet.pixels(style.dpi)
     starts = _starts(init, sheet, box, len(pens)) if init else [np.empty((0, 2))] * (len(pens) or 1)

@@ -147,8 +147,8 @@ def _draw(samples: Samples, style: Style, ax: Axes | None) -> Axes:
     room = max(right - left, top - bottom) / 40
     ax = axes(ax)
     paint(scene, ax, (left - room, bottom - room, right + room, top + room))
-    for name, (cmap, *ends) in scene.scales.items():
-        bar = ax.figure.colorbar(ScalarMappable(Normalize(*ends), cmap), ax=ax)
+    for name, (cmap, low, high) in scene.scales.items():
+        bar = ax.figure.colorbar(ScalarMappable(Normalize(low, high), cmap), ax=ax)
         bar.set_label(name if len(scene.scales) > 1 else "")
     classes = [each for each in scene.layers if isinstance(each, Dots) and each.label]
     if classes and not any(each.colors for each in classes):

@@ -68,8 +68,8 @@ def styled(scene: Scene, samples: Samples, style: Style) -> Scene:
         parts = list(_by_class(sites, class_of, samples))
     layers[place : place + 1] = parts
     blend = ("screen" if is_dark else "multiply") if style.marks and len(parts) > 1 else None
-    scales = {name: scale for name, scale in scales.items() if scale}
-    return scene._replace(layers=layers, background=style.background, blend=blend, scales=scales)
+    bars = {name: scale for name, scale in scales.items() if scale}
+    return scene._replace(layers=layers, background=style.background, blend=blend, scales=bars)
 
 
 def _class_colors(count: int) -> list[str]:

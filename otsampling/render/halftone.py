@@ -49,7 +49,8 @@ def reduced(ink: Floats, count: int) -> Floats:
     if factor < 1.5:
         return ink
     size = math.ceil(ink.shape[2] / factor), math.ceil(ink.shape[1] / factor)
-    return np.stack([Image.fromarray(each).resize(size, Image.Resampling.BOX) for each in ink])
+    images = (Image.fromarray(each).resize(size, Image.Resampling.BOX) for each in ink)
+    return np.stack([np.asarray(image) for image in images])
 
 
 def dot_density(cover: Floats) -> Floats:

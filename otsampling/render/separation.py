@@ -6,6 +6,7 @@ Neugebauer's model with Demichel's weights. On black paper, light and dark chang
 
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def _simplex(places: Floats) -> Iterator[tuple[Indices, Floats]]:
     """The nodes and weights of tetrahedral interpolation, in which a grey mixes only greys."""
     lower = np.minimum(places.astype(np.int32), _NODES - 2)
     rest, strides = places - lower.astype(np.float32), np.array([_NODES**2, _NODES, 1])
-    ends = [np.float32(1), *np.sort(rest, axis=0)[::-1], np.float32(0)]
+    ends: list[Any] = [np.float32(1), *np.sort(rest, axis=0)[::-1], np.float32(0)]
     for high, low in pairwise(ends):
         yield np.tensordot(strides, lower + (rest >= high), 1), high - low
 

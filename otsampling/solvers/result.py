@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -125,8 +125,8 @@ class Recorder:
         """The transport that a solve ended at. One that fell short is raised, not returned."""
         dual, diagram = run.dual, run.dual.tessellation
         share = masses / dual.wanted[sites.site_of] if len(sites.row) < len(points) else None
-        history = History(*(frozen(np.array(column)) for column in zip(*self._rows, strict=True)))
-        history = replace(history, tol=run.tol)
+        distances, errors, totals, seconds = map(frozen, np.array(self._rows).T.copy())
+        history = History(distances, errors, totals, seconds, run.tol)
         fields = diagram.target, points, diagram, sites, _user_weights(dual, sites), share
         result = Transport(*fields, dual.cells, _wasserstein(dual, sites), history, degree)
         if run.failure:

@@ -90,7 +90,7 @@ def _whole(places: Floats) -> np.ndarray:
 
 def _paints(palette: Sequence[str], operator: bytes) -> np.ndarray:
     rows = channels(palette).tolist()
-    return np.array([b"%.4f %.4f %.4f %b " % (*row, operator) for row in rows], object)
+    return np.array([b"%.4f %.4f %.4f %b " % (r, g, b, operator) for r, g, b in rows], object)
 
 
 def _stream(head: str, content: bytes) -> bytes:
