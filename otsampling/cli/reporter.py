@@ -139,6 +139,8 @@ def _describe(samples: Samples) -> Sequence[str | None]:
         stack = f"{_counted(len(sets), 'set')} of {_counted(len(sets[0]), 'point')}"
         return [stack if samples.stacked else count]
     error = f"mass error {max(abs(each.history.mass_error[-1]) for each in results):.1e}"
+    if samples.classes:
+        return [count, error]
     if samples.attributes:
         return [f"{count} in {_counted(len(sets), 'feature')}", error]
     (result,) = results

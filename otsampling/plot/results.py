@@ -172,6 +172,9 @@ def _curve(ax: Axes, record: Any, name: str, color: str | None, label: str | Non
         if np.count_nonzero(record.mass_error <= tol) > 1:
             values = np.maximum(values, tol)
             ax.update_datalim([(0, tol / 10), (0, 1)])
-            ax.annotate("within tol", (0, tol), (2, 4), textcoords="offset points", color=color)
+            end = len(values) - 1, tol
+            ax.annotate(
+                "within tol", end, (0, 4), textcoords="offset points", ha="right", color=color
+            )
     ax.plot(values, ".-" if len(values) <= _MAX_MARKERS else "-", color=color, label=label)
     ax.set_ylabel(_LABELS[name], color=color or ax.xaxis.label.get_color())

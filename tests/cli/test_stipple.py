@@ -144,7 +144,9 @@ def test_a_drawing_keeps_its_tones_and_its_page(size):
         f'<svg xmlns="http://www.w3.org/2000/svg" {size}>'
         '<rect x="10" y="20" width="40" height="20" fill="rgb(255 255 255)"/>'
         '<rect x="10" y="20" width="20" height="10"/>'
-        '<rect x="30" y="30" width="20" height="10" fill="#bcbcbc"/></svg>'
+        '<rect x="30" y="30" width="20" height="10" fill="#bcbcbc"/>'
+        "<style>circle { fill: rgb(0 0 0 / 0) }</style>"
+        '<circle r="99"/></svg>'
     )
     stipple("in.svg -n 1000 -o a.png -o a.svg")
     assert ElementTree.parse("a.svg").getroot().get("viewBox") == "10 20 40 20"
