@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from otsampling.power.diagram import PowerDiagram as PowerDiagram
     from otsampling.power.diagram import power_diagram as power_diagram
     from otsampling.power.mesh import CellMesh as CellMesh
+    from otsampling.samplers.classes import sample_classes as sample_classes
     from otsampling.samplers.engine import OTEngine as OTEngine
     from otsampling.samplers.many import sample_many as sample_many
     from otsampling.samplers.sample import sample as sample
@@ -57,6 +58,7 @@ _HOMES = {
     "read_points": "formats.read.points",
     "read_target": "formats.read.target",
     "sample": "samplers.sample",
+    "sample_classes": "samplers.classes",
     "sample_features": "formats.read.features",
     "sample_many": "samplers.many",
     "sample_sliced": "samplers.sliced",

@@ -1,8 +1,7 @@
 """The relaxation loop: balance the masses, move the sites toward their barycenters, repeat."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 
@@ -12,56 +11,114 @@ from otsampling.power.sites import Sites, crowded
 from otsampling.samplers.last_move import polished
 from otsampling.samplers.moves import Lloyd
 from otsampling.samplers.projection import Support
-from otsampling.solvers.dual import Dual, dot
-from otsampling.solvers.result import Recorder
-from otsampling.targets.base import Target
+from otsampling.solvers.dual import Dual, dot, squares
+from otsampling.solvers.result import Recorder, Transport
 
 _LEAST_SAVING = 5.5e-4  # of m |b − p|² / cost; a few moves later hexagonal patches form
 _KEEP_APART = 1e-6  # in the working frame: how near a free site may come to a fixed one
 
 
-@dataclass
+class Coupling:
+    """What ties the points of several transports together. By itself it ties nothing.
+
+    Each list has one array for each set, in the order of its sites and in the working frame.
+    """
+
+    def mixed(self, offsets: list[Floats]) -> list[Floats]:
+        """The offsets to follow, given those from each set's own transport."""
+        return offsets
+
+    def parted(self, goals: list[Floats]) -> list[Floats]:
+        """The goals, with those that are too near each other moved apart."""
+        return goals
+
+    def follow(self) -> None:
+        """Take note that the sets have moved."""
+
+
+def relax(
+    sets: Sequence["Relaxation"], coupling: Coupling, moves: int | None, polish: bool = False
+) -> list[Floats]:
+    """Make the moves. Return each set's points, in the user's coordinates."""
+    most = sets[0].method.most_moves if moves is None else moves
+    for number in range(1, 1 + most):
+        for each in sets:
+            each.balance()
+        if any(each.method.solver.failure for each in sets):
+            break
+        offsets = coupling.mixed([each.method.offsets() for each in sets])
+        offsets = list(map(Relaxation.movable, sets, offsets))
+        if number == most or (moves is None and all(map(Relaxation.converged, sets, offsets))):
+            goals = coupling.parted(list(map(Relaxation.barycenters, sets, offsets)))
+            return list(map(Relaxation.last_move, sets, goals, repeat(polish)))
+        goals = coupling.parted(list(map(Relaxation.goals, sets, offsets)))
+        goals = list(map(Relaxation.aim, sets, goals, offsets))
+        del offsets  # the move is when memory peaks
+        for each in sets:
+            each.method.move(goals.pop(0))
+        coupling.follow()
+    return [each.points() for each in sets]
+
+
 class Relaxation:
-    """One run from the ``start`` points, of which the ``pinned`` rows stay put."""
+    """One set of points and its transport, from a ``start`` whose ``pinned`` rows stay put."""
 
-    target: Target
-    start: Floats
-    pinned: Mask
-    sites: Sites
-    method: Lloyd
-    recorder: Recorder
-    degree: int = 0
-    """Of the polynomials that the polish made the points integrate exactly."""
-    _last: Floats | None = None
-    """The sites of the last move, which only the cells need a diagram of."""
+    def __init__(
+        self, start: Floats, pinned: Mask, sites: Sites, method: Lloyd, recorder: Recorder
+    ) -> None:
+        self.start, self.pinned, self.method, self.recorder = start, pinned, method, recorder
+        self.sites = sites._replace(positions=np.empty(0))  # they are about to move
+        self.target = self._dual.tessellation.target
+        self.degree = 0
+        """Of the polynomials that the polish made the points integrate exactly."""
+        self._aimed: Floats | None = None
+        self._free = self._counted = sites.gather(1.0 * pinned) == 0
+        self._velocity: Floats | None = None
+        self._last: Floats | None = None
+        """The sites of the last move, which only the cells need a diagram of."""
 
-    def run(self, moves: int | None, polish: bool) -> Floats:
-        """Make the moves. Return the points, in the user's coordinates."""
-        method, free = self.method, self.sites.gather(1.0 * self.pinned) == 0
-        last_move, counted = None, free
-        most = method.most_moves if moves is None else moves
-        points: Callable[[], Floats] = self.start.copy
-        for number in range(1, 1 + most):
-            gain = method.balance()
-            self.recorder.record(self._dual, self.sites, points, gain)
-            if method.solver.failure:
-                return points()
-            sites, offsets = self._dual.tessellation.sites, method.offsets()
-            offsets = self._support.projection.tangential(offsets)
-            offsets[~free] = 0
-            if number == most or (moves is None and _converged(self._dual, offsets, counted)):
-                return self._last_move(sites + offsets, free, polish)
-            goals = sites + method.stride(offsets, last_move)
-            allowed, counted = self._allowed(goals, sites + offsets, free), free
-            if allowed is not goals:
-                counted = free & ~self._support.projection.diverted(goals, allowed)
-            last_move, points = allowed - sites, partial(self._points, allowed)
-            last_move[~counted] = 0
-            del sites, offsets, goals  # the move is when memory peaks
-            method.move(allowed)
-        return points()
+    def points(self) -> Floats:
+        """The current points, in the user's coordinates."""
+        return self.start.copy() if self._aimed is None else self._points(self._aimed)
 
-    def finish(self, points: Floats) -> None:
+    def balance(self) -> None:
+        """Get the masses right enough for a move, and record the distance."""
+        gain = self.method.balance()
+        self.recorder.record(self._dual, self.sites, self.points, gain)
+
+    def movable(self, offsets: Floats) -> Floats:
+        """The part of each offset that is along the domain, and nothing for a fixed site."""
+        offsets = self._support.projection.tangential(offsets)
+        offsets[~self._free] = 0
+        return offsets
+
+    def converged(self, offsets: Floats) -> bool:
+        """Whether moving to the barycenters saves the mean cell too small a share of its cost."""
+        cells, counted = self._dual.cells, self._counted
+        saving = squares(offsets) * cells.mass
+        share = counted / np.maximum(cells.cost, np.finfo(float).tiny)
+        return dot(saving, share) / max(int(counted.sum()), 1) < _LEAST_SAVING
+
+    def barycenters(self, offsets: Floats) -> Floats:
+        """Where the offsets lead."""
+        return self._dual.tessellation.sites + offsets
+
+    def goals(self, offsets: Floats) -> Floats:
+        """Where the method would move the sites."""
+        stride = self.method.stride(offsets, self._velocity)
+        return self._dual.tessellation.sites + stride
+
+    def aim(self, goals: Floats, offsets: Floats) -> Floats:
+        """The sites of the next diagram: the goals, as far as they are allowed."""
+        allowed, self._counted = self._allowed(goals, self.barycenters(offsets)), self._free
+        if allowed is not goals:
+            self._counted = self._free & ~self._support.projection.diverted(goals, allowed)
+        self._velocity = allowed - self._dual.tessellation.sites
+        self._velocity[~self._counted] = 0
+        self._aimed = allowed
+        return allowed
+
+    def finish(self, points: Floats, masses: Floats) -> Transport:
         """Solve for the cells of those points."""
         solver = self.method.solver
         if self._last is not None:
@@ -69,6 +126,7 @@ class Relaxation:
         if not solver.failure:
             solver.solve()
             self.recorder.record(solver.dual, self.sites, points.copy)
+        return self.recorder.result(solver, self.sites, points, masses, self.degree)
 
     @property
     def _dual(self) -> Dual:
@@ -78,10 +136,10 @@ class Relaxation:
     def _support(self) -> Support:
         return Support(self._dual, self.method.solver.rule.draws)
 
-    def _last_move(self, goals: Floats, free: Mask, polish: bool) -> Floats:
+    def last_move(self, goals: Floats, polish: bool) -> Floats:
         """Aim at exactly the points that the user will get, as rounded in their coordinates."""
         period = self.target.period
-        goals = self._allowed(goals, goals, free)
+        goals = self._allowed(goals, goals)
         if polish:
             goals, self.degree = polished(goals, self._dual)
         points = self._points(goals)
@@ -96,10 +154,10 @@ class Relaxation:
         points[self.pinned] = self.start[self.pinned]
         return points
 
-    def _allowed(self, goals: Floats, barycenters: Floats, free: Mask) -> Floats:
+    def _allowed(self, goals: Floats, barycenters: Floats) -> Floats:
         """Keep free sites in the support and off the fixed ones, and those where they are."""
         sites, allowed = self._dual.tessellation.sites, self._support.allowed(goals, barycenters)
-        if free.all():
+        if (free := self._free).all():
             return allowed
         allowed = np.where(free[:, None], allowed, sites)
         clash = free & crowded(self.target, allowed, _KEEP_APART)
@@ -107,10 +165,3 @@ class Relaxation:
         distance = np.linalg.norm(back, axis=1, keepdims=True)
         allowed[clash] += back * 2 * _KEEP_APART / np.maximum(distance, 2 * _KEEP_APART)
         return allowed
-
-
-def _converged(dual: Dual, offsets: Floats, counted: Mask) -> bool:
-    """Whether moving to the barycenters saves the mean cell too small a share of its cost."""
-    saving = np.einsum("ij,ij->i", offsets, offsets) * dual.cells.mass
-    share = counted / np.maximum(dual.cells.cost, np.finfo(float).tiny)
-    return dot(saving, share) / max(int(counted.sum()), 1) < _LEAST_SAVING

@@ -10,8 +10,10 @@ from otsampling import _checks
 from otsampling._threads import Workers
 from otsampling._types import Floats, Mask, Seed
 from otsampling.power.sites import arrange, require_cells
+from otsampling.samplers.farthest import farthest_points
 from otsampling.samplers.moves import Accelerated, Lloyd
-from otsampling.samplers.relax import Relaxation
+from otsampling.samplers.progressive import PROGRESSIVE_MOVES, prefixes
+from otsampling.samplers.relax import Coupling, Relaxation, relax
 from otsampling.samplers.start import random_points, separated, stratified_points
 from otsampling.solvers.result import Callback, Recorder, Transport
 from otsampling.solvers.solve import SOLVERS, Solver
@@ -34,6 +36,7 @@ def sample(
     iterations: int | None = None,
     tol: float = 1e-6,
     polish: bool | None = None,
+    progressive: bool = False,
     callback: Callback = None,
     workers: int | None = None,
 ) -> Transport:
@@ -42,7 +45,7 @@ def sample(
     Parameters
     ----------
     n : int
-        The number of points. They come in random order, or in that of `init`.
+        The number of points. They come in random order, unless `progressive` or from `init`.
     target : Target or shapely.Polygon, optional
         By default the unit square.
     rng : int or numpy.random.Generator, optional
@@ -67,6 +70,8 @@ def sample(
         Whether the last move makes the plain mean over the points exact for polynomials, up to the
         result's ``degree``, and on a uniform torus silences the low frequencies. For free, equal
         points it is the default, unless the method is "lloyd" or `iterations` is given.
+    progressive : bool
+        Whether every ``points[:k]`` is evenly spread too. Such points are not polished.
     callback : callable, optional
         Called with an `Iteration` at the start and after each move.
     workers : int, optional
@@ -106,6 +111,7 @@ def _sample(
     iterations: int | None,
     tol: float,
     polish: bool | None,
+    progressive: bool,
     callback: Callback,
     workers: int | None,
 ) -> Transport | Floats:
@@ -118,24 +124,31 @@ def _sample(
         iterations = _checks.integer("iterations", iterations, 0)
     pinned = _check_fixed(fixed, init, n)
     free_and_equal = not pinned.any() and masses.min() == masses.max()
-    polish = _check_polish(polish, free_and_equal, method, iterations)
+    _checks.choice("progressive", progressive, (False, True))
+    if progressive and polish:
+        raise ValueError("polish would undo the spacing of progressive points; leave polish out")
+    polish = _check_polish(polish, free_and_equal and not progressive, method, iterations)
     generator = _checks.generator(rng)
 
     with Workers(workers) as pool:
-        points = _start(init, target, masses, generator)
+        if progressive and init is None:
+            points = farthest_points(target, n, generator)
+        else:
+            points = _start(init, target, masses, generator)
         sites = arrange(target, points, pool)
         if len(sites.row) < n and iterations != 0:
             points = separated(target, points, sites, pinned, generator)
             sites = arrange(target, points, pool)
         run = Solver(first_dual(target, sites, masses, np.zeros(n), pool), solver, tol)
-        moves = METHODS[method](run, init is None)
-        sites = sites._replace(positions=np.empty(0))  # they are about to move
-        relaxation = Relaxation(target, points, pinned, sites, moves, recorder)
-        points = relaxation.run(iterations, polish)
-        if not (with_cells or run.failure):
-            return points
-        relaxation.finish(points)
-    return recorder.result(run, sites, points, masses, relaxation.degree)
+        whole = Relaxation(points, pinned, sites, METHODS[method](run, init is None), recorder)
+        del sites
+        coupling = Coupling()
+        if progressive and iterations != 0:
+            coupling = prefixes(whole, masses)
+            iterations = iterations or PROGRESSIVE_MOVES
+        (points,) = relax([whole], coupling, iterations, polish)
+        del coupling
+        return whole.finish(points, masses) if with_cells or run.failure else points
 
 
 def _start(

@@ -14,7 +14,7 @@ _JITTER = 0.1  # of the spacing
 
 def random_points(target: Target, count: int, rng: np.random.Generator) -> Floats:
     """Independent points strictly inside the support, in the user's coordinates."""
-    return _inside(target, target.draw(count, rng), rng)
+    return inside(target, target.draw(count, rng), rng)
 
 
 def stratified_points(target: Target, masses: Floats, rng: np.random.Generator) -> Floats:
@@ -33,7 +33,7 @@ def stratified_points(target: Target, masses: Floats, rng: np.random.Generator) 
     picks = np.minimum((places * len(candidates)).astype(np.intp), len(candidates) - 1)
     points = np.empty((count, target.dimension))
     points[rows] = candidates.take(along.take(picks), axis=0)
-    return _inside(target, points, rng)
+    return inside(target, points, rng)
 
 
 def _warped(points: Floats, rng: np.random.Generator) -> Floats:
@@ -44,7 +44,7 @@ def _warped(points: Floats, rng: np.random.Generator) -> Floats:
     return (turned * (1 + turned / 3)).view(float)
 
 
-def _inside(target: Target, drawn: Floats, rng: np.random.Generator) -> Floats:
+def inside(target: Target, drawn: Floats, rng: np.random.Generator) -> Floats:
     """Drawn points in the user's coordinates; those that round onto a boundary are redrawn."""
     points = target.frame.outward(drawn)
     outside = np.flatnonzero(~target.contains(points))
