@@ -12,15 +12,16 @@ from otsampling.power.sites import arrange, require_cells
 from otsampling.samplers.moves import Accelerated
 from otsampling.samplers.relax import Coupling, Relaxation, relax
 from otsampling.samplers.start import stratified_points
-from otsampling.samplers.subsets import Pairs, Subset, Subsets, all_sites, neighbors
+from otsampling.samplers.subsets import Pairs, Subset, Subsets, all_sites, nearest, neighbors
 from otsampling.solvers.result import Recorder, Transport
 from otsampling.solvers.solve import Solver
 from otsampling.solvers.transport import first_dual
 from otsampling.targets.base import Target, TargetLike, as_target
 
 _MOVES = 40
-_UNION_WEIGHT = 2.0  # λ of the union; a class has 1
-_CLEARANCE = 0.75  # widths of the union's cells
+_UNION_WEIGHT = 1.8  # λ of the union; a class has 1
+_CLEARANCE = 0.8  # widths of the union's cells
+_CLASS_CLEARANCE = 0.74  # widths of a class's cells
 _MIXED_CLEARANCE = 0.95  # the same where the union has no transport, and only this spreads it
 _NEAREST = 4  # neighbours that a point is kept from, where the union has no diagram
 _SAME = 1e-9  # the relative difference up to which two domains have one size and place
@@ -58,11 +59,8 @@ def sample_classes(
     [30, 70]
     """
     with Workers(workers) as pool:
-        sets, points = relaxed_classes(counts, target, rng, iterations, tol, pool)
-        return [
-            each.finish(own, _checks.masses(None, len(own)))
-            for each, own in zip(sets, points, strict=True)
-        ]
+        sets, points = _relaxed(counts, target, rng, iterations, tol, pool)
+        return list(map(_finished, sets, points))
 
 
 def class_points(
@@ -76,14 +74,36 @@ def class_points(
 ) -> list[Floats]:
     """The points of `sample_classes`, without the last solves, which only the cells need."""
     with Workers(workers) as pool:
-        sets, points = relaxed_classes(counts, target, rng, iterations, tol, pool)
+        sets, points = _relaxed(counts, target, rng, iterations, tol, pool)
         for each, own in zip(sets, points, strict=True):
             if each.method.solver.failure:
-                each.finish(own, _checks.masses(None, len(own)))  # raises
+                _finished(each, own)  # raises
         return points
 
 
-def relaxed_classes(
+def relax_classes(
+    starts: Sequence[Floats],
+    targets: Sequence[Target],
+    union: Target | None,
+    moves: int | None,
+    tol: float,
+    pool: Workers,
+) -> tuple[list[Relaxation], list[Floats]]:
+    """The classes and their points, from even starts. ``union`` is the targets' mixture, if any."""
+    sets = []
+    for points, target in zip(starts, targets, strict=True):
+        sites, count = arrange(target, points, pool), len(points)
+        dual = first_dual(target, sites, _checks.masses(None, count), np.zeros(count), pool)
+        method = Accelerated(Solver(dual, "newton", tol), True)
+        sets.append(Relaxation(points, np.zeros(count, np.bool_), sites, method, Recorder(None)))
+        del dual  # the solver alone holds it
+    if len(sets) == 1:
+        return sets, relax(sets, Coupling(), moves)
+    coupling = _union(sets, union) if union else Subsets(sets, [], partial(_nearest_pairs, sets))
+    return sets, relax(sets, coupling, _MOVES if moves is None else moves)
+
+
+def _relaxed(
     counts: Sequence[int],
     target: TargetLike | Sequence[TargetLike],
     rng: Seed,
@@ -91,52 +111,48 @@ def relaxed_classes(
     tol: float,
     pool: Workers,
 ) -> tuple[list[Relaxation], list[Floats]]:
-    """Check the arguments and make the moves. Return the classes and their points."""
     counts = _check_counts(counts)
     targets, tol = _check_targets(target, len(counts)), _checks.fraction("tol", tol)
     if iterations is not None:
         iterations = _checks.integer("iterations", iterations, 0)
-    generator, sets = _checks.generator(rng), []
-    for count, own in zip(counts, targets, strict=True):
-        masses = _checks.masses(None, count)
-        points = stratified_points(own, masses, generator)
-        sites = arrange(own, points, pool)
-        run = Solver(first_dual(own, sites, masses, np.zeros(count), pool), "newton", tol)
-        pinned = np.zeros(count, np.bool_)
-        sets.append(Relaxation(points, pinned, sites, Accelerated(run, True), Recorder(None)))
-    if len(sets) == 1:
-        return sets, relax(sets, Coupling(), iterations)
-    return sets, relax(sets, _union(sets), _MOVES if iterations is None else iterations)
+    generator = _checks.generator(rng)
+    starts = [
+        stratified_points(own, _checks.masses(None, count), generator)
+        for count, own in zip(counts, targets, strict=True)
+    ]
+    alike = all(own is targets[0] for own in targets) or all(own.uniform for own in targets)
+    return relax_classes(starts, targets, targets[0] if alike else None, iterations, tol, pool)
 
 
-def _union(sets: list[Relaxation]) -> Subsets:
-    targets = [each.target for each in sets]
-    if not all(each is targets[0] or (each.uniform and targets[0].uniform) for each in targets):
-        return Subsets(sets, [], partial(_nearest_pairs, sets))
-    sites = all_sites(sets)
-    union = Subset(sets[0], sites, np.arange(len(sites)), np.ones(len(sites)), _UNION_WEIGHT)
+def _finished(relaxation: Relaxation, points: Floats) -> Transport:
+    return relaxation.finish(points, _checks.masses(None, len(points)))
+
+
+def _union(sets: list[Relaxation], target: Target) -> Subsets:
+    count = sum(len(each.sites.row) for each in sets)
+    union = Subset(target, sets, np.arange(count), np.ones(count), _UNION_WEIGHT)
 
     def pairs(_: Floats) -> Pairs:
+        """Those within each class, then those of the union."""
+        found, start = [], 0
+        for each in sets:
+            first, second, clearance = neighbors(each.method, _CLASS_CLEARANCE)
+            found.append((start + first, start + second, clearance))
+            start += len(each.sites.row)
         first, second, clearance = neighbors(union.method, _CLEARANCE)
-        return Pairs(union.members[first], union.members[second], clearance)
+        found.append((union.members[first], union.members[second], clearance))
+        return Pairs(*map(np.concatenate, zip(*found, strict=True)))
 
     return Subsets(sets, [union], pairs)
 
 
 def _nearest_pairs(sets: list[Relaxation], goals: Floats) -> Pairs:
     """Near neighbours, to be kept apart by the spacing (Σ nᵢ ρᵢ)^(−1/d) of the classes' mixture."""
-    from scipy.spatial import KDTree
-
-    target, period = sets[0].target, sets[0].target.period
+    target = sets[0].target
     points = target.wrap(target.frame.outward(all_sites(sets)))
     density = np.sum([len(each.start) * each.target.unchecked_pdf(points) for each in sets], axis=0)
     spacing = np.maximum(density, np.finfo(float).tiny) ** (-1 / target.intrinsic_dimension)
-    if period is not None:
-        goals = np.mod(goals, period, out=goals.copy(), where=period > 0)
-        goals[goals == period] = 0
-    tree = KDTree(goals, boxsize=period, balanced_tree=False)
-    workers = sets[0].method.solver.dual.tessellation.workers.count
-    distance, second = tree.query(goals, min(_NEAREST + 1, len(goals)), workers=workers)
+    distance, second = nearest(goals, goals, min(_NEAREST + 1, len(goals)), target)
     # One pale pixel must not claim more room than the neighbours leave.
     clearance = np.minimum(_MIXED_CLEARANCE * spacing / target.frame.scale, distance[:, -1])
     first = np.arange(len(goals)).repeat(second.shape[1])

@@ -10,10 +10,13 @@ from otsampling._jit import inline, kernel
 from otsampling._threads import spans
 from otsampling._types import Floats, Indices, Records
 from otsampling.geometry.order import spatial_order
+from otsampling.geometry.torus import shortest
 from otsampling.samplers.start import inside
 from otsampling.targets.base import Target
 
 _CANDIDATES, _FEWEST, _MOST = 6, 1024, 1 << 22  # for each point, and in all unless n is over half
+_NOISE = 0.5  # of a score; without it holes of one size fill up together, and leave a pattern
+_FAR = 1e3  # a squared distance beyond any in the working frame
 _LEAF = 16  # candidates
 _POINTS_PER_CALL = 1 << 14  # leaves Ctrl-C a chance
 _NODE = np.dtype(
@@ -24,24 +27,37 @@ _CANDIDATE = np.dtype([("point", "f8", 3), ("scale", "f8"), ("gap", "f8")])
 
 
 def farthest_points(target: Target, count: int, rng: np.random.Generator) -> Floats:
-    """Points in the user's coordinates. Distances count in local spacings, ρ^(−1/d)."""
-    wanted = max(min(_CANDIDATES * count, _MOST), 2 * count, _FEWEST)
-    drawn = target.draw(-(-wanted // _LEAF) * _LEAF, rng)
-    drawn = drawn.take(spatial_order(drawn), axis=0)
-    candidates, period = np.zeros(len(drawn), _CANDIDATE), np.zeros(3)
-    candidates["point"][:, : target.dimension] = drawn
-    candidates["gap"], candidates["scale"] = np.inf, 1
-    if not target.uniform:
-        density = target.unchecked_pdf(target.frame.outward(drawn))
-        density = np.maximum(density / density.max(), np.finfo(float).eps)
-        candidates["scale"] = density ** (2 / target.intrinsic_dimension)
-    if target.period is not None:
-        period[: target.dimension] = target.period
-    nodes, chosen = _tree(candidates["point"]), np.empty(count, np.int64)
-    nodes["best"][1], stack = rng.integers(len(drawn)), np.empty(256, np.int64)
-    for start, stop in spans(count, _POINTS_PER_CALL):
-        _choose(candidates, nodes, period, stack, chosen[start:stop])
+    """Points in the user's coordinates, chosen among independent draws."""
+    drawn = target.draw(max(min(_CANDIDATES * count, _MOST), 2 * count, _FEWEST), rng)
+    scale = local_scale(target, drawn) * rng.uniform(1 - _NOISE, 1, len(drawn))
+    chosen = farthest_first(drawn, scale, np.full(len(drawn), _FAR), target.period, count)
     return inside(target, drawn.take(chosen, axis=0), rng)
+
+
+def local_scale(target: Target, points: Floats) -> Floats:
+    """ρ^(2/d) at points of the working frame: it measures squared distances in local spacings."""
+    if target.uniform:
+        return np.ones(len(points))
+    density = target.unchecked_pdf(target.frame.outward(points))
+    density = np.maximum(density / (density.max() or 1), np.finfo(float).eps)
+    return density ** (2 / target.intrinsic_dimension)
+
+
+def farthest_first(
+    points: Floats, scale: Floats, gaps: Floats, period: Floats | None, count: int
+) -> Indices:
+    """The first rows in that order, given their squared distances to any earlier points."""
+    points, order = shortest(points, period), spatial_order(points)
+    padded = np.pad(order, (0, -len(order) % _LEAF), "edge")
+    candidates, periods = np.zeros(len(padded), _CANDIDATE), np.zeros(3)
+    candidates["point"][:, : points.shape[1]] = points.take(padded, axis=0)
+    candidates["gap"], candidates["scale"] = gaps[padded], scale[padded]
+    periods[: points.shape[1]] = 0 if period is None else period
+    nodes, chosen = _tree(candidates["point"]), np.empty(count, np.int64)
+    nodes["best"][1], stack = np.argmax((gaps * scale)[order]), np.empty(256, np.int64)
+    for start, stop in spans(count, _POINTS_PER_CALL):
+        _choose(candidates, nodes, periods, stack, chosen[start:stop])
+    return padded[chosen]
 
 
 def _tree(points: Floats) -> Records:

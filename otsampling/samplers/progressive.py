@@ -1,26 +1,29 @@
 """A set whose every prefix is evenly spread: prefixes of geometric sizes are relaxed with it."""
 
+from itertools import pairwise
+
 import numpy as np
 
-from otsampling._types import Floats
+from otsampling._types import Floats, Indices
+from otsampling.samplers.farthest import farthest_first, local_scale
 from otsampling.samplers.relax import Relaxation
-from otsampling.samplers.subsets import Pairs, Subset, Subsets, all_sites, neighbors
+from otsampling.samplers.subsets import Pairs, Subset, Subsets, nearest, neighbors
+from otsampling.targets.base import Target
 
 PROGRESSIVE_MOVES = 12
 _RATIO = 2**0.25  # of the sizes of successive prefixes
-_SHORTEST = 8  # points: the start spreads fewer well enough
-_WEIGHT = 0.5  # λ of a prefix; the whole set has 1
-_CLEARANCE = 0.68  # cell widths
+_SHORTEST = 16  # points: farthest-point order spreads fewer well enough
+_REACH = 2.0
+_WEIGHT = 0.75  # λ of a prefix; the whole set has 1
+_CLEARANCE = 0.76  # cell widths
 
 
 def prefixes(whole: Relaxation, masses: Floats) -> Subsets:
     """What ties a set to its prefixes."""
-    sites, row = all_sites([whole]), whole.sites.row
-    steps = np.arange(1, np.log(len(masses) / _SHORTEST) / np.log(_RATIO) + 1e-9)
-    subsets, masses = [], whole.sites.gather(masses)
-    for size in np.unique(np.rint(len(whole.start) / _RATIO**steps)):
+    row, masses, subsets = whole.sites.row, whole.sites.gather(masses), []
+    for size in _sizes(len(whole.start))[:-1]:
         members = np.flatnonzero(row < size)
-        subsets.append(Subset(whole, sites, members, masses[members], _WEIGHT))
+        subsets.append(Subset(whole.target, [whole], members, masses[members], _WEIGHT))
 
     def pairs(_: Floats) -> Pairs:
         """Each pair once: in the shortest prefix that has both, where they must keep furthest."""
@@ -34,3 +37,21 @@ def prefixes(whole: Relaxation, masses: Floats) -> Subsets:
         return Pairs(*map(np.concatenate, zip(*found, strict=True)))
 
     return Subsets([whole], subsets, pairs)
+
+
+def progressive_order(target: Target, points: Floats) -> Indices:
+    """The rows, with those between two relaxed prefixes in farthest-point order."""
+    sites, order = target.frame.inward(points), np.arange(len(points))
+    scale = local_scale(target, sites)
+    for start, stop in pairwise(_sizes(len(points))):
+        band = slice(start, stop)
+        gaps = (_REACH * nearest(sites[:start], sites[band], 1, target)[0][:, 0]) ** 2
+        chosen = farthest_first(sites[band], scale[band], gaps, target.period, stop - start)
+        order[band] = start + chosen
+    return order
+
+
+def _sizes(count: int) -> list[int]:
+    """Of the relaxed prefixes, up to the whole set."""
+    steps = np.arange(max(np.log(count / _SHORTEST) / np.log(_RATIO), 0) + 1e-9)
+    return np.rint(count / _RATIO ** steps[::-1]).astype(int).tolist()

@@ -12,7 +12,7 @@ from otsampling._types import Floats, Mask, Seed
 from otsampling.power.sites import arrange, require_cells
 from otsampling.samplers.farthest import farthest_points
 from otsampling.samplers.moves import Accelerated, Lloyd
-from otsampling.samplers.progressive import PROGRESSIVE_MOVES, prefixes
+from otsampling.samplers.progressive import PROGRESSIVE_MOVES, prefixes, progressive_order
 from otsampling.samplers.relax import Coupling, Relaxation, relax
 from otsampling.samplers.start import random_points, separated, stratified_points
 from otsampling.solvers.result import Callback, Recorder, Transport
@@ -148,6 +148,10 @@ def _sample(
             iterations = iterations or PROGRESSIVE_MOVES
         (points,) = relax([whole], coupling, iterations, polish)
         del coupling
+        if progressive and init is None and free_and_equal:
+            order = progressive_order(target, points)
+            points = points[order]
+            whole.sites = whole.sites.reordered(order)
         return whole.finish(points, masses) if with_cells or run.failure else points
 
 

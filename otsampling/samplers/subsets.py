@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from otsampling._jit import inline, kernel
 from otsampling._types import Floats, Indices
 from otsampling.geometry.order import spatial_order
-from otsampling.geometry.torus import shortest
 from otsampling.power.sites import COINCIDENT, cluster_leaders, tessellate
 from otsampling.samplers.moves import Accelerated, Lloyd
 from otsampling.samplers.relax import Coupling, Relaxation
@@ -36,12 +36,18 @@ class Subset:
     """A further transport, of some ``members`` among the sites of all sets, with a weight λ."""
 
     def __init__(
-        self, like: Relaxation, sites: Floats, members: Indices, masses: Floats, weight: float
+        self,
+        target: Target,
+        sets: Sequence[Relaxation],
+        members: Indices,
+        masses: Floats,
+        weight: float,
     ) -> None:
-        self._target, self.weight = like.target, weight
+        self._target, self.weight, self._may_meet = target, weight, len(sets) > 1
+        sites = all_sites(sets)
         order = spatial_order(sites.take(members, axis=0))
-        self.members, workers = members[order], like.method.solver.dual.tessellation.workers
-        diagram = tessellate(like.target, self._own(sites), np.zeros(len(members)), workers)
+        self.members, workers = members[order], sets[0].method.solver.dual.tessellation.workers
+        diagram = tessellate(target, self._own(sites), np.zeros(len(members)), workers)
         dual = Dual(diagram, masses[order] / masses.sum())
         self.method = Accelerated(Solver(dual, "newton", _TOLERANCE), True)
 
@@ -50,7 +56,8 @@ class Subset:
         self.method.move(self._own(sites))
 
     def _own(self, sites: Floats) -> Floats:
-        return _distinct(self._target, sites.take(self.members, axis=0))
+        sites = sites.take(self.members, axis=0)
+        return _distinct(self._target, sites) if self._may_meet else sites
 
 
 class Subsets(Coupling):
@@ -80,16 +87,8 @@ class Subsets(Coupling):
 
     def parted(self, goals: list[Floats]) -> list[Floats]:
         points, period = np.concatenate(goals), self._sets[0].target.period
-        first, second, clearance = self._pairs(points)
-        for _ in range(ROUNDS):
-            gaps = shortest(points.take(second, axis=0) - points.take(first, axis=0), period)
-            lengths = np.maximum(np.sqrt(squares(gaps)), COINCIDENT)
-            watched = lengths < _WATCHED * clearance
-            first, second, clearance = first[watched], second[watched], clearance[watched]
-            share = np.maximum(clearance / lengths[watched] - 1, 0) / 2
-            for column, push in zip(points.T, gaps[watched].T * share, strict=True):
-                column += np.bincount(second, push, len(points))
-                column -= np.bincount(first, push, len(points))
+        periods = np.zeros(points.shape[1]) if period is None else period
+        _part(self._pairs(points), periods, ROUNDS, points)
         return np.split(points, self._ends[:-1])
 
     def follow(self) -> None:
@@ -98,8 +97,39 @@ class Subsets(Coupling):
             subset.move(sites)
 
 
-ROUNDS = 2  # of parting: a pair that is moved apart may crowd another
-_WATCHED = 1.15  # clearances: pairs further apart at first do not come within one
+ROUNDS = 4  # of parting: a pair that is moved apart may crowd another
+
+
+@kernel
+def _part(pairs: Pairs, period: Floats, rounds: int, points: Floats) -> None:
+    """Move each pair in turn apart to its clearance, as in a Gauss-Seidel sweep."""
+    for _ in range(rounds):
+        for pair in range(len(pairs.first)):
+            i, j, square = pairs.first[pair], pairs.second[pair], 0.0
+            for axis in range(len(period)):
+                square += _shortest(points[j, axis] - points[i, axis], period[axis]) ** 2
+            if 0 < square < pairs.clearance[pair] ** 2:
+                share = (pairs.clearance[pair] / np.sqrt(square) - 1) / 2
+                for axis in range(len(period)):
+                    push = share * _shortest(points[j, axis] - points[i, axis], period[axis])
+                    points[i, axis] -= push
+                    points[j, axis] += push
+
+
+@inline
+def _shortest(difference: float, period: float) -> float:
+    far = period > 0 and abs(difference) > period / 2
+    return difference - period * np.rint(difference / period) if far else difference
+
+
+def nearest(sites: Floats, queries: Floats, count: int, target: Target) -> tuple[Floats, Indices]:
+    """(m, count) the distances from each query to its nearest sites, and their rows."""
+    from scipy.spatial import KDTree
+
+    if (period := target.period) is not None:
+        sites = np.mod(sites, period, out=sites.copy(), where=period > 0)
+        sites[sites == period] = 0
+    return KDTree(sites, boxsize=period, balanced_tree=False).query(queries, range(1, count + 1))
 
 
 def all_sites(sets: Sequence[Relaxation]) -> Floats:
