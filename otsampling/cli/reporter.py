@@ -120,10 +120,10 @@ def _describe(samples: Samples) -> Sequence[str | None]:
     if not results:
         stack = f"{_counted(len(sets), 'set')} of {_counted(len(sets[0]), 'point')}"
         return [stack if samples.stacked else count]
-    error = f"mass error {max(abs(each.history.mass_error[-1]) for each in results):.1e}"
-    if samples.attributes:
-        return [f"{count} in {_counted(len(sets), 'feature')}", error]
+    if samples.attributes:  # the classes of one feature share its record
+        return [f"{count} in {_counted(len(set(map(id, samples.attributes))), 'feature')}"]
     (result,) = results
+    error = f"mass error {result.history.mass_error[-1]:.1e}"
     steps = len(result.history.wasserstein) - 1
     distance = f"Wasserstein distance {result.wasserstein:.6g}"
     parts = [f"{count}, {_counted(steps, 'iteration')}", f"{distance}, {error}"]

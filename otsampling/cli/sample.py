@@ -43,6 +43,8 @@ class Relax(Solve):
         Make exactly this many moves. By default the sampler stops by itself.
     polish
         Make the plain mean exact for polynomials, and quieten a torus. It is the default.
+    progressive
+        Order the points so that the first k are evenly spread too, for every k.
     init
         Start from "random" points of the domain or of its bounding "box", or from a table.
     fixed
@@ -52,6 +54,7 @@ class Relax(Solve):
     method: Literal["accelerated", "lloyd", "sliced"] | None = None
     iterations: Whole = None
     polish: Annotated[bool | None, Parameter(negative="--no-polish")] = None
+    progressive: bool | None = None
     init: Annotated[str | None, Parameter(metavar="random|box|FILE")] = None
     fixed: Annotated[Path | None, Parameter(metavar="FILE")] = None
 
@@ -72,7 +75,7 @@ def sample(
         Literal["cube", "ball", "sphere", "hemisphere"] | None, Parameter(group=DOMAIN)
     ] = None,
     dimension: Annotated[Positive, Parameter(name=["--dimension", "-d"], group=DOMAIN)] = None,
-    counts: Annotated[str | None, Parameter(group=DOMAIN, metavar="COLUMN|N")] = None,
+    counts: Annotated[list[str] | None, Parameter(group=DOMAIN, metavar="COLUMN|N")] = None,
     per_point: Annotated[float | None, Parameter(group=DOMAIN)] = None,
     relax: Relax = Relax(),
     table: Table = Table(),
@@ -97,6 +100,7 @@ def sample(
         Of the cube or ball; by default 2. A ball, or a cube past 3, uses sliced transport.
     counts
         Sample each feature of a map alone, with its count from this column, or with this many.
+        Repeat it, or list columns as A,B,C, for groups whose dots avoid one another.
     per_point
         How much of that column one point stands for.
     """
@@ -114,7 +118,8 @@ def sample(
     if counts is not None:
         refuse("cannot go with --counts", number=n, sets=sets, init=relax.init, **files.records())
         result = _by_feature(target, counts, per_point, domain, relax, seed)
-        reporter.write(result, result.note, f"seed {seed}")
+        groups = result.values() if isinstance(result, dict) else [result]
+        reporter.write(result, max(groups, key=lambda each: each.uncounted).note, f"seed {seed}")
         return
     refuse("needs --counts", per_point=per_point)
     if n is None and relax.init_file is None:
@@ -216,7 +221,7 @@ def _sliced(
 
 def _by_feature(
     path: Path | None,
-    counts: str,
+    counts: list[str],
     per_point: float | None,
     domain: Domain,
     relax: Relax,
@@ -229,5 +234,6 @@ def _by_feature(
     refuse("cannot go with --counts", **unused, **domain.tone())
     options = domain.selection() | relax.options() | given(per_point=per_point)
     with progress("Sampling features"):
-        each = int(counts) if counts.isdecimal() else counts
+        (text, *more) = counts
+        each = counts if more else int(text) if text.isdecimal() else text
         return ots.sample_features(path, each, rng=seed, **options)

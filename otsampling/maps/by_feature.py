@@ -1,5 +1,6 @@
 """Sampling each feature of a map on its own, as for a dot map."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 import shapely
 
 from otsampling import _checks
+from otsampling._threads import Workers
 from otsampling._types import Floats, Function, Geometries, Indices
 from otsampling.geometry.order import spatial_order
 from otsampling.geometry.outlines import polygons_in
@@ -14,8 +16,13 @@ from otsampling.maps.attribute import feature_amounts, feature_outlines
 from otsampling.maps.equal_area import EqualArea, projection_for
 from otsampling.maps.features import Features
 from otsampling.maps.projection import OwnPlane
+from otsampling.maps.small_features import sample_small
+from otsampling.samplers.classes import class_points
 from otsampling.samplers.sample import sample
+from otsampling.solvers.deferred import Deferred
 from otsampling.solvers.result import Transport
+
+_CLASS_OPTIONS = {"iterations", "tol", "workers"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,7 +32,8 @@ class FeatureSamples:
     Attributes
     ----------
     results : tuple of Transport
-        One for each feature that got any points, in the file's order.
+        One for each feature that got any points, in the file's order. Its cells are solved for
+        when they are first used.
     attributes : tuple of dict
         The attributes of those features.
     points : ndarray
@@ -42,7 +50,7 @@ class FeatureSamples:
     feature: Indices
     outlines: Geometries
     projection: OwnPlane | EqualArea
-    """One that suits all features, to draw them together. Each was sampled in its own."""
+    """One that suits all features, to draw them together. Each was sampled in a local one."""
     uncounted: int = 0
     """How many features have a null count, and so no points."""
 
@@ -69,31 +77,64 @@ class FeatureSamples:
 
 
 class Allocation:
-    """How many points each feature gets."""
+    """How many points each feature gets, in a class for each of the counts."""
 
-    def __init__(self, features: Features, counts: str | int, per_point: float) -> None:
+    def __init__(self, features: Features, counts: Sequence[str | int], per_point: float) -> None:
         self.features, self.outlines = features, feature_outlines(features)
-        self.amounts = feature_amounts(features, counts, self.outlines)
-        self.sizes = _apportion(np.nan_to_num(self.amounts), per_point, self.outlines)
+        self.amounts = [feature_amounts(features, each, self.outlines) for each in counts]
+        self.sizes = np.column_stack(
+            [_apportion(np.nan_to_num(each), per_point, self.outlines) for each in self.amounts]
+        )
+        _checks.within_limit("the sum of counts", int(self.sizes.sum()), _checks.MAX_POINTS)
+        for name, sizes in zip(counts, self.sizes.T, strict=True):
+            if not sizes.any():
+                which = f" of {name}" if len(counts) > 1 else ""
+                raise ValueError(
+                    f"no feature gets a point{which}; let one point stand for less with per_point"
+                )
         everything = shapely.multipolygons(polygons_in(self.outlines))
         self.projection = projection_for(everything, features.system)
 
-    def sample(self, density: Function | None, **options: Any) -> FeatureSamples:
+    def sample(
+        self, density: Function | None, rng: np.random.Generator, **options: Any
+    ) -> list[FeatureSamples]:
         """Sample each feature that gets any points. The options are those of `sample`."""
-        options = {"polish": False} | options  # on many small features it would double the time
-        features, chosen = self.features, np.flatnonzero(self.sizes).tolist()
-        results = tuple(
-            sample(int(self.sizes[i]), features.target(self.outlines[i], density), **options)
-            for i in chosen
-        )
+        if options.get("polish") is False:
+            del options["polish"]
+        if self.sizes.shape[1] > 1 and (others := options.keys() - _CLASS_OPTIONS):
+            raise ValueError(f"{min(others)} cannot go with several counts; leave it out")
+        tol, workers = _checks.fraction("tol", options.get("tol", 1e-6)), options.get("workers")
+        small = {}
+        if density is None and options.keys() <= {"tol", "workers"}:
+            with Workers(workers) as pool:
+                small = sample_small(self.features, self.outlines, self.sizes, rng, pool)
+        results: list[list[Transport]] = [[] for _ in self.amounts]
+        for row in np.flatnonzero(self.sizes.any(axis=1)).tolist():
+            classes = np.flatnonzero(self.sizes[row])
+            counts = self.sizes[row, classes].tolist()
+            if row in small:
+                target, points = small[row][0], [small[row][1][k] for k in classes]
+            else:
+                target = self.features.target(self.outlines[row], density)
+                if options.keys() - _CLASS_OPTIONS:
+                    chosen = {"polish": False} | options
+                    results[0].append(sample(counts[0], target, rng=rng, **chosen))
+                    continue
+                points = class_points(counts, target, rng=rng, **options)
+            for k, own in zip(classes, points, strict=True):
+                results[k].append(Deferred(own, target, tol, workers))
+        return list(map(self._samples, results, self.sizes.T, self.amounts))
+
+    def _samples(self, results: list[Transport], sizes: Indices, amounts: Floats) -> FeatureSamples:
+        chosen = np.flatnonzero(sizes).tolist()
         return FeatureSamples(
-            results,
-            tuple(features.attributes[i] for i in chosen),
+            tuple(results),
+            tuple(self.features.attributes[i] for i in chosen),
             _checks.frozen(np.concatenate([result.points for result in results])),
-            _checks.frozen(np.repeat(np.arange(len(chosen)), self.sizes[chosen])),
+            _checks.frozen(np.repeat(np.arange(len(chosen)), sizes[chosen])),
             _checks.frozen(self.outlines),
             self.projection,
-            int(np.isnan(self.amounts).sum()),
+            int(np.isnan(amounts).sum()),
         )
 
 
@@ -112,6 +153,4 @@ def _apportion(amounts: Floats, per_point: float, outlines: Geometries) -> Indic
         places = shapely.get_coordinates(shapely.point_on_surface(outlines[partial]))
         partial = partial[spatial_order(places)]
         sizes[partial] += np.diff(np.floor(remainders[partial].cumsum() + 0.5), prepend=0)
-    if not sizes.any():
-        raise ValueError("no feature gets a point; let one point stand for less with per_point")
     return sizes.astype(np.int64)

@@ -71,6 +71,12 @@ class EqualArea:
         name = "a Lambert equal-area" if self._is_azimuthal else "the Equal Earth"
         self.note = f"{system.description}; sampled in {name} projection"
 
+    def resolve(self, parts: Geometries) -> None:
+        """Bend edges as finely as the smallest of these parts of the outline needs."""
+        lower, upper = np.hsplit(shapely.bounds(parts), 2)
+        share = (upper - lower).max(axis=1).min() / (_FIRST_CUTS * self._step)
+        self._sag = max(share * self._sag, _LEAST_SAG)
+
     def forward(self, points: Floats) -> Floats:
         """Map coordinates to metres."""
         return self._project(self._degrees(points))

@@ -70,10 +70,11 @@ class Region(Target):
         periodic_axes: tuple[bool, ...] = (False, False),
         projection: Projection | None = None,
         page: Page | None = None,
+        plane: shapely.Geometry | None = None,
     ) -> None:
         self.outline, self.bounds = outline, outline.bounds
         self._periodic_axes, self.page, self.uniform = periodic_axes, page, density is None
-        self.plane = projection.forward_shape(outline) if projection else outline
+        self.plane = plane or (projection.forward_shape(outline) if projection else outline)
         """The outline in the plane where areas are true."""
         lower, upper = np.reshape(self.plane.bounds, (2, 2))
         self.frame = Frame.around(lower, upper, projection)

@@ -4,10 +4,10 @@ import math
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, cast
 
 from otsampling import _checks
 from otsampling._types import Density, Function, Seed
@@ -16,14 +16,14 @@ from otsampling.formats.read import gdal, geojson, objects
 from otsampling.formats.read.geotiff.detection import RasterFile
 from otsampling.formats.read.source import check_size, decoding
 from otsampling.maps.attribute import attribute_target
-from otsampling.maps.by_feature import Allocation, FeatureSamples
+from otsampling.maps.by_feature import Allocation
 from otsampling.maps.features import Features, Layer
 from otsampling.targets.base import GeoFrame, Target
 
 
 def sample_features(
     path: PathLike | GeoFrame,
-    counts: str | int,
+    counts: str | int | Sequence[str],
     *,
     per_point: float = 1,
     density: Function | None = None,
@@ -33,16 +33,17 @@ def sample_features(
     antimeridian: str | None = None,
     rng: Seed = None,
     **options: Any,
-) -> FeatureSamples:
+) -> Any:
     """Sample the features of a map one by one, keeping their attributes.
 
     Parameters
     ----------
     path : str, path or GeoDataFrame
         GeoJSON, a shapefile, a GeoPackage, a zip file, or the features themselves.
-    counts : str or int
+    counts : str, int or list of str
         The attribute that holds each feature's number of points, or one number for all. A feature
-        whose count is null gets none.
+        whose count is null gets none. Several attributes give classes that avoid one another;
+        they may also be one text, with commas between them.
     per_point : float
         How much of that attribute one point stands for. Remainders are carried among neighbouring
         features, so that the total is right.
@@ -52,17 +53,32 @@ def sample_features(
         As for `read_target`.
     rng : int or Generator, optional
     **options
-        Passed to `sample`.
+        Passed to `sample`, or with several attributes to `sample_classes`.
+
+    Returns
+    -------
+    FeatureSamples
+        For several attributes, a dict with one for each.
     """
     if not (isinstance(per_point, Real) and 0 < float(per_point) < math.inf):
         raise ValueError(f"per_point must be a positive number; got {per_point!r}")
     if not (density is None or callable(density)):
         raise ValueError("density must be a function here: an image has no place on each feature")
+    names = list(counts) if isinstance(counts, list | tuple) else None
+    if names is not None and not 0 < len({n for n in names if isinstance(n, str)}) == len(names):
+        raise ValueError(f"counts must name each attribute once; got {counts!r}")
     generator = _checks.generator(rng)
     with objects.opening(path) as file:
         features = read_map(file, crs, where, layer, antimeridian)
-        allocation = Allocation(features, counts, per_point)
-    return allocation.sample(density, rng=generator, **options)
+        if isinstance(counts, str) and "," in counts and not _is_attribute(counts, features):
+            names = list(dict.fromkeys(name.strip() for name in counts.split(",")))
+        allocation = Allocation(features, names or [cast(str, counts)], per_point)
+    classes = allocation.sample(density, generator, **options)
+    return dict(zip(names, classes, strict=True)) if names else classes[0]
+
+
+def _is_attribute(name: str, features: Features) -> bool:
+    return name.casefold() in {key.casefold() for record in features.attributes for key in record}
 
 
 def merged(features: Features, density: Density | RasterFile) -> Target:
