@@ -15,7 +15,7 @@ from otsampling.samplers.start import inside
 from otsampling.targets.base import Target
 
 _CANDIDATES, _FEWEST, _MOST = 6, 1024, 1 << 22  # for each point, and in all unless n is over half
-_NOISE = 0.5  # of a score; without it holes of one size fill up together, and leave a pattern
+_POWER = 26  # of the distance; always taking the very farthest would build a lattice
 _FAR = 1e3  # a squared distance beyond any in the working frame
 _LEAF = 16  # candidates
 _POINTS_PER_CALL = 1 << 14  # leaves Ctrl-C a chance
@@ -27,9 +27,9 @@ _CANDIDATE = np.dtype([("point", "f8", 3), ("scale", "f8"), ("gap", "f8")])
 
 
 def farthest_points(target: Target, count: int, rng: np.random.Generator) -> Floats:
-    """Points in the user's coordinates, chosen among independent draws."""
+    """Points in the user's coordinates, each chosen among draws with odds distance^`_POWER`."""
     drawn = target.draw(max(min(_CANDIDATES * count, _MOST), 2 * count, _FEWEST), rng)
-    scale = local_scale(target, drawn) * rng.uniform(1 - _NOISE, 1, len(drawn))
+    scale = local_scale(target, drawn) / rng.standard_exponential(len(drawn)) ** (2 / _POWER)
     chosen = farthest_first(drawn, scale, np.full(len(drawn), _FAR), target.period, count)
     return inside(target, drawn.take(chosen, axis=0), rng)
 

@@ -11,11 +11,12 @@ from otsampling.samplers.subsets import Pairs, Subset, Subsets, nearest, neighbo
 from otsampling.targets.base import Target
 
 PROGRESSIVE_MOVES = 12
-_RATIO = 2**0.25  # of the sizes of successive prefixes
+_RATIO = 2 ** (1 / 3)  # of the sizes of successive prefixes
 _SHORTEST = 16  # points: farthest-point order spreads fewer well enough
-_REACH = 2.0
-_WEIGHT = 0.75  # λ of a prefix; the whole set has 1
-_CLEARANCE = 0.76  # cell widths
+_WEIGHT, _GROWTH = 1.05, 0.4
+"""λ of a prefix of k points is `_WEIGHT` (n / k)^`_GROWTH`, since all longer ones hold it back."""
+_CLEARANCE = 0.82  # cell widths
+_REACH = 2.5  # distances to the shorter prefix count so much more, since its points are denser
 
 
 def prefixes(whole: Relaxation, masses: Floats) -> Subsets:
@@ -23,7 +24,8 @@ def prefixes(whole: Relaxation, masses: Floats) -> Subsets:
     row, masses, subsets = whole.sites.row, whole.sites.gather(masses), []
     for size in _sizes(len(whole.start))[:-1]:
         members = np.flatnonzero(row < size)
-        subsets.append(Subset(whole.target, [whole], members, masses[members], _WEIGHT))
+        weight = _WEIGHT * (len(whole.start) / size) ** _GROWTH
+        subsets.append(Subset(whole.target, [whole], members, masses[members], weight))
 
     def pairs(_: Floats) -> Pairs:
         """Each pair once: in the shortest prefix that has both, where they must keep furthest."""

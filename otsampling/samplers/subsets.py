@@ -21,6 +21,7 @@ from otsampling.solvers.solve import Solver
 from otsampling.targets.base import Target
 
 _TOLERANCE = 1e-2  # of a subset's masses: only its barycenters are used
+_ROUNDS = 4  # of parting: a pair that is moved apart may crowd another
 _NUDGE = 1e-7  # in the working frame: enough for float64 to part two cells
 
 
@@ -88,16 +89,13 @@ class Subsets(Coupling):
     def parted(self, goals: list[Floats]) -> list[Floats]:
         points, period = np.concatenate(goals), self._sets[0].target.period
         periods = np.zeros(points.shape[1]) if period is None else period
-        _part(self._pairs(points), periods, ROUNDS, points)
+        _part(self._pairs(points), periods, _ROUNDS, points)
         return np.split(points, self._ends[:-1])
 
     def follow(self) -> None:
         sites = all_sites(self._sets)
         for subset in self._subsets:
             subset.move(sites)
-
-
-ROUNDS = 4  # of parting: a pair that is moved apart may crowd another
 
 
 @kernel
