@@ -1,7 +1,6 @@
 """Classes of points that are blue noise each, and together."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -99,7 +98,7 @@ def relax_classes(
         del dual  # the solver alone holds it
     if len(sets) == 1:
         return sets, relax(sets, Coupling(), moves)
-    coupling = _union(sets, union) if union else Subsets(sets, [], partial(_nearest_pairs, sets))
+    coupling = _Union(sets, union) if union else _Mixture(sets, [])
     return sets, relax(sets, coupling, _MOVES if moves is None else moves)
 
 
@@ -128,40 +127,42 @@ def _finished(relaxation: Relaxation, points: Floats) -> Transport:
     return relaxation.finish(points, _checks.masses(None, len(points)))
 
 
-def _union(sets: list[Relaxation], target: Target) -> Subsets:
-    count = sum(len(each.sites.row) for each in sets)
-    union = Subset(target, sets, np.arange(count), np.ones(count), _UNION_WEIGHT)
+class _Union(Subsets):
+    """Classes whose union has a transport of its own."""
 
-    def pairs(_: Floats) -> Pairs:
-        """Those within each class, then those of the union."""
-        found, start = [], 0
-        for each in sets:
-            first, second, clearance = neighbors(each.method, _CLASS_CLEARANCE)
-            found.append((start + first, start + second, clearance))
-            start += len(each.sites.row)
-        first, second, clearance = neighbors(union.method, _CLEARANCE)
-        found.append((union.members[first], union.members[second], clearance))
-        return Pairs(*map(np.concatenate, zip(*found, strict=True)))
+    def __init__(self, sets: list[Relaxation], target: Target) -> None:
+        count = sum(len(each.sites.row) for each in sets)
+        union = Subset(target, sets, np.arange(count), np.ones(count), _UNION_WEIGHT)
+        super().__init__(sets, [union])
 
-    return Subsets(sets, [union], pairs)
+    def pairs(self, goals: Floats) -> Iterator[Pairs]:
+        start, (union,) = 0, self.subsets
+        for each in self.sets:
+            members = start + np.arange(len(each.sites.row))
+            yield neighbors(each.method, _CLASS_CLEARANCE).among(members)
+            start += len(members)
+        yield neighbors(union.method, _CLEARANCE).among(union.members)
 
 
-def _nearest_pairs(sets: list[Relaxation], goals: Floats) -> Pairs:
-    """Near neighbours, to be kept apart by the spacing (Σ nᵢ ρᵢ)^(−1/d) of the classes' mixture."""
-    target = sets[0].target
-    points = target.wrap(target.frame.outward(all_sites(sets)))
-    density = np.sum([len(each.start) * each.target.unchecked_pdf(points) for each in sets], axis=0)
-    spacing = np.maximum(density, np.finfo(float).tiny) ** (-1 / target.intrinsic_dimension)
-    distance, second = nearest(goals, goals, min(_NEAREST + 1, len(goals)), target)
-    # One pale pixel must not claim more room than the neighbours leave.
-    clearance = np.minimum(_MIXED_CLEARANCE * spacing / target.frame.scale, distance[:, -1])
-    first = np.arange(len(goals)).repeat(second.shape[1])
-    first, second = first[first < second.ravel()], second.ravel()[first < second.ravel()]
-    return Pairs(first, second, np.minimum(clearance[first], clearance[second]))
+class _Mixture(Subsets):
+    """Classes of different densities, kept apart by the spacing (Σ nᵢ ρᵢ)^(−1/d) of their union."""
+
+    def pairs(self, goals: Floats) -> Iterator[Pairs]:
+        target = self.sets[0].target
+        points = target.wrap(target.frame.outward(all_sites(self.sets)))
+        density = np.sum([len(s.start) * s.target.unchecked_pdf(points) for s in self.sets], axis=0)
+        spacing = np.maximum(density, np.finfo(float).tiny) ** (-1 / target.intrinsic_dimension)
+        distance, near = nearest(goals, goals, min(_NEAREST + 1, len(goals)), target)
+        # One pale pixel must not claim more room than the neighbours leave.
+        clearance = np.minimum(_MIXED_CLEARANCE * spacing / target.frame.scale, distance[:, -1])
+        first, second = np.arange(len(goals)).repeat(near.shape[1]), near.ravel()
+        first, second = first[first < second], second[first < second]
+        yield Pairs(first, second, np.minimum(clearance[first], clearance[second]))
 
 
 def _check_counts(counts: Sequence[int]) -> list[int]:
-    if not (isinstance(counts, Sequence | np.ndarray) and np.ndim(counts) == 1 and len(counts)):
+    counts = counts.tolist() if isinstance(counts, np.ndarray) else counts
+    if not (isinstance(counts, list | tuple | range) and counts):
         raise ValueError(f"counts must be a list with a number for each class; got {counts!r}")
     checked = [_checks.integer("each of counts", each, 1, _checks.MAX_POINTS) for each in counts]
     _checks.within_limit("the sum of counts", sum(checked), _checks.MAX_POINTS)

@@ -1,5 +1,6 @@
 """A set whose every prefix is evenly spread: prefixes of geometric sizes are relaxed with it."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -15,30 +16,40 @@ _RATIO = 2 ** (1 / 3)  # of the sizes of successive prefixes
 _SHORTEST = 16  # points: farthest-point order spreads fewer well enough
 _WEIGHT, _GROWTH = 1.05, 0.4
 """λ of a prefix of k points is `_WEIGHT` (n / k)^`_GROWTH`, since all longer ones hold it back."""
+_SETTLING = 0.5  # the share of the moves in which prefixes leave, shortest first
+_LAST_RATIO = 8  # a prefix that is at most so many times shorter than the set never leaves
 _CLEARANCE = 0.82  # cell widths
 _REACH = 2.5  # distances to the shorter prefix count so much more, since its points are denser
 
 
-def prefixes(whole: Relaxation, masses: Floats) -> Subsets:
-    """What ties a set to its prefixes."""
-    row, masses, subsets = whole.sites.row, whole.sites.gather(masses), []
-    for size in _sizes(len(whole.start))[:-1]:
-        members = np.flatnonzero(row < size)
-        weight = _WEIGHT * (len(whole.start) / size) ** _GROWTH
-        subsets.append(Subset(whole.target, [whole], members, masses[members], weight))
+class Prefixes(Subsets):
+    """What ties a set to its prefixes, for a number of moves."""
 
-    def pairs(_: Floats) -> Pairs:
+    def __init__(self, whole: Relaxation, masses: Floats, moves: int) -> None:
+        super().__init__([whole], [])
+        self._row, self._left, self._moves = whole.sites.row, moves, moves
+        masses = whole.sites.gather(masses)
+        for size in _sizes(len(whole.start))[:-1]:
+            members = np.flatnonzero(self._row < size)
+            weight = _WEIGHT * (len(whole.start) / size) ** _GROWTH
+            self.subsets.append(Subset(whole.target, [whole], members, masses[members], weight))
+
+    def pairs(self, goals: Floats) -> Iterator[Pairs]:
         """Each pair once: in the shortest prefix that has both, where they must keep furthest."""
-        found, before = [], 0
-        levels = [(each.method, each.members) for each in subsets]
-        for method, members in [*levels, (whole.method, np.arange(len(row)))]:
-            first, second, clearance = neighbors(method, _CLEARANCE)
-            later = row[members] >= before
-            new, before = np.flatnonzero(later[first] | later[second]), len(members)
-            found.append((members[first[new]], members[second[new]], clearance[new]))
-        return Pairs(*map(np.concatenate, zip(*found, strict=True)))
+        levels, before = [(each.method, each.members) for each in self.subsets], 0
+        for method, members in [*levels, (self.sets[0].method, np.arange(len(goals)))]:
+            pairs, later = neighbors(method, _CLEARANCE), self._row[members] >= before
+            new, before = np.flatnonzero(later[pairs.first] | later[pairs.second]), len(members)
+            yield Pairs(*(column[new] for column in pairs)).among(members)
 
-    return Subsets([whole], subsets, pairs)
+    def follow(self) -> None:
+        """Short prefixes leave early: their moves are long, and the others must settle after."""
+        self._left -= 1
+        late = 1 - self._left / (_SETTLING * self._moves)
+        if late > 0:
+            shortest = _SHORTEST * (len(self._row) / _LAST_RATIO / _SHORTEST) ** late
+            self.subsets = [each for each in self.subsets if len(each.members) >= shortest]
+        super().follow()
 
 
 def progressive_order(target: Target, points: Floats) -> Indices:

@@ -12,7 +12,7 @@ from otsampling._types import Floats, Mask, Seed
 from otsampling.power.sites import arrange, require_cells
 from otsampling.samplers.farthest import farthest_points
 from otsampling.samplers.moves import Accelerated, Lloyd
-from otsampling.samplers.progressive import PROGRESSIVE_MOVES, prefixes, progressive_order
+from otsampling.samplers.progressive import PROGRESSIVE_MOVES, Prefixes, progressive_order
 from otsampling.samplers.relax import Coupling, Relaxation, relax
 from otsampling.samplers.start import random_points, separated, stratified_points
 from otsampling.solvers.result import Callback, Recorder, Transport
@@ -144,8 +144,8 @@ def _sample(
         del sites
         coupling = Coupling()
         if progressive and iterations != 0:
-            coupling = prefixes(whole, masses)
             iterations = iterations or PROGRESSIVE_MOVES
+            coupling = Prefixes(whole, masses, iterations)
         (points,) = relax([whole], coupling, iterations, polish)
         del coupling
         if progressive and init is None and free_and_equal:

@@ -5,7 +5,8 @@ barycenters, weighted by the λₛ of the subsets that it is in. That leaves a f
 together, which are then moved apart.
 """
 
-from collections.abc import Callable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,10 @@ class Pairs(NamedTuple):
     first: Indices
     second: Indices
     clearance: Floats
+
+    def among(self, members: Indices) -> "Pairs":
+        """Pairs within a subset, as pairs of all sites."""
+        return Pairs(members.take(self.first), members.take(self.second), self.clearance)
 
 
 class Subset:
@@ -61,40 +66,34 @@ class Subset:
         return _distinct(self._target, sites) if self._may_meet else sites
 
 
-class Subsets(Coupling):
-    """Ties sets, each of weight 1, to further subsets of all their sites.
+class Subsets(Coupling, ABC):
+    """Ties sets, each of weight 1, to further subsets of all their sites."""
 
-    ``pairs`` gives those that must keep apart, from the current sites.
-    """
-
-    def __init__(
-        self,
-        sets: Sequence[Relaxation],
-        subsets: Sequence[Subset],
-        pairs: Callable[[Floats], Pairs],
-    ) -> None:
-        self._sets, self._subsets, self._pairs = sets, subsets, pairs
+    def __init__(self, sets: Sequence[Relaxation], subsets: list[Subset]) -> None:
+        self.sets, self.subsets = sets, subsets
         self._ends = np.cumsum([len(each.sites.row) for each in sets])
-        self._weights = np.ones((self._ends[-1], 1))
-        for subset in subsets:
-            self._weights[subset.members] += subset.weight
+
+    @abstractmethod
+    def pairs(self, goals: Floats) -> Iterator[Pairs]:
+        """Those that must keep apart. Later ones are parted later, and so more surely."""
 
     def mixed(self, offsets: list[Floats]) -> list[Floats]:
-        total = np.concatenate(offsets)
-        for subset in self._subsets:
+        total, weights = np.concatenate(offsets), np.ones((self._ends[-1], 1))
+        for subset in self.subsets:
             subset.method.balance()
             total[subset.members] += subset.weight * subset.method.offsets()
-        return np.split(total / self._weights, self._ends[:-1])
+            weights[subset.members] += subset.weight
+        return np.split(total / weights, self._ends[:-1])
 
     def parted(self, goals: list[Floats]) -> list[Floats]:
-        points, period = np.concatenate(goals), self._sets[0].target.period
+        points, period = np.concatenate(goals), self.sets[0].target.period
         periods = np.zeros(points.shape[1]) if period is None else period
-        _part(self._pairs(points), periods, _ROUNDS, points)
+        _part(Pairs(*map(np.concatenate, zip(*self.pairs(points), strict=True))), periods, _ROUNDS, points)
         return np.split(points, self._ends[:-1])
 
     def follow(self) -> None:
-        sites = all_sites(self._sets)
-        for subset in self._subsets:
+        sites = all_sites(self.sets)
+        for subset in self.subsets:
             subset.move(sites)
 
 
