@@ -71,6 +71,12 @@ class EqualArea:
         name = "a Lambert equal-area" if self._is_azimuthal else "the Equal Earth"
         self.note = f"{system.description}; sampled in {name} projection"
 
+    def resolve(self, parts: Geometries) -> None:
+        """Bend edges as finely as the smallest of these parts of the outline needs."""
+        lower, upper = np.hsplit(shapely.bounds(parts), 2)
+        share = (upper - lower).max(axis=1).min() / (_FIRST_CUTS * self._step)
+        self._sag = max(share * self._sag, _LEAST_SAG)
+
     def forward(self, points: Floats) -> Floats:
         """Map coordinates to metres."""
         return self._project(self._degrees(points))
@@ -95,6 +101,21 @@ class EqualArea:
             gap = 2 * self._sag
             shape = shape.buffer(gap, join_style="mitre").buffer(-gap, join_style="mitre")
         return shape
+
+    def forward_shapes(self, geometries: Geometries) -> Geometries:
+        """`forward_shape` of each. Those that keep clear of the seam are projected together."""
+        west, _, east, _ = shapely.bounds(geometries).T
+        reach = np.maximum(east - self._longitude, self._longitude - west)
+        clear = (reach < TURN / 2 - OVERSHOOT) | (not self.system.in_degrees)
+        shapes = geometries.copy()
+        if clear.any():
+            parts, owner = shapely.get_parts(geometries[clear], return_index=True)
+            real = ~shapely.is_empty(parts)
+            parts = self._bend(shapely.segmentize(parts[real], self._step), to_plane=True)
+            shapes[clear] = mended(shapely.multipolygons(parts, indices=owner[real]))
+        for index in np.flatnonzero(~clear):
+            shapes[index] = self.forward_shape(geometries[index])
+        return shapes
 
     def inverse_shapes(self, geometries: Geometries) -> Geometries:
         """Valid polygons in map coordinates, cut at the antimeridian."""

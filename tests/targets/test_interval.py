@@ -27,7 +27,7 @@ def test_a_density_that_is_infinite_at_an_end_far_from_the_origin():
     assert target.pdf([1e6 + 0.25]) == pytest.approx(1, rel=1e-4)
 
 
-@pytest.mark.parametrize("density", [[0, 0], [1, -1], [1, np.nan], [], [[1, 2], [3, 4]], "a"])
+@pytest.mark.parametrize("density", [[0, 0], [1, -1], [1, np.inf], [], [[1, 2], [3, 4]], "a"])
 def test_bad_bins_are_refused(density):
     with pytest.raises(ValueError, match="density"):
         Interval(0, 1, density, False)
