@@ -24,7 +24,9 @@ class Deferred(Transport):
         if name not in _SOLVED:
             raise AttributeError(f"'Transport' object has no attribute {name!r}")
         solved = transport(self.points, self.target, **self._options)
-        last = History(*(column[-1:] for column in vars(solved.history).values()))
+        *columns, tol = vars(solved.history).values()
+        distances, errors, totals, seconds = (column[-1:] for column in columns)
+        last = History(distances, errors, totals, seconds, tol)
         solved = replace(solved, history=last)
         vars(self).update({field: getattr(solved, field) for field in _SOLVED})
         return vars(self)[name]
