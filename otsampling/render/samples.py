@@ -44,7 +44,7 @@ class Samples(NamedTuple):
     def class_sizes(self) -> list[int]:
         """The number of points in each class, or else of all together."""
         class_of = self.class_of or [0] * len(self.sets)
-        sizes = np.bincount(class_of, [len(each) for each in self.sets], len(self.classes))
+        sizes = np.bincount(class_of, [len(each) for each in self.sets])
         return sizes.astype(int).tolist()
 
     @property
@@ -98,15 +98,14 @@ def _classes(given: Any, target: TargetLike) -> Samples:
     parts = [_one_class(each, target) for each in (given.values() if named else given)]
     if not any(len(points) for part in parts for points in part.sets):
         raise ValueError("classes must hold at least one point")
-    filled = [part for part in parts if part.sets]
-    kinds = {(part.dimension, bool(part.results), bool(part.attributes)) for part in filled}
+    kinds = {(part.dimension, bool(part.results), bool(part.attributes)) for part in parts}
     if len(kinds) != 1 or any(part.stacked or part.classes for part in parts):
         raise ValueError("classes must be all results or all (n, d) points, and of one dimension")
     return Samples(
         parts[0].source,
         [points for part in parts for points in part.sets],
         [result for part in parts for result in part.results],
-        [each for part in (parts if filled[0].results else parts[:1]) for each in part.targets],
+        [each for part in (parts if parts[0].results else parts[:1]) for each in part.targets],
         [record for part in parts for record in part.attributes],
         names,
         [number for number, part in enumerate(parts) for _ in part.sets],
@@ -118,8 +117,6 @@ def _one_class(given: Any, target: TargetLike) -> Samples:
     """A class may be empty, so that the others keep their numbers."""
     if isinstance(given, np.ndarray) and given.ndim == 2 and not len(given):
         return Samples(given, [given], [], [] if target is None else [as_target(target)])
-    if _results(given) == ():  # no feature got a point
-        return Samples(given, [], [], [])
     return as_samples(given, target)
 
 

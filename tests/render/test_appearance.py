@@ -151,14 +151,14 @@ def test_bad_sizes_and_colours_are_refused(options, message, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_groups_of_a_dot_map_are_classes_even_with_no_dots(tmp_path):
+def test_the_groups_of_a_dot_map_are_classes(tmp_path):
     shape = {"type": "Polygon", "coordinates": [[[0, 0], [1, 0], [0, 1], [0, 0]]]}
-    feature = {"type": "Feature", "properties": {"a": 3, "b": 0, "c": 2}, "geometry": shape}
+    feature = {"type": "Feature", "properties": {"a": 300, "b": 100, "c": 200}, "geometry": shape}
     (tmp_path / "m.json").write_text(
         json.dumps({"type": "FeatureCollection", "features": [feature]})
     )
-    dots = ots.sample_features("m.json", ["a", "b", "c"], rng=0)
+    dots = ots.sample_features("m.json", ["a", "b", "c"], per_point=100, rng=0)
     layers = {group.get(LABEL): len(group) for group in groups(dots, pen=1).values()}
-    assert layers == {"1 a": 3, "2 b": 0, "3 c": 2}
+    assert layers == {"1 a": 3, "2 b": 1, "3 c": 2}
     ots.save(dots, "a.csv")
-    assert np.genfromtxt("a.csv", delimiter=",", names=True)["class"].tolist() == [0, 0, 0, 2, 2]
+    assert np.genfromtxt("a.csv", delimiter=",", names=True)["class"].tolist() == [0, 0, 0, 1, 2, 2]
