@@ -43,7 +43,7 @@ class Projection(Generic[T]):
 
     def contains(self, points: Floats) -> Mask:
         """Which points of the domain lie in the support."""
-        return self.diagram.target.contains(self.diagram.target.frame.outward(points))
+        return self.diagram.target.supports(points)
 
     def tangential(self, offsets: Floats) -> Floats:
         """The part of each site's offset that runs along the domain."""

@@ -113,7 +113,7 @@ class _Spacing:
         return bool(self._inside(points).all())
 
     def _inside(self, points: Floats) -> Mask:
-        return self._target.contains(self._target.frame.outward(points))
+        return self._target.supports(points)
 
     def _squared_gaps(self, points: Floats) -> Floats:
         first, second = (points.take(ends, axis=0) for ends in self._pairs)

@@ -24,7 +24,7 @@ _FINEST_PREDICTION = 1e-3  # below this, what is left is second order
 # How much of the dual may be left to the model's estimate, for W₂ to be right to 2%.
 _ESTIMATED_IN_A_BOX = 0.3  # where the model has no gap or peak to miss
 _ESTIMATED, _PER_ROOT_CELL = 0.12, 0.002  # elsewhere; its errors average out only over many cells
-_ONE_BORDER = 0.01  # and how much of it may depend on one border
+_ONE_BORDER = 0.02  # and how much of it may depend on one border
 
 # When predicted weights serve worse than equal ones, under which every site inside has a cell.
 _MANY_EMPTY, _OVERFULL = 0.005, 10  # the share of empty cells; the largest mass error

@@ -51,7 +51,7 @@ class Support:
         goals[rows] = diagram.sites[rows]
         offer(rows, goals[rows], _NEARER)
         chosen: Mask = np.bincount(rows, minlength=count) > 0
-        drawn, start = self._draws.members(diagram, chosen, self._dual.mass)
+        drawn, start = self._draws.members(self._dual, chosen)
         offer(np.arange(count).repeat(np.diff(start[:-1])), self._draws.points.take(drawn, axis=0))
         if len(rows := rows[least[rows] == np.inf]):  # cells too light to hold a draw
             for owner, corners, _ in diagram.fragments(rows):

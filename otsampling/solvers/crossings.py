@@ -83,7 +83,7 @@ def find_crossings(dual: Dual, draws: Draws) -> Crossings:
     )
     points = np.concatenate([dual.barycenters(), peaks, draws.points])
     roots = np.concatenate([np.zeros(count), highest / cells.widths, draws.root_density])
-    probes = _Probes(points, roots, draws.members(diagram, donors, dual.mass))
+    probes = _Probes(points, roots, draws.members(dual, donors))
     records = np.empty(2 * len(edges.first), _CROSSING)
     least = (_CONTRAST * on_borders) ** (1 / k)
     records = records[: _find(edges, least, donors, cells, probes, records)]

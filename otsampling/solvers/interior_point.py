@@ -24,6 +24,7 @@ from otsampling.solvers.linear.laplacian import Laplacian
 _STATE = np.dtype([(name, "f8") for name in ("flow", "room", "start", "conductance", "base")])
 """φ, z, and φ z at the start; after a step Δ of xᵢ − xⱼ, φ is ``base + conductance × Δ``."""
 _FIRST_FLOW = 0.03  # of the largest mass error
+_FEW_WRONG = 5  # or of this many times the mean one, if that is less
 _CENTRING = 0.2  # of φ z, at each step. Neither φ nor z may fall below this share of itself.
 _CAUTIOUS, _CAUTIOUS_AFTER = 0.5, 14  # the same after so many iterations, which may be a cycle
 _WORST, _TOTAL = 0.3, 0.5  # of the largest and the summed load: the mismatch at which to stop
@@ -50,7 +51,7 @@ def maximize(dual: Dual, crossings: Crossings, load: Floats, tolerance: float) -
     wanted, change = np.maximum(dual.wanted, dual.mass), np.zeros(len(load))
     level, total = min(float(np.abs(load / wanted).max()), 1.0), float(np.abs(load).sum())
     state, product = np.empty(len(records), _STATE), 1.0
-    _start(records, wanted, _FIRST_FLOW * level, state)
+    _start(records, wanted, _FIRST_FLOW * min(level, _FEW_WRONG * total), state)
     for iteration in range(1, 1 + _MOST_ITERATIONS):
         residual, system = load.copy(), edges._replace(conductance=edges.conductance.copy())
         centring = _CENTRING if iteration <= _CAUTIOUS_AFTER else _CAUTIOUS

@@ -191,6 +191,10 @@ class Target(ABC):
     def contains(self, points: Floats) -> Mask:
         """Which points, in the user's coordinates, lie strictly inside the support."""
 
+    def supports(self, points: Floats) -> Mask:
+        """`contains`, for points in the working frame."""
+        return self.contains(self.frame.outward(points))
+
     @abstractmethod
     def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Floats:
         """Points distributed as `pdf`, in the working frame.

@@ -178,6 +178,15 @@ class Region(Target):
             inside[inside] = evaluate(self.function, points[inside]) > 0
         return inside
 
+    def supports(self, points: Floats) -> Mask:
+        if self.function or not self.frame.projection:
+            return super().supports(points)
+        density, depth = self._look_up(points)  # only points near a side need projecting back
+        inside = (depth >= -self._resolution) & (density > 0)
+        close = np.flatnonzero(inside & (depth <= _PROJECTION_ERROR))
+        inside[close] = super().supports(points.take(close, axis=0))
+        return inside
+
     def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Floats:
         if self.measure.raster:
             return self._draw_by_rejection(self.measure.raster, count, rng, even)
