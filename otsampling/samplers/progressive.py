@@ -11,14 +11,14 @@ from otsampling.samplers.relax import Relaxation
 from otsampling.samplers.subsets import Pairs, Subset, Subsets, nearest, neighbors
 from otsampling.targets.base import Target
 
-PROGRESSIVE_MOVES = 12
+PROGRESSIVE_MOVES = 14
 _RATIO = 2 ** (1 / 3)  # of the sizes of successive prefixes
 _SHORTEST = 16  # points: farthest-point order spreads fewer well enough
-_WEIGHT, _GROWTH = 1.05, 0.4
+_WEIGHT, _GROWTH = 1.0, 0.3
 """λ of a prefix of k points is `_WEIGHT` (n / k)^`_GROWTH`, since all longer ones hold it back."""
 _SETTLING = 0.5  # the share of the moves in which prefixes leave, shortest first
 _LAST_RATIO = 8  # a prefix that is at most so many times shorter than the set never leaves
-_CLEARANCE = 0.82  # cell widths
+_CLEARANCE = 0.85  # cell widths
 _REACH = 2.5  # distances to the shorter prefix count so much more, since its points are denser
 
 
