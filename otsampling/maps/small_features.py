@@ -20,7 +20,11 @@ _POINTS_AT_ONCE = 50_000
 
 
 def sample_small(
-    features: Features, outlines: Geometries, sizes: Indices, rng: np.random.Generator, pool: Workers
+    features: Features,
+    outlines: Geometries,
+    sizes: Indices,
+    rng: np.random.Generator,
+    pool: Workers,
 ) -> dict[int, tuple[Target, list[Floats]]]:
     """The target, and the points of each class, of those features that can be sampled so."""
     totals = sizes.sum(axis=1)
@@ -44,7 +48,9 @@ def sample_small(
     return found
 
 
-def _targets(features: Features, outlines: Geometries, rows: Indices) -> Iterator[tuple[int, Region]]:
+def _targets(
+    features: Features, outlines: Geometries, rows: Indices
+) -> Iterator[tuple[int, Region]]:
     """Each small feature as a target, in the projection of its zone."""
     zones = np.zeros((len(rows), 2))
     if features.system.is_on_earth:

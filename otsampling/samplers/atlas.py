@@ -54,7 +54,9 @@ def atlas_points(
     densities = [VertexDensity(corners, share) for share in shares]
     starts = [_start(each, counts[:, k], rng) for each, k in zip(densities, used, strict=True)]
     targets = [Region(outline, each) for each in densities]
-    union = Region(outline, VertexDensity(corners, np.sum(shares, axis=0))) if used[1:].size else None
+    union = (
+        Region(outline, VertexDensity(corners, np.sum(shares, axis=0))) if used[1:].size else None
+    )
     moves = _CLASS_MOVES if union else _MOVES
     _, relaxed = relax_classes(starts, targets, union, moves, _TOLERANCE, pool)
 

@@ -85,7 +85,12 @@ def _tree(points: Floats, count: int) -> Records:
 
 @kernel
 def _choose(
-    candidates: Records, nodes: Records, period: Floats, slack: float, stack: Indices, chosen: Indices
+    candidates: Records,
+    nodes: Records,
+    period: Floats,
+    slack: float,
+    stack: Indices,
+    chosen: Indices,
 ) -> None:
     """A negated node on the stack has had its children updated."""
     width = len(nodes) // 2

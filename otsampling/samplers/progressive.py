@@ -11,14 +11,14 @@ from otsampling.samplers.relax import Relaxation
 from otsampling.samplers.subsets import Pairs, Subset, Subsets, nearest, neighbors
 from otsampling.targets.base import Target
 
-PROGRESSIVE_MOVES = 14
+PROGRESSIVE_MOVES = 16
 _RATIO = 2 ** (1 / 3)  # of the sizes of successive prefixes
 _SHORTEST = 16  # points: farthest-point order spreads fewer well enough
-_WEIGHT, _GROWTH = 1.0, 0.3
+_WEIGHT, _GROWTH = 0.95, 0.5
 """λ of a prefix of k points is `_WEIGHT` (n / k)^`_GROWTH`, since all longer ones hold it back."""
 _SETTLING = 0.5  # the share of the moves in which prefixes leave, shortest first
 _LAST_RATIO = 8  # a prefix that is at most so many times shorter than the set never leaves
-_CLEARANCE = 0.85  # cell widths
+_CLEARANCE = {1: 0.5, 2: 0.82, 3: 0.82}  # cell widths, by dimension
 _REACH = 2.5  # distances to the shorter prefix count so much more, since its points are denser
 
 
@@ -26,24 +26,30 @@ class Prefixes(Subsets):
     """What ties a set to its prefixes, for a number of moves."""
 
     def __init__(self, whole: Relaxation, masses: Floats, moves: int) -> None:
-        super().__init__([whole], [])
         self._row, self._left, self._moves = whole.sites.row, moves, moves
-        masses = whole.sites.gather(masses)
+        masses, subsets = whole.sites.gather(masses), []
         for size in _sizes(len(whole.start))[:-1]:
             members = np.flatnonzero(self._row < size)
             weight = _WEIGHT * (len(whole.start) / size) ** _GROWTH
-            self.subsets.append(Subset(whole.target, [whole], members, masses[members], weight))
+            subsets.append(Subset(whole.target, [whole], members, masses[members], weight))
+        super().__init__([whole], subsets)
+        self._levels = [(each.method, each.members) for each in subsets]
+        self._levels.append((whole.method, np.arange(len(self._row))))
+        self._clearance = _CLEARANCE[whole.target.intrinsic_dimension]
 
     def pairs(self, goals: Floats) -> Iterator[Pairs]:
         """Each pair once: in the shortest prefix that has both, where they must keep furthest."""
-        levels, before = [(each.method, each.members) for each in self.subsets], 0
-        for method, members in [*levels, (self.sets[0].method, np.arange(len(goals)))]:
-            pairs, later = neighbors(method, _CLEARANCE), self._row[members] >= before
+        before = 0
+        for method, members in self._levels:
+            pairs, later = neighbors(method, self._clearance), self._row[members] >= before
             new, before = np.flatnonzero(later[pairs.first] | later[pairs.second]), len(members)
             yield Pairs(*(column[new] for column in pairs)).among(members)
 
     def follow(self) -> None:
-        """Short prefixes leave early: their moves are long, and the others must settle after."""
+        """Short prefixes leave early: their moves are long, and the others must settle after.
+
+        One that has left keeps its weight and its pairs, which hold its points in place.
+        """
         self._left -= 1
         late = 1 - self._left / (_SETTLING * self._moves)
         if late > 0:

@@ -72,23 +72,30 @@ class Subsets(Coupling, ABC):
     def __init__(self, sets: Sequence[Relaxation], subsets: list[Subset]) -> None:
         self.sets, self.subsets = sets, subsets
         self._ends = np.cumsum([len(each.sites.row) for each in sets])
+        self._weights = np.ones((self._ends[-1], 1))
+        for subset in subsets:
+            self._weights[subset.members] += subset.weight
 
     @abstractmethod
     def pairs(self, goals: Floats) -> Iterator[Pairs]:
         """Those that must keep apart. Later ones are parted later, and so more surely."""
 
     def mixed(self, offsets: list[Floats]) -> list[Floats]:
-        total, weights = np.concatenate(offsets), np.ones((self._ends[-1], 1))
+        total = np.concatenate(offsets)
         for subset in self.subsets:
             subset.method.balance()
             total[subset.members] += subset.weight * subset.method.offsets()
-            weights[subset.members] += subset.weight
-        return np.split(total / weights, self._ends[:-1])
+        return np.split(total / self._weights, self._ends[:-1])
 
     def parted(self, goals: list[Floats]) -> list[Floats]:
         points, period = np.concatenate(goals), self.sets[0].target.period
         periods = np.zeros(points.shape[1]) if period is None else period
-        _part(Pairs(*map(np.concatenate, zip(*self.pairs(points), strict=True))), periods, _ROUNDS, points)
+        _part(
+            Pairs(*map(np.concatenate, zip(*self.pairs(points), strict=True))),
+            periods,
+            _ROUNDS,
+            points,
+        )
         return np.split(points, self._ends[:-1])
 
     def follow(self) -> None:

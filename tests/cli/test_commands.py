@@ -45,6 +45,12 @@ def save_steps(name="steps.png"):
     Image.fromarray(pixels).save(name)
 
 
+def test_progressive_points_are_the_librarys(command):
+    out, _ = command("sample -n 50 --seed 3 --progressive")
+    expected = ots.sample(50, rng=3, progressive=True).points
+    np.testing.assert_array_equal(printed_points(out), expected)
+
+
 def test_sample_prints_the_librarys_points(command):
     out, summary = command("sample -n 50 --seed 3")
     assert out.startswith("x,y,")

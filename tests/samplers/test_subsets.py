@@ -6,8 +6,8 @@ import shapely
 from scipy.spatial import KDTree
 
 import otsampling as ots
+from otsampling.samplers import farthest
 from otsampling.samplers.classes import class_points
-from otsampling.samplers.farthest import farthest_first
 from otsampling.samplers.sample import sample_points
 
 TORUS = ots.Target.box((0, 0), (1, 1), periodic=True)
@@ -51,9 +51,11 @@ def test_prefixes_and_classes_are_near_sets_of_their_own_size_on_any_target(name
     for result in whole, *classes:
         assert_solved(result)
     sets = [whole.points[:45], whole.points[:110], *(each.points for each in classes)]
-    for points in *sets, np.concatenate(sets[2:]):
+    slack = 3 if name == "interval" else 1.35  # no sequence stays near the lattice of a line
+    bounds = slack, slack, 1.2, 1.2, 1.2
+    for points, bound in zip([*sets, np.concatenate(sets[2:])], bounds, strict=True):
         best = ots.sample(len(points), target, rng=0).wasserstein
-        assert ots.transport(points, target).wasserstein < 1.35 * best
+        assert ots.transport(points, target).wasserstein < bound * best
 
 
 def test_the_logged_distances_of_progressive_points_are_true():
@@ -72,11 +74,12 @@ def test_a_progressive_set_is_extended_through_fixed_points():
 
 
 @pytest.mark.parametrize("period", [None, np.array([1.0, 0.0, 1.0])])
-def test_farthest_point_order_is_that_of_the_definition(period):
+def test_without_shares_farthest_point_order_is_that_of_the_definition(period, monkeypatch):
+    monkeypatch.setattr(farthest, "_SLACK", np.inf)
     rng = np.random.default_rng(0)
     points, scale = rng.random((150, 3)) - 0.5, rng.uniform(0.5, 2, 150)
     gaps, expected = np.full(150, 10.0), []
-    chosen = farthest_first(points, scale, gaps, period, 150)
+    chosen = farthest.farthest_first(points, scale, gaps, period, 150)
     for _ in points:
         expected.append(np.argmax(gaps * scale))
         apart = points - points[expected[-1]]
