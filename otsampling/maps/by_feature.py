@@ -117,7 +117,7 @@ class Allocation:
             else:
                 target = self.features.target(self.outlines[row], density)
                 if options.keys() - _CLASS_OPTIONS:
-                    chosen = {"polish": False} | options
+                    chosen: dict[str, Any] = {"polish": False} | options
                     results[0].append(sample(counts[0], target, rng=rng, **chosen))
                     continue
                 points = class_points(counts, target, rng=rng, **options)

@@ -33,7 +33,8 @@ def sample_small(
     if len(rows) < _FEWEST:
         return {}
     targets = dict(_targets(features, outlines, rows))
-    rows, found = np.array(sorted(targets), np.intp), {}
+    rows = np.array(sorted(targets), np.intp)
+    found: dict[int, tuple[Target, list[Floats]]] = {}
     batch_of = totals[rows].cumsum() // _POINTS_AT_ONCE
     for batch in (rows[batch_of == number] for number in np.unique(batch_of)):
         planes = np.array([targets[row].plane for row in batch])
@@ -52,7 +53,7 @@ def _targets(
     features: Features, outlines: Geometries, rows: Indices
 ) -> Iterator[tuple[int, Region]]:
     """Each small feature as a target, in the projection of its zone."""
-    zones = np.zeros((len(rows), 2))
+    zones: Floats = np.zeros((len(rows), 2))
     if features.system.is_on_earth:
         corners = shapely.bounds(outlines[rows]).reshape(-1, 2)
         lower, upper = features.system.to_degrees(corners).reshape(-1, 2, 2).swapaxes(0, 1)

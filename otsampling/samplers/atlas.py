@@ -60,7 +60,7 @@ def atlas_points(
     moves = _CLASS_MOVES if union else _MOVES
     _, relaxed = relax_classes(starts, targets, union, moves, _TOLERANCE, pool)
 
-    points = [np.empty((0, 2))] * counts.shape[1]
+    points: list[Floats] = [np.empty((0, 2))] * counts.shape[1]
     for k, own in zip(used, relaxed, strict=True):
         shape = np.arange(len(shapes)).repeat(counts[:, k])
         points[k] = (own - place[shape]) / scale[shape] + center[shape]

@@ -7,11 +7,12 @@ import numpy as np
 
 from otsampling._types import Floats, Indices
 from otsampling.samplers.farthest import farthest_first, local_scale
+from otsampling.samplers.moves import Lloyd
 from otsampling.samplers.relax import Relaxation
 from otsampling.samplers.subsets import Pairs, Subset, Subsets, nearest, neighbors
 from otsampling.targets.base import Target
 
-PROGRESSIVE_MOVES = 16
+PROGRESSIVE_MOVES = 14
 _RATIO = 2 ** (1 / 3)  # of the sizes of successive prefixes
 _SHORTEST = 16  # points: farthest-point order spreads fewer well enough
 _WEIGHT, _GROWTH = 0.95, 0.5
@@ -33,7 +34,7 @@ class Prefixes(Subsets):
             weight = _WEIGHT * (len(whole.start) / size) ** _GROWTH
             subsets.append(Subset(whole.target, [whole], members, masses[members], weight))
         super().__init__([whole], subsets)
-        self._levels = [(each.method, each.members) for each in subsets]
+        self._levels: list[tuple[Lloyd, Indices]] = [(each.method, each.members) for each in subsets]
         self._levels.append((whole.method, np.arange(len(self._row))))
         self._clearance = _CLEARANCE[whole.target.intrinsic_dimension]
 
@@ -43,7 +44,7 @@ class Prefixes(Subsets):
         for method, members in self._levels:
             pairs, later = neighbors(method, self._clearance), self._row[members] >= before
             new, before = np.flatnonzero(later[pairs.first] | later[pairs.second]), len(members)
-            yield Pairs(*(column[new] for column in pairs)).among(members)
+            yield Pairs._make(column[new] for column in pairs).among(members)
 
     def follow(self) -> None:
         """Short prefixes leave early: their moves are long, and the others must settle after.
