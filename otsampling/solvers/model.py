@@ -6,7 +6,8 @@ import numpy as np
 
 from otsampling._types import Floats
 from otsampling.solvers.draws import Draws
-from otsampling.solvers.dual import Dual, dot
+from otsampling.solvers.dual import Dual, dot, squares
+from otsampling.solvers.refill import splitting
 
 if TYPE_CHECKING:
     from otsampling.solvers.crossings import Crossings
@@ -32,16 +33,19 @@ class Model:
     def __init__(
         self, dual: Dual, load: Floats, tolerance: float, draws: Draws | None = None
     ) -> None:
-        if len(dual.empty):  # nothing tells how such a cell would grow, so it stays empty
-            load = load.copy()
-            load[dual.empty] = 0
+        empty = dual.empty
+        if len(empty):  # an empty cell is one with the cell that it will split
+            host = splitting(dual, dual.tessellation.sites.take(empty, axis=0))[1]
+            load = load + np.bincount(host, load[empty], len(load))
+            load[empty] = 0
         self.dual, self.load = dual, load
         self.crossings: Crossings | None = None
         if not (draws and self._with_crossings(draws, tolerance)):
-            self.laplacian, self.change = dual.laplacian, dual.laplacian.solve(load, tolerance)
+            self.laplacian = dual.laplacian
+            self.change = self.laplacian.solve(load, tolerance, dual.resolution)
             self.gain = dot(load, self.change) / 2
-        if len(dual.empty):
-            self.change[dual.empty] = np.delete(self.change, dual.empty).min()
+        if len(empty):
+            self.change[empty] = self.change[host]
 
     def _with_crossings(self, draws: Draws, tolerance: float) -> bool:
         from otsampling.solvers.crossings import find_crossings
@@ -55,6 +59,13 @@ class Model:
         )
         self.crossings, self.flow, self.conductance = found, state["flow"], state["conductance"]
         return True
+
+    def costliest_flow(self) -> float:
+        """The most mass × |pᵢ − pⱼ|² that the change sends over one border. Were the mass beside
+        that border to run out, the gain would be wrong by about as much."""
+        first, second, conductance, midpoint = self.dual.edges
+        flow = conductance * (self.change.take(first) - self.change.take(second))
+        return float(np.abs(flow * squares(midpoint[:, 0] - midpoint[:, 1])).max(initial=0))
 
     @property
     def crosses(self) -> bool:

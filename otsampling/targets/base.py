@@ -217,7 +217,7 @@ class Target(ABC):
         """
         return np.empty((0, 2, self.dimension))
 
-    @property
+    @cached_property
     def is_plain_box(self) -> bool:
         """Whether the density is the same all over the bounding box."""
         if not (self.uniform and self.intrinsic_dimension == self.dimension):
