@@ -22,7 +22,7 @@ _UNION_WEIGHT = 1.8  # λ of the union; a class has 1
 _CLEARANCE = 0.8  # widths of the union's cells
 _CLASS_CLEARANCE = 0.74  # widths of a class's cells
 _MIXED_CLEARANCE = 0.95  # the same where the union has no transport, and only this spreads it
-_NEAREST = 4  # neighbours that a point is kept from, where the union has no diagram
+_NEAREST = 6  # neighbours that a point is kept from, where the union has no diagram
 _SAME = 1e-9  # the relative difference up to which two domains have one size and place
 
 
@@ -157,7 +157,9 @@ class _Mixture(Subsets):
         clearance = np.minimum(_MIXED_CLEARANCE * spacing / target.frame.scale, distance[:, -1])
         first, second = np.arange(len(goals)).repeat(near.shape[1]), near.ravel()
         first, second = first[first < second], second[first < second]
-        yield Pairs(first, second, np.minimum(clearance[first], clearance[second]))
+        clearance = np.minimum(clearance[first], clearance[second])
+        yield Pairs(first, second, clearance)  # more than all can have, so it spreads them
+        yield Pairs(first, second, clearance * (_CLEARANCE / _MIXED_CLEARANCE))
 
 
 def _check_counts(counts: Sequence[int]) -> list[int]:

@@ -20,7 +20,7 @@ from otsampling.targets.base import Target
 _CANDIDATES, _FEWEST, _MOST = 6, 1024, 1 << 22  # for each point, and in all unless n is over half
 _POWER = 26  # of the distance; always taking the very farthest would build a lattice
 _FAR = 1e3  # a squared distance beyond any in the working frame
-_SLACK = 0.65  # points by which a child may differ from its share
+_SLACK = {1: 0.3, 2: 0.65, 3: 0.65}  # by coordinates: points that a child may be off its share
 _LEAF = 16  # candidates
 _POINTS_PER_CALL = 1 << 14  # leaves Ctrl-C a chance
 _NODE = np.dtype(
@@ -62,7 +62,7 @@ def farthest_first(
     nodes, chosen = _tree(candidates["point"], len(order)), np.empty(count, np.int64)
     nodes["best"][1], stack = np.argmax((gaps * scale)[order]), np.empty(256, np.int64)
     for start, stop in spans(count, _POINTS_PER_CALL):
-        _choose(candidates, nodes, periods, _SLACK, stack, chosen[start:stop])
+        _choose(candidates, nodes, periods, _SLACK[points.shape[1]], stack, chosen[start:stop])
     return padded[chosen]
 
 

@@ -51,11 +51,18 @@ def test_prefixes_and_classes_are_near_sets_of_their_own_size_on_any_target(name
     for result in whole, *classes:
         assert_solved(result)
     sets = [whole.points[:45], whole.points[:110], *(each.points for each in classes)]
-    slack = 3 if name == "interval" else 1.35  # no sequence stays near the lattice of a line
+    # No sequence stays near the lattice of a line, and one point too many must cross a gap.
+    slack = {"interval": 4, "islands": 2}.get(name, 1.35)
     bounds = slack, slack, 1.2, 1.2, 1.2
     for points, bound in zip([*sets, np.concatenate(sets[2:])], bounds, strict=True):
         best = ots.sample(len(points), target, rng=0).wasserstein
         assert ots.transport(points, target).wasserstein < bound * best
+
+
+def test_every_prefix_gives_an_island_its_share():
+    points = sample_points(400, TARGETS["islands"](), rng=0, progressive=True)
+    excess = np.cumsum((points[:, 0] > 1.5) - 0.42 / 1.42)
+    assert np.abs(excess).max() < 3  # independent points would stray by 10
 
 
 def test_the_logged_distances_of_progressive_points_are_true():
@@ -75,7 +82,7 @@ def test_a_progressive_set_is_extended_through_fixed_points():
 
 @pytest.mark.parametrize("period", [None, np.array([1.0, 0.0, 1.0])])
 def test_without_shares_farthest_point_order_is_that_of_the_definition(period, monkeypatch):
-    monkeypatch.setattr(farthest, "_SLACK", np.inf)
+    monkeypatch.setitem(farthest._SLACK, 3, np.inf)
     rng = np.random.default_rng(0)
     points, scale = rng.random((150, 3)) - 0.5, rng.uniform(0.5, 2, 150)
     gaps, expected = np.full(150, 10.0), []
