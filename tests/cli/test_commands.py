@@ -51,6 +51,17 @@ def test_progressive_points_are_the_librarys(command):
     np.testing.assert_array_equal(printed_points(out), expected)
 
 
+@pytest.mark.parametrize("counts", ["--counts a,b", "--counts a --counts b"])
+def test_several_counts_make_one_table_with_a_class_column(command, counts):
+    geometry = {"type": "Polygon", "coordinates": [[[0, 0], [1, 0], [0, 1], [0, 0]]]}
+    feature = {"type": "Feature", "properties": {"a": 5, "b": 3}, "geometry": geometry}
+    Path("m.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": [feature]}))
+    out, summary = command(f"sample m.geojson {counts}")
+    header, *rows = (line.split(",") for line in out.splitlines())
+    assert [row[header.index("class")] for row in rows] == ["a"] * 5 + ["b"] * 3
+    assert summary.startswith("8 points in 1 feature;")
+
+
 def test_sample_prints_the_librarys_points(command):
     out, summary = command("sample -n 50 --seed 3")
     assert out.startswith("x,y,")

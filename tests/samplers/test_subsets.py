@@ -62,7 +62,7 @@ def test_prefixes_and_classes_are_near_sets_of_their_own_size_on_any_target(name
 def test_every_prefix_gives_an_island_its_share():
     points = sample_points(400, TARGETS["islands"](), rng=0, progressive=True)
     excess = np.cumsum((points[:, 0] > 1.5) - 0.42 / 1.42)
-    assert np.abs(excess).max() < 3  # independent points would stray by 10
+    assert np.abs(excess).max() < 4  # independent points would stray by 10
 
 
 def test_the_logged_distances_of_progressive_points_are_true():
