@@ -60,7 +60,7 @@ class Sites(NamedTuple):
             cells.cost.sum() + (back * (2 * cells.moment + cells.mass[:, None] * back)).sum()
         )
 
-    def reordered(self, order: Indices) -> "Sites":
+    def for_rows(self, order: Indices) -> "Sites":
         """The same sites, for the rows ``points[order]``."""
         return self._replace(row=np.argsort(order)[self.row], site_of=self.site_of[order])
 

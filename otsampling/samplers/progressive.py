@@ -34,7 +34,9 @@ class Prefixes(Subsets):
             weight = _WEIGHT * (len(whole.start) / size) ** _GROWTH
             subsets.append(Subset(whole.target, [whole], members, masses[members], weight))
         super().__init__([whole], subsets)
-        self._levels: list[tuple[Lloyd, Indices]] = [(each.method, each.members) for each in subsets]
+        self._levels: list[tuple[Lloyd, Indices]] = [
+            (each.method, each.members) for each in subsets
+        ]
         self._levels.append((whole.method, np.arange(len(self._row))))
         self._clearance = _CLEARANCE[whole.target.intrinsic_dimension]
 

@@ -151,7 +151,7 @@ def _sample(
         if progressive and init is None and free_and_equal:
             order = progressive_order(target, points)
             points = points[order]
-            whole.sites = whole.sites.reordered(order)
+            whole.sites = whole.sites.for_rows(order)
         return whole.finish(points, masses) if with_cells or run.failure else points
 
 

@@ -58,7 +58,7 @@ def test_several_counts_make_one_table_with_a_class_column(command, counts):
     Path("m.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": [feature]}))
     out, summary = command(f"sample m.geojson {counts}")
     header, *rows = (line.split(",") for line in out.splitlines())
-    assert [row[header.index("class")] for row in rows] == ["a"] * 5 + ["b"] * 3
+    assert [row[header.index("class")] for row in rows] == ["0"] * 5 + ["1"] * 3
     assert summary.startswith("8 points in 1 feature;")
 
 
