@@ -17,6 +17,7 @@ _SHRINKAGE = 9  # of a cell's mass in one step; second-order terms empty a cell 
 _EMPTIED, _FEW_EMPTIED = 0.02, 2.5  # a step may empty this share of the cells, and this many more
 _LIGHT = 0.06  # of the L1 error: after a very short step, any number of cells of this mass may go
 _DECAY = 0.93  # of those allowances, each time that they are used, so that refilling cannot cycle
+_LEAST_DEGREE = 1.0  # times a cell's mass: at that, a weight changes by the target's size squared
 _ESTIMATE = 0.05  # the tolerance of a linear solve that only estimates
 
 
@@ -64,6 +65,10 @@ class Newton:
         elif not (trial := self._search(dual, direction, 1.0)):
             self.crosses = True  # a model with crossings does better than a shorter step
             return self.step(dual)
+        if not trial:  # the model is wrong, but the gradient over any positive diagonal ascends
+            diagonal = np.maximum(dual.degree, np.median(dual.degree)) + _LEAST_DEGREE * dual.wanted
+            self._crawled, self._length = True, 1.0
+            trial = self._search(dual, dual.gradient / diagonal, _SHORTEST_STEP)
         self.crosses = not self._plain and (crossed or self._length < 1 or not trial)
         self._short = self._short + 1 if self._length < _SHORT_STEP or not trial else 0
         self._crawled |= self._length < _SHORT_STEP / 4

@@ -24,6 +24,7 @@ Criterion = Callable[[Dual], bool]
 _POOR = 0.7  # an L1 error above this is worth trying other weights for; random sites have 0.4
 _MANY_EMPTY = 0.02  # and so is this share of empty cells
 _REFINEMENTS = 3  # full Newton steps, each of which gains about three digits
+_FEW = 4  # more empty cells than that share, which refilling serves better
 _NEAR = 0.1  # below this error, coarser problems have no better start to offer
 _REFILLS = 20  # rounds; most of them double the number of cells
 
@@ -118,4 +119,4 @@ class Solver:
 
 
 def _poor(dual: Dual) -> bool:
-    return dual.l1_error > _POOR or len(dual.empty) > _MANY_EMPTY * len(dual.wanted)
+    return dual.l1_error > _POOR or len(dual.empty) > _MANY_EMPTY * len(dual.wanted) + _FEW

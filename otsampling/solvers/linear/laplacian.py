@@ -10,6 +10,7 @@ from otsampling.solvers.linear.hierarchy import build_hierarchy, label_component
 from otsampling.solvers.linear.multigrid import Vectors, iterate
 
 _NEGLIGIBLE = 1e-9  # of the least mass: a conductance that no weights can drive a cell through
+_ROUND_OFF = 1e-13  # of the load: iterating on a smaller residual only adds a huge constant to x
 _SETTLED = 0.03  # of the energy: an iteration that adds less leaves little more
 _MOST_ITERATIONS = 100  # each gains half a digit, so by then only round-off is left
 
@@ -47,9 +48,11 @@ class Laplacian:
         vectors = Vectors(*np.zeros((4, len(self._graph.parent))))
         np.subtract(load, self.imbalance(load), out=vectors.load[:count])
         solution, scale, previous, total = np.zeros(count), 1 / self._wanted, np.inf, 0.0
+        floor = _ROUND_OFF * float(np.abs(load * scale).max())
         for _ in range(_MOST_ITERATIONS):
             previous, error, added = iterate(self._graph, vectors, previous, scale, solution)
             total += added
-            if error <= tolerance and added <= max(energy, _SETTLED * total):
+            settled = error <= tolerance and added <= max(energy, _SETTLED * total)
+            if settled or error <= floor:
                 break
         return solution
