@@ -19,6 +19,11 @@ _WORK = 12_000  # multiplications a point that the target's moments may take
 _LEAST_WORK = 4e6  # about a millisecond
 _CLEARANCE = 0.78  # widths between neighbours: δ = 0.725
 _SHRINKAGE = 0.99  # of the gap of a pair that is nearer than that already
+_BEARABLE = {
+    1: 0.06,
+    2: 0.06,
+    3: 0.045,
+}  # widths: the root mean square of the moves, which raise W₂
 _LONGEST_MOVE = 0.5  # widths: only neighbours can then come too near
 _DAMPING = 0.5  # of the width of a point whose move is refused, so that others take its share
 _NEGLIGIBLE = 3e-4  # widths: a move that cannot spoil the spacing
@@ -67,10 +72,11 @@ def _basis(target: Target, count: int, share: float) -> Basis:
 class _Spacing:
     """Points stay in the support, near their start, and apart. Other moves are refused."""
 
-    bearable, patience = 0.06, 3
+    patience = 3
 
     def __init__(self, goals: Floats, dual: Dual) -> None:
         self._target, (mass, moment, cost, edges) = dual.tessellation.target, dual.cells
+        self.bearable = _BEARABLE[self._target.intrinsic_dimension]
         variance = np.maximum(cost - np.einsum("nd,nd->n", moment, moment) / mass, 0) / mass
         widths = np.sqrt(12 / self._target.intrinsic_dimension * variance)  # as of a cube
         self._pairs = edges.first.astype(np.intp), edges.second.astype(np.intp)

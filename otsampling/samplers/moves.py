@@ -97,7 +97,7 @@ class Accelerated(Lloyd):
         if self._plain:
             self._estimated = _ESTIMATED_IN_A_BOX
         if even_start:
-            self.most_moves = 10
+            self.most_moves = 12 if solver.dual.tessellation.target.intrinsic_dimension == 3 else 10
 
     @property
     def _model(self) -> Model:

@@ -14,7 +14,9 @@ from otsampling.samplers.projection import Support
 from otsampling.solvers.dual import Dual, dot, squares
 from otsampling.solvers.result import Recorder, Transport
 
-_LEAST_SAVING = 5.5e-4  # of m |b − p|² / cost; a few moves later hexagonal patches form
+_LEAST_SAVING = {1: 5.5e-4, 2: 5.5e-4, 3: 2e-4}
+"""Of m |b − p|² / cost, by dimension. In the plane, hexagonal patches form a few moves later."""
+_FEW, _MOVES_FOR_POLISH = 2048, 4
 _KEEP_APART = 1e-6  # in the working frame: how near a free site may come to a fixed one
 
 
@@ -41,14 +43,17 @@ def relax(
 ) -> list[Floats]:
     """Make the moves. Return each set's points, in the user's coordinates."""
     most = sets[0].method.most_moves if moves is None else moves
-    for number in range(1, 1 + most):
+    extra = sets[0].moves_for_polish() if polish and moves is None else 0
+    for number in range(1, 1 + most + extra):
         for each in sets:
             each.balance()
         if any(each.method.solver.failure for each in sets):
             break
         offsets = coupling.mixed([each.method.offsets() for each in sets])
         offsets = list(map(Relaxation.movable, sets, offsets))
-        if number == most or (moves is None and all(map(Relaxation.converged, sets, offsets))):
+        if moves is None and number < most and all(map(Relaxation.converged, sets, offsets)):
+            most = number
+        if number == most + extra:
             goals = coupling.parted(list(map(Relaxation.barycenters, sets, offsets)))
             return list(map(Relaxation.last_move, sets, goals, repeat(polish)))
         goals = coupling.parted(list(map(Relaxation.goals, sets, offsets)))
@@ -97,7 +102,15 @@ class Relaxation:
         cells, counted = self._dual.cells, self._counted
         saving = squares(offsets) * cells.mass
         share = counted / np.maximum(cells.cost, np.finfo(float).tiny)
-        return dot(saving, share) / max(int(counted.sum()), 1) < _LEAST_SAVING
+        return (
+            dot(saving, share) / max(int(counted.sum()), 1)
+            < _LEAST_SAVING[self.target.intrinsic_dimension]
+        )
+
+    def moves_for_polish(self) -> int:
+        """More moves, to win back what the polish adds to W₂: up to 0.4% where points are few."""
+        plane = self.target.intrinsic_dimension == 2 and not self.target.periodic
+        return _MOVES_FOR_POLISH if plane and len(self.start) < _FEW else 0
 
     def barycenters(self, offsets: Floats) -> Floats:
         """Where the offsets lead."""

@@ -46,8 +46,9 @@ def test_a_lloyd_move_goes_to_the_barycenters():
 def test_the_default_reaches_its_energy_in_about_ten_moves(count, energy):
     result, relaxed = sample(count, rng=0), sample(count, rng=0, polish=False)
     assert 0.160375 < count * relaxed.wasserstein**2 <= energy
-    assert count * result.wasserstein**2 <= energy * (1.006 if count < 4096 else 1)  # polished
-    assert len(result.history) <= 11
+    assert count * result.wasserstein**2 <= energy
+    assert len(relaxed.history) <= 11
+    assert len(result.history) <= len(relaxed.history) + (4 if count < 2048 else 0)
     assert result.wasserstein == pytest.approx(transport(result.points).wasserstein, rel=1e-9)
 
 

@@ -160,7 +160,7 @@ def test_the_number_of_workers_changes_no_bit(kind):
 
 
 def test_the_default_stops_between_sdot_s_energy_and_a_crystal_s():
-    energy = 4096 ** (2 / 3) * ots.sample(4096, CUBE, rng=0, polish=False).wasserstein ** 2 / 3
+    energy = 4096 ** (2 / 3) * ots.sample(4096, CUBE, rng=0).wasserstein ** 2 / 3
     assert 0.0805 < energy <= 0.0815
 
 
