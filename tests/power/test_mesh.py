@@ -148,3 +148,16 @@ def test_the_polyhedra_of_a_solid_with_a_cavity_are_closed_and_conform(n):
     result = ots.sample(n, solid, rng=0)
     np.testing.assert_allclose(volumes(result.mesh), result.masses * solid.area, rtol=1e-9)
     assert unmatched_area(result.mesh) == pytest.approx(face_areas(vertices, faces).sum())
+
+
+@pytest.mark.parametrize("decimals", [6, 8, 10])
+def test_polyhedra_are_closed_where_a_file_has_rounded_flat_faces(decimals):
+    vertices, faces = joined(cuboid((3, 2.5, 2.2)), globe(0.9, 6))
+    vertices = Rotation.from_rotvec((0.3, 0.5, 0.7)).apply(vertices).round(decimals)
+    solid = ots.Target.solid(vertices, faces)
+    result = ots.power_diagram(np.random.default_rng(0).uniform(-1, 1, (60, 3)), None, solid)
+    np.testing.assert_allclose(volumes(result.mesh), result.masses * solid.area, rtol=1e-8)
+    for cell, mass in zip(result.cells, result.masses, strict=True):
+        rings = [np.array(face.exterior.coords) for face in cell.geoms]
+        volume = sum(p[0] @ np.cross(p[:-1], p[1:]).sum(axis=0) for p in rings) / 6
+        assert volume == pytest.approx(mass * solid.area, rel=1e-8)

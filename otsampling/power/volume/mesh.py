@@ -10,12 +10,14 @@ import numpy as np
 from otsampling._types import Floats, Indices, Mask
 from otsampling.geometry.ragged import Polygons, next_corners
 from otsampling.power.mesh import CellMesh
+from otsampling.power.volume.cracks import without_cracks
 from otsampling.power.volume.pieces import Faces
 from otsampling.targets.parts import connected
 
 WELD = 1e-10
 """In the working frame: bounds how far the copies of a corner differ."""
 _PARALLEL = 1e-9  # the sine of the angle between two parts of one plane
+_STRAIGHT = 1e-4  # the tangent of a turn; by distance alone, both ends of a tiny side would go
 
 
 def as_mesh(faces: Faces, *, split: bool) -> CellMesh:
@@ -23,7 +25,8 @@ def as_mesh(faces: Faces, *, split: bool) -> CellMesh:
     if not split:
         return CellMesh.welded(faces.corners, np.diff(faces.starts), faces.cell, WELD)
     mesh = welded(Polygons(faces.corners, faces.starts, np.arange(len(faces.cell))))
-    return _whole_faces(mesh._replace(cell=faces.cell[mesh.cell]), faces.beyond[mesh.cell])
+    mesh = _whole_faces(mesh._replace(cell=faces.cell[mesh.cell]), faces.beyond[mesh.cell])
+    return without_cracks(mesh)
 
 
 def welded(polygons: Polygons) -> CellMesh:
@@ -128,7 +131,9 @@ def _rings(mesh: CellMesh, rim: Indices, face: Indices) -> tuple[Indices, Mask]:
 def _without_straight_corners(mesh: CellMesh) -> CellMesh:
     following = next_corners(mesh.offsets)
     here, after = mesh.corners[following], mesh.corners[following[following]]
-    _, straight = _along(*mesh.vertices[np.stack([mesh.corners, here, after])])
+    a, b, c = mesh.vertices[np.stack([mesh.corners, here, after])]
+    turn = np.linalg.norm(np.cross(b - a, c - b), axis=1)
+    straight = _along(a, b, c)[1] & (turn < _STRAIGHT * np.einsum("nd,nd->n", b - a, c - b))
     kept = (np.bincount(here[~straight], minlength=len(mesh.vertices)) > 0)[mesh.corners]
     sizes = np.bincount(mesh.polygon_of[kept], minlength=len(mesh.cell))
     return CellMesh.welded(

@@ -90,14 +90,10 @@ class VolumeTessellation(Tessellation):
 
     def shapes(self, mass: Floats) -> Geometries:
         """Each cell is a multipolygon of its faces, with z. It is whole, and so not wrapped."""
-        corners, starts, cell, _ = self.faces()
-        face = np.repeat(np.arange(len(cell)), np.diff(starts))
-        real = np.diff(starts) > 2
-        ring = (np.cumsum(real) - 1)[face]
-        points = self.target.frame.outward(corners[real[face]])
-        polygons = shapely.polygons(shapely.linearrings(points, indices=ring[real[face]]))
+        mesh = self.mesh(mass)
+        rings = shapely.linearrings(mesh.vertices[mesh.corners], indices=mesh.polygon_of)
         cells = np.full(len(self.sites), shapely.MultiPolygon(), object)
-        return shapely.multipolygons(polygons, indices=cell[real], out=cells)
+        return shapely.multipolygons(shapely.polygons(rings), indices=mesh.cell, out=cells)
 
     def nearest(self, sites: Floats, weights: Floats, points: Floats, workers: Workers) -> Indices:
         tree = self.tree
