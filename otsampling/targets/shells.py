@@ -25,6 +25,8 @@ class Shells(NamedTuple):
     shell: Indices
     oriented: Mask
     """For each shell, whether its triangles are wound alike."""
+    two_sided: Mask
+    """For each shell, whether the mesh listed each of its triangles once in each direction."""
 
 
 def closed(points: Floats, triangles: Indices) -> Shells:
@@ -38,7 +40,7 @@ def closed(points: Floats, triangles: Indices) -> Shells:
         size = np.ptp(points[triangles], axis=(0, 1))
         triangles = _welded(points, np.unique(cracks), size)[triangles]
     triangles = triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]
-    once = _without_repeats(points, triangles)
+    listed, once = triangles, _without_repeats(points, triangles)
     if not len(cracks := _open_sides(once)):
         triangles = once
     elif len(others := _open_sides(triangles)):
@@ -54,7 +56,16 @@ def closed(points: Floats, triangles: Indices) -> Shells:
     names, direction = _sides(triangles)
     side = np.unique(names, return_inverse=True)[1]
     unbalanced = np.bincount(side, direction)[side] != 0
-    return Shells(points[triangles], shell, np.bincount(shell.repeat(3), unbalanced) == 0)
+    oriented = np.bincount(shell.repeat(3), unbalanced) == 0
+    one_sided = _net_listings(position_keys(points), triangles, listed) != 0
+    return Shells(points[triangles], shell, oriented, np.bincount(shell, one_sided) == 0)
+
+
+def _net_listings(keys: Indices, triangles: Indices, listed: Indices) -> Floats:
+    """How many more times each triangle is listed in one direction than in the other."""
+    names, face = np.unique(keys[listed].sum(axis=1), return_inverse=True)
+    direction = _sides(listed)[1].reshape(-1, 3).sum(axis=1)
+    return np.bincount(face, direction)[names.searchsorted(keys[triangles].sum(axis=1))]
 
 
 def _without_repeats(points: Floats, triangles: Indices) -> Indices:
@@ -86,15 +97,18 @@ def inside(shells: Shells, tree: Partition, held: csr_array, leaves: Records) ->
     """Which surveyed leaves of a tree are in the solid. ``held`` has the triangles of each node.
 
     A shell that lies wholly within an odd number of others is a cavity. Shells that merely
-    overlap make a union, whichever way each is wound.
+    overlap make a union, whichever way each is wound. A two-sided shell within a one-sided one is
+    both a cavity and the part that fills it, so it does not count.
     """
     within, volumes = _within_shells(shells, leaves["center"], tree, held), leaves["mass"]
     common = (within.T @ within.multiply(volumes[:, None])).tocoo()
     own = common.diagonal()
     enclosed = common.data >= _ENCLOSED * own[common.row]
     enclosed &= common.data < _ENCLOSED * own[common.col]
-    depth = np.bincount(common.row[enclosed], minlength=len(own))
-    return within @ (1.0 - 2 * (depth % 2)) > 0
+    inner, outer = common.row[enclosed], common.col[enclosed]
+    counts = ~shells.two_sided | (np.bincount(inner, ~shells.two_sided[outer], len(own)) == 0)
+    depth = np.bincount(inner, counts[outer], len(own))
+    return within @ (counts * (1.0 - 2 * (depth % 2))) > 0
 
 
 def _within_shells(shells: Shells, points: Floats, tree: Partition, held: csr_array) -> csr_array:

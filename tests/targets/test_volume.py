@@ -16,6 +16,12 @@ SOLIDS = {
     "two-sided": ((VERTICES, np.vstack([FACES, FACES[:, ::-1]])), 1),
     "soup": ((VERTICES[FACES].reshape(-1, 3), np.arange(36).reshape(-1, 3)), 1),
     "cavity": (joined(cuboid((2, 2, 2)), cuboid()), 7),
+    "filled cavity": (joined(cuboid((2, 2, 2)), (VERTICES, FACES[:, ::-1]), cuboid()), 8),
+    "cavity listed twice": (joined(cuboid((2, 2, 2)), cuboid(), cuboid()), 7),
+    "two-sided, with a cavity": (
+        joined(*[(k * VERTICES, faces) for k in (1, 2) for faces in (FACES, FACES[:, ::-1])]),
+        7,
+    ),
     "island in a cavity": (joined(cuboid((3, 3, 3)), cuboid((2, 2, 2)), cuboid()), 20),
     "touching": (joined(cuboid(), cuboid(center=(1, 0, 0)), cuboid(center=(2, 1, 0))), 3),
     "overlapping": (joined(cuboid(), cuboid(center=(0.5, 0.5, 0.5))), 1.875),
