@@ -26,6 +26,7 @@ _BORDER = "#33507f"  # darker than any shade
 _CUT_ENDS = ((255, 243, 226), (214, 124, 66))  # RGB of the lightest and darkest face in the cut
 _CELLS_AT_ONCE = 1 << 14  # only their faces that are not covered are kept
 _OFF_CENTRE = 1e-6  # in the working frame: a cell at the very centre stays
+_BESIDE = 3e-4  # in the working frame: wider than a crack, and narrower than a pixel
 
 
 def compose_volume(samples: Samples, style: Style) -> Scene:
@@ -52,7 +53,12 @@ def compose_volume(samples: Samples, style: Style) -> Scene:
         cut = in_cut[polygon]
         layers += [shading(screen, normals[facing], ~cut)] if style.outline else []
         layers.append(shading(screen, normals[facing], cut, _CUT_ENDS)._replace(name="cut"))
-    borders, creases = _lines(polygons)
+    planes = normals[facing] / np.linalg.norm(normals[facing], axis=1, keepdims=True)
+    planes = np.c_[planes, np.einsum("td,td->t", planes, triangles[facing, 0])]
+    borders, creases = (
+        lines[~_on_smooth_face(lines, screen, planes, polygons.source[polygon])]
+        for lines in _lines(polygons)
+    )
     color = INK if style.marks else _BORDER
     layers.append(visible_lines(screen, "cells", borders, color, radius / 3))
     if style.outline:
@@ -115,3 +121,17 @@ def _lines(polygons: Polygons) -> tuple[Floats, Floats]:
         for drawn in (opposite < 0, (opposite >= 0) & sharp)
     )
     return mesh.vertices[rims], mesh.vertices[creases]
+
+
+def _on_smooth_face(lines: Floats, screen: Screen, planes: Floats, source: Indices) -> Mask:
+    """Which lines have one smooth face on both sides, as the cracks of a rounded mesh do.
+
+    Each triangle of the screen has a plane, as a unit normal and an offset, and a source.
+    """
+    middle, across = lines.mean(axis=1), np.cross(lines[:, 1] - lines[:, 0], (0, 0, 1))
+    across *= _BESIDE / np.maximum(np.linalg.norm(across, axis=1, keepdims=True), WELD)
+    beside = screen.at(np.vstack([middle + across, middle - across]))[0].reshape(2, -1)
+    (left, right), (a, b) = beside, planes[beside]
+    heights = np.einsum("snd,nd->sn", planes[beside, :3], middle) - planes[beside, 3]
+    smooth = (source[left] == source[right]) & (np.einsum("nd,nd->n", a[:, :3], b[:, :3]) > CREASE)
+    return smooth & (left >= 0) & (right >= 0) & (np.abs(heights) < _BESIDE).all(axis=0)

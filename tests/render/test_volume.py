@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import shapely
 from PIL import Image
+from scipy.spatial.transform import Rotation
 
 import otsampling as ots
 from otsampling.cli.app import run
@@ -48,6 +49,17 @@ def test_the_parts_that_a_solid_cuts_a_face_into_leave_no_lines():
     found = layers(ots.power_diagram([(0.4, 0.4, 0.4)], target=solid), view=(1, 1, 1))
     assert length(found["cells"]) == 0
     assert length(found["outline"]) == pytest.approx(9 * (2 / 3) ** 0.5, rel=0.01)
+
+
+@pytest.mark.parametrize("decimals", [7, 8, 9, 10])
+def test_faces_that_rounding_has_bent_leave_no_lines(decimals):
+    vertices, faces = cuboid()
+    turn = Rotation.from_rotvec((0.3, 0.5, 0.7))
+    solid = ots.Target.solid(turn.apply(vertices).round(decimals), faces)
+    found = layers(ots.power_diagram([(0, 0, 0)], target=solid), view=turn.apply((1, 1, 1)))
+    assert length(found["cells"]) + length(found["outline"]) == pytest.approx(
+        9 * (2 / 3) ** 0.5 / solid.frame.scale, rel=0.01
+    )
 
 
 def test_sites_are_marked_on_request_where_only_their_own_cell_covers_them():

@@ -67,13 +67,18 @@ class Screen:
 
     def shows(self, points: Floats) -> Mask:
         """Which (n, 3) points have no triangle in front of them."""
+        return self.at(points)[1] <= (points[:, 2] - self.origin[2] + THICKNESS) / self.pixel
+
+    def at(self, points: Floats) -> tuple[Indices, Floats]:
+        """The triangle that shows at the very place of each point, and its depth in pixels."""
         places = (points - self.origin) / self.pixel
         pixel = self._pixels(places)
         order = np.argsort(pixel)
         first = np.r_[0, np.cumsum(np.bincount(pixel, minlength=self.rows * self.columns))]
-        depth = np.empty(len(points))
-        depth[order] = self._probe(places[:, :2].take(order, axis=0), first).depth
-        return depth <= places[:, 2] + THICKNESS / self.pixel
+        probes = self._probe(places[:, :2].take(order, axis=0), first)
+        front, depth = np.empty_like(probes.front), np.empty_like(probes.depth)
+        front[order], depth[order] = probes.front, probes.depth
+        return front, depth
 
     def stretches(self, lines: Floats) -> Floats:
         """(s, 2, 2) the parts of (l, 2, 3) lines that show."""
