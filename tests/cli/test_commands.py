@@ -288,3 +288,16 @@ def test_a_raw_mask_lies_on_the_sphere(command):
     Image.fromarray(np.uint8([[0, 255]])).save("east.png")
     out, _ = command("sample --shape hemisphere --density east.png --raw -n 20 --seed 0")
     assert (printed_points(out, 3)[:, 1:] > 0).all()
+
+
+def test_transport_gives_grains_in_a_periodic_cube(command):
+    np.savetxt(
+        "a.csv",
+        [(0.1, 0.2, 0.3, 1), (0.5, 0.6, 0.9, 3)],
+        delimiter=",",
+        header="x,y,z,mass",
+        comments="",
+    )
+    command("transport a.csv -d 3 --periodic -o b.csv")
+    table = np.genfromtxt("b.csv", delimiter=",", names=True)
+    np.testing.assert_allclose([table["z"], table["mass"]], [(0.3, 0.9), (0.25, 0.75)], rtol=1e-6)
