@@ -70,10 +70,11 @@ class Region(Target):
         periodic_axes: tuple[bool, ...] = (False, False),
         projection: Projection | None = None,
         page: Page | None = None,
+        plane: shapely.Geometry | None = None,
     ) -> None:
         self.outline, self.bounds = outline, outline.bounds
         self._periodic_axes, self.page, self.uniform = periodic_axes, page, density is None
-        self.plane = projection.forward_shape(outline) if projection else outline
+        self.plane = plane or (projection.forward_shape(outline) if projection else outline)
         """The outline in the plane where areas are true."""
         lower, upper = np.reshape(self.plane.bounds, (2, 2))
         self.frame = Frame.around(lower, upper, projection)
@@ -175,6 +176,15 @@ class Region(Target):
             inside[close] = shapely.contains_xy(prepared(self.outline), points[close])
         if self.function and inside.any():
             inside[inside] = evaluate(self.function, points[inside]) > 0
+        return inside
+
+    def supports(self, points: Floats) -> Mask:
+        if self.function or not self.frame.projection:
+            return super().supports(points)
+        density, depth = self._look_up(points)  # only points near a side need projecting back
+        inside = (depth >= -self._resolution) & (density > 0)
+        close = np.flatnonzero(inside & (depth <= _PROJECTION_ERROR))
+        inside[close] = super().supports(points.take(close, axis=0))
         return inside
 
     def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Floats:
