@@ -24,7 +24,7 @@ _TRIES = 3  # planes along sides that are tried for a node
 _LOOSE = 16  # the most that the leaves' boxes should hold, in volumes of the solid
 _MOST_ADDED = 2**16  # leaves, to that end
 _GOLDEN = (5**0.5 - 1) / 2
-_COPLANAR = 1e-13  # in the working frame
+_COPLANAR = 1e-11  # in the working frame: a thinner leaf would list its outer face twice
 
 
 class Solid(NamedTuple):
