@@ -1,32 +1,39 @@
-"""Closed meshes: welding their seams, finding their holes, and telling inside from outside."""
+"""Closed meshes: welding their seams, finding their holes, and grouping their triangles."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from otsampling._calls import describe
-from otsampling._types import Floats, Indices, Mask, Records
-from otsampling.geometry.partition import Partition
-from otsampling.geometry.rays import crossed_nodes
+from otsampling._types import Floats, Indices, Mask
 from otsampling.targets.parts import connected, distinct, position_keys, shared_sides
 
 _SEAM = 1e-6  # of the mesh's size: vertices this close across a crack differ by float32 rounding
-_RAY_AXES = np.linalg.qr([[0.75, 0.21, 0.59], [-0.31, 0.83, 0.37], [0.43, -0.47, 0.71]])[0]
-"""Rays run along the last of these, which no face or grid is likely to share."""
-_ENCLOSED = 1 - 1e-6  # of a shell's volume: the rest pokes out of another by rounding
 
 
 class Shells(NamedTuple):
-    """A closed mesh. Triangles with a common side are in one shell."""
+    """A closed mesh. Triangles with a common side are in one shell, which has one or more parts.
+
+    A part is closed, and shares only edges with the others.
+    """
 
     corners: Floats
     """(m, 3, 3)."""
+    given: Floats
+    """The same, always in the user's coordinates."""
+    part: Indices
+    """For each triangle. The fields below are for each part."""
     shell: Indices
     oriented: Mask
-    """For each shell, whether its triangles are wound alike."""
+    """Whether its triangles are wound alike."""
+    branched: Mask
+    """Whether it is made of pieces that share faces or loops of edges."""
+    doubled: Mask
+    """Whether the mesh listed each of its triangles more than once."""
     two_sided: Mask
-    """For each shell, whether the mesh listed each of its triangles once in each direction."""
+    """Whether the mesh listed each of its triangles once in each direction."""
+    unclear: Mask
+    """Whether it is doubled, but the copies are neither wound alike nor opposite throughout."""
 
 
 def closed(points: Floats, triangles: Indices) -> Shells:
@@ -51,21 +58,50 @@ def closed(points: Floats, triangles: Indices) -> Shells:
             f"a loose face, such as the one from {start} to {end}. Close it there, or sample its "
             "surface"
         )
-    shell = connected(len(triangles), shared_sides(position_keys(points)[triangles]) // 3)
-    shell = np.unique(shell, return_inverse=True)[1]
-    names, direction = _sides(triangles)
-    side = np.unique(names, return_inverse=True)[1]
-    unbalanced = np.bincount(side, direction)[side] != 0
-    oriented = np.bincount(shell.repeat(3), unbalanced) == 0
-    one_sided = _net_listings(position_keys(points), triangles, listed) != 0
-    return Shells(points[triangles], shell, oriented, np.bincount(shell, one_sided) == 0)
+    return _in_parts(points, triangles, listed)
 
 
-def _net_listings(keys: Indices, triangles: Indices, listed: Indices) -> Floats:
-    """How many more times each triangle is listed in one direction than in the other."""
+def _in_parts(points: Floats, triangles: Indices, listed: Indices) -> Shells:
+    """Group the triangles of a closed mesh, which were given as ``listed``."""
+    keys, (names, direction) = position_keys(points), _sides(triangles)
+    _, side, uses = np.unique(names, return_inverse=True, return_counts=True)
+    pairs = shared_sides(keys[triangles])
+    shell, part = _groups(len(triangles), pairs), _groups(len(triangles), pairs, uses[side] == 2)
+    branched = _unbalanced(part, side, np.ones(len(side)), modulus=2)[part]
+    if branched.any():
+        rest = np.flatnonzero(branched.repeat(3))
+        rest = rest[np.argsort(side[rest])]
+        joints = np.column_stack([rest[:-1], rest[1:]])[np.diff(side[rest]) == 0]
+        part = _groups(len(triangles), np.vstack([pairs[uses[side[pairs[:, 0]]] == 2], joints]))
+    oriented = ~_unbalanced(part, side, direction)
+    listings, net = _listings(keys, triangles, listed)
+    first, corners = np.unique(part, return_index=True)[1], points[triangles]
+    two_sided, doubled = (np.bincount(part, odd) == 0 for odd in (net != 0, listings < 2))
+    alike = oriented & (np.bincount(part, net == 0) == 0)
+    unclear = doubled & ~two_sided & ~alike
+    flags = oriented, branched[first], doubled, two_sided, unclear
+    return Shells(corners, corners, part, shell[first], *flags)
+
+
+def _groups(count: int, pairs: Indices, joining: Mask | None = None) -> Indices:
+    """Number from 0 the groups of triangles that pairs of sides join."""
+    pairs = pairs if joining is None else pairs[joining[pairs[:, 0]]]
+    return np.unique(connected(count, pairs // 3), return_inverse=True)[1]
+
+
+def _unbalanced(group: Indices, side: Indices, values: Floats | Indices, modulus: int = 0) -> Mask:
+    """For each group of triangles, whether its values fail to sum to 0 along some side."""
+    names, row = np.unique(group.repeat(3) << 32 | side, return_inverse=True)
+    sums = np.bincount(row, values)
+    return np.bincount(names >> 32, (sums % modulus if modulus else sums) != 0) > 0
+
+
+def _listings(keys: Indices, triangles: Indices, listed: Indices) -> tuple[Indices, Floats]:
+    """How often each triangle is listed, and how many more times one way than the other."""
     names, face = np.unique(keys[listed].sum(axis=1), return_inverse=True)
     direction = _sides(listed)[1].reshape(-1, 3).sum(axis=1)
-    return np.bincount(face, direction)[names.searchsorted(keys[triangles].sum(axis=1))]
+    rows = names.searchsorted(keys[triangles].sum(axis=1))
+    return np.bincount(face)[rows], np.bincount(face, direction)[rows]
 
 
 def _without_repeats(points: Floats, triangles: Indices) -> Indices:
@@ -91,41 +127,3 @@ def _welded(points: Floats, loose: Indices, size: Floats) -> Indices:
 
     pairs = KDTree(points[loose]).query_pairs(_SEAM * size.max(), output_type="ndarray")
     return connected(len(points), loose[pairs])
-
-
-def inside(shells: Shells, tree: Partition, held: csr_array, leaves: Records) -> Mask:
-    """Which surveyed leaves of a tree are in the solid. ``held`` has the triangles of each node.
-
-    A shell that lies wholly within an odd number of others is a cavity. Shells that merely
-    overlap make a union, whichever way each is wound. A two-sided shell within a one-sided one is
-    both a cavity and the part that fills it, so it does not count.
-    """
-    within, volumes = _within_shells(shells, leaves["center"], tree, held), leaves["mass"]
-    common = (within.T @ within.multiply(volumes[:, None])).tocoo()
-    own = common.diagonal()
-    enclosed = common.data >= _ENCLOSED * own[common.row]
-    enclosed &= common.data < _ENCLOSED * own[common.col]
-    inner, outer = common.row[enclosed], common.col[enclosed]
-    counts = ~shells.two_sided | (np.bincount(inner, ~shells.two_sided[outer], len(own)) == 0)
-    depth = np.bincount(inner, counts[outer], len(own))
-    return within @ (counts * (1.0 - 2 * (depth % 2))) > 0
-
-
-def _within_shells(shells: Shells, points: Floats, tree: Partition, held: csr_array) -> csr_array:
-    """(points, shells): 1 where the shell winds around the point, as a ray from it shows.
-
-    Of a shell that is wound both ways, only the parity of the crossings is known.
-    """
-    corners, turned, hits = shells.corners @ _RAY_AXES, points @ _RAY_AXES, []
-    for ray, node in crossed_nodes(tree, np.diff(held.indptr) > 0, points, _RAY_AXES[:, 2]):
-        near = held[node].tocoo()
-        ray, face = np.divmod(np.unique(ray[near.row] * len(corners) + near.col), len(corners))
-        x, y, z = (corners[face] - turned[ray, None]).T
-        areas = x[[1, 2, 0]] * y[[2, 0, 1]] - y[[1, 2, 0]] * x[[2, 0, 1]]
-        under = (areas > 0).all(axis=0) | (areas < 0).all(axis=0)
-        hit = under & ((np.abs(areas) * z).sum(axis=0) > 0)
-        hits.append((np.sign(areas[0, hit]), ray[hit], shells.shell[face[hit]]))
-    signs, *places = map(np.concatenate, zip(*hits, strict=True))
-    turns = csr_array((signs, tuple(places)), (len(points), len(shells.oriented)))
-    turns.data = np.where(shells.oriented[turns.indices], turns.data != 0, turns.data % 2)
-    return turns

@@ -15,7 +15,8 @@ from otsampling.geometry.halving import halve_leaves
 from otsampling.geometry.partition import FIRST_LEAF, OUTSIDE, Partition
 from otsampling.geometry.ragged import Polygons, heights, split
 from otsampling.geometry.survey import survey
-from otsampling.targets.shells import Shells, inside
+from otsampling.targets.shells import Shells
+from otsampling.targets.winding import inside
 
 _FEW = 4  # polygons, which their own planes split with fewer nodes
 _UNEVEN = 1.3  # the most that (left² + right²) / all² may be, for a dividing plane

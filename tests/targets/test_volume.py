@@ -40,6 +40,87 @@ def test_a_solid_has_the_volume_that_its_mesh_encloses(name, turned):
     assert solid.contains(solid.frame.outward(solid.draw(100, np.random.default_rng(0)))).all()
 
 
+def wound(mesh, how):
+    vertices, faces = mesh
+    flipped = {"out": [], "in": slice(None), "mixed": [0, 3, 4]}[how]
+    faces = faces.copy()
+    faces[flipped] = faces[flipped, ::-1]
+    return vertices, faces
+
+
+def volume_of(*meshes):
+    vertices, faces = joined(*meshes)
+    return ots.Target.solid(vertices @ TURN + 50, faces).area
+
+
+@pytest.mark.parametrize("first", ["out", "in", "mixed"])
+@pytest.mark.parametrize("second", ["out", "in", "mixed"])
+def test_parts_that_share_an_edge_unite_however_they_are_wound(first, second):
+    a, b = cuboid((2, 1, 1), (1, 0.5, 0)), cuboid((1, 2, 1), (0.5, 1, 0))
+    assert volume_of(wound(a, first), wound(b, second)) == pytest.approx(3)
+    beside = cuboid(center=(1, 0, 0))
+    assert volume_of(wound(cuboid(), first), wound(beside, second)) == pytest.approx(2)
+
+
+def test_voxels_wound_at_random_keep_their_void():
+    cubes = [cuboid(center=at) for at in np.ndindex(3, 3, 3) if at != (1, 1, 1)]
+    vertices, faces = joined(*cubes)
+    assert volume_of((vertices, np.random.default_rng(0).permuted(faces, axis=1))) == pytest.approx(
+        26
+    )
+
+
+def test_overlapping_parts_that_share_a_face_must_be_wound_alike():
+    longer = cuboid((2, 1, 1), (0.5, 0, 0))
+    assert volume_of(cuboid(), longer) == pytest.approx(2)
+    vertices, faces = joined(wound(cuboid(), "mixed"), longer)
+    with pytest.raises(ValueError, match=r"ambiguous at \(9.5, .*Wind each part"):
+        ots.Target.solid(vertices + 10, faces)
+
+
+def quartered(vertices, faces):
+    a, b, c = vertices[faces].transpose(1, 0, 2)
+    x, y, z = (a + b) / 2, (b + c) / 2, (c + a) / 2
+    corners = np.stack([a, x, z, x, b, y, z, y, c, x, y, z], axis=1).reshape(-1, 3)
+    return corners, np.arange(len(corners)).reshape(-1, 3)
+
+
+QUADS = np.column_stack([FACES[::2], FACES[1::2, 2]])
+FILLINGS = {
+    "same triangles": cuboid(),
+    "other diagonals": (VERTICES, QUADS[:, [1, 2, 3, 1, 3, 0]].reshape(-1, 3)),
+    "some other diagonals": (VERTICES * (-1, 1, 1), FACES[:, ::-1]),
+    "finer": quartered(*cuboid()),
+}
+
+
+@pytest.mark.parametrize("name", FILLINGS)
+def test_a_part_fills_a_cavity_however_it_is_triangulated(name):
+    assert volume_of(cuboid((2, 2, 2)), wound(cuboid(), "in"), FILLINGS[name]) == pytest.approx(8)
+
+
+@pytest.mark.parametrize(
+    ("name", "how"),
+    [
+        ("same triangles", "mixed"),
+        ("finer", "mixed"),
+        ("finer", "out"),
+        ("other diagonals", "out"),
+        ("some other diagonals", "out"),
+    ],
+)
+def test_a_filling_that_may_be_a_repeated_cavity_is_refused(name, how):
+    with pytest.raises(ValueError, match=r"ambiguous at \(.*Delete the repeat"):
+        volume_of(cuboid((2, 2, 2)), wound(cuboid(), how), FILLINGS[name])
+    assert volume_of(wound(cuboid(), "mixed"), FILLINGS["finer"]) == pytest.approx(1)
+
+
+def test_a_map_is_not_read_as_a_table_of_points(tmp_path):
+    (tmp_path / "sites.gpkg").write_bytes(b"SQLite format 3")
+    with pytest.raises(ValueError, match=r"sites.gpkg.*export its points as CSV"):
+        ots.read_points(tmp_path / "sites.gpkg")
+
+
 def test_long_slanted_triangles_make_a_small_shallow_tree():
     angle = np.linspace(0, 2 * np.pi, 500, endpoint=False)
     ends = [np.column_stack([np.cos(angle), np.sin(angle), 0 * angle + z]) for z in (0, 5)]
