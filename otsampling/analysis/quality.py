@@ -34,7 +34,8 @@ _LINES = {
     "energy": ("energy n·W₂²", ".5f"),
     "discrepancy": ("centred discrepancy", ".2e"),
 }
-_IN_SPACE = {"bond order |ψ₆|": "bond order q₆", "energy n·W₂²": "energy n^⅔·W₂²"}
+_PLANAR = "hexagons", "bond order |ψ₆|"
+_IN_SPACE = {"energy n·W₂²": "energy n^⅔·W₂²"}
 
 
 class Summary(NamedTuple):
@@ -78,12 +79,13 @@ class Summary(NamedTuple):
 
 
 class _VolumeSummary(Summary):
-    """The same fields, labelled as what they are in space."""
+    """The same fields, printed without the planar rows and with the energy of space."""
 
     __slots__ = ()
 
     def lines(self) -> list[tuple[str, str]]:
-        return [(_IN_SPACE.get(label, label), text) for label, text in super().lines()]
+        lines = [line for line in super().lines() if line[0] not in _PLANAR]
+        return [(_IN_SPACE.get(label, label), text) for label, text in lines]
 
 
 def summary(

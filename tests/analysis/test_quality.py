@@ -33,7 +33,8 @@ def test_cubic_lattices_have_their_closed_forms(basis, spacing, order, moment):
     figures = found.min_distance, found.mean_distance, found.bond_order, found.energy
     assert figures == pytest.approx((spacing, spacing, order, 3 * moment), abs=1e-6)
     assert found.middle_power < 1e-16
-    assert dict(found.lines()).items() >= {("hexagons", "n/a"), ("bond order q₆", f"{order:.3f}")}
+    assert "hexagons" not in str(found)
+    assert "bond order" not in str(found)
 
 
 def test_a_square_grid_has_no_hexagons():
