@@ -17,7 +17,7 @@ _SIGPIPE = 13
 def main() -> NoReturn:
     """Run the command in ``sys.argv``, and end the process."""
     for number in (signal.SIGINT, signal.SIGTERM):
-        if signal.getsignal(number) != signal.SIG_IGN:  # as it is in a script's background reporter
+        if signal.getsignal(number) != signal.SIG_IGN:  # as it is in a script's background job
             signal.signal(number, _stop)
     if sys.stdout:  # were it unbuffered, a write could stop short on a full disk and not say so
         sys.stdout = open(1, "w", encoding=sys.stdout.encoding, closefd=False)  # noqa: SIM115

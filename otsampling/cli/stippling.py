@@ -20,7 +20,7 @@ from otsampling.render.separation import separated
 from otsampling.render.sheet import Sheet, lay_out
 from otsampling.render.stipple import dot_radius
 from otsampling.render.style import style_of
-from otsampling.render.tone import linear
+from otsampling.render.tone import LUMINANCE, linear
 from otsampling.samplers.sample import sample, sample_points
 from otsampling.targets.base import Target
 
@@ -68,9 +68,10 @@ def draw(
     fitting = box.area / (math.pi * radius**2) if radius else 0  # as many dots as fill the box
     within_limit("n", n or 1, MAX_POINTS)
     ink = halftone.reduced(ink, n or max(1, round(fitting * float(ink.mean()))))
-    covers, note = _covers(ink, pens, bool(tone.get("invert"))), None
+    inks = _inks(pens, bool(tone.get("invert")))
+    covers, note = _covers(ink, inks), None
     if radius:
-        n, covers, note = _for_pen(covers, fitting, n)
+        n, covers, note = _for_pen(covers, inks, fitting, n)
         note += "; a plotter needs --marks strokes to keep dots this small" * (
             style.marks != "strokes"
         )
@@ -99,18 +100,27 @@ def draw(
     reporter.write(_named(sets, pens), *notes, target=box, run=result, table=table)
 
 
-def _covers(ink: Floats, pens: Mapping[str, str], invert: bool) -> Floats:
-    """The share of the paper that each pen should cover. A single pen draws the picture's tone."""
+def _inks(pens: Mapping[str, str], invert: bool) -> Floats:
+    """How far each pen is from the paper in red, green and blue. A single pen counts as full."""
     if len(pens) < 2:
-        return ink
+        return np.ones((1, 3))
     lights = linear(channels(list(pens.values())))
-    covers = separated(np.broadcast_to(ink, (3, *ink.shape[1:])), lights if invert else 1 - lights)
+    return lights if invert else 1 - lights
+
+
+def _covers(ink: Floats, inks: Floats) -> Floats:
+    """The share of the paper that each pen should cover. A single pen draws the picture's tone."""
+    if len(inks) < 2:
+        return ink
+    covers = separated(np.broadcast_to(ink, (3, *ink.shape[1:])), inks)
     if not covers.any():
         raise ValueError("these --colors can draw nothing of the picture; add a darker pen")
     return covers
 
 
-def _for_pen(covers: Floats, fitting: float, n: int | None) -> tuple[int, Floats, str]:
+def _for_pen(
+    covers: Floats, inks: Floats, fitting: float, n: int | None
+) -> tuple[int, Floats, str]:
     """The number of dots, the covers that suit it, and a note on the tone."""
     total = covers.sum(axis=0)
     dots = fitting * float(total.mean(dtype=float))
@@ -124,9 +134,7 @@ def _for_pen(covers: Floats, fitting: float, n: int | None) -> tuple[int, Floats
     note = f"ink is {n / dots:.0%} of the picture's tone"
     note += f", which needs -n {needed}" * (n != needed)
     if n < _ENOUGH * needed:
-        most = covers.max(axis=0)  # all pens are scaled alike, which keeps the hue
-        gain = halftone.sparse_cover(most, n / dots, n)
-        covers = covers * np.divide(gain, most, np.zeros_like(gain), where=most > 0)
+        covers = halftone.sparse_covers(covers, inks @ LUMINANCE, n / dots, n)
         note += ", so the contrast is raised"
     return n, covers, note
 

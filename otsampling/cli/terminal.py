@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_NOTICE = "Compiling kernels: some seconds, the first time that a kind of reporter is run."
+_NOTICE = "Compiling kernels: some seconds, the first time that a kind of job is run."
 _CLEAR_LINE = b"\r\x1b[2K"
 _SHOW_CURSOR = b"\x1b[?25h"
 

@@ -24,10 +24,12 @@ _OVERLAP = ((0, 0.7, 0.79, 0.87, 0.93, 0.98, 1), (1, 1, 1.013, 1.035, 1.075, 1.2
 _CONTRAST_GAIN = 2.15  # of a sparse stipple, over one that is merely paler
 _VIEWING_BLUR = 2.0  # spacings: the σ after which that contrast is measured
 _POWERS = np.geomspace(0.25, 16, 64)
-_SURROUND = 1.5  # spacings: a line is what is darker than the mean over this σ
-_LINE_TONES = (0.02, 0.2)  # by how much: less is noise, and more is a full line
-_LINE_DENSITY = 7.0  # of the mean density, with the fewest dots
-_LINE_INK = 0.33  # of the ink in the tones, at most
+_LINE_BLUR = 0.2  # spacings: a line is darker after a blur of this σ than after one of twice it
+_LINE_TONES = (0.008, 0.03)  # by how much, at least: where a line starts, and then until it is full
+_LINE_AREAS = (5.0, 0.7)  # of the lines' ink: the most paper that has any line, and a full one
+_LINE_INK = 0.95  # of all the ink, with the fewest dots
+_LINE_FADE = 14  # that share falls as this power of the ink that is lacking
+_LINE_COVER = 0.8  # at most, so that dots do not overlap
 
 
 class Halftone(NamedTuple):
@@ -69,37 +71,56 @@ def free_dots(cover: Floats, count: int) -> Halftone:
     edges = ndimage.gaussian_filter(np.minimum(slope / _STRONG_EDGE, 1), spacing / 2)
     density = density * (1 + _EDGE_GAIN * edges)
     ink, dots = (ndimage.gaussian_filter(each, _FOOTPRINT * spacing) for each in (cover, density))
-    area = np.divide(ink * np.interp(ink, *_OVERLAP), dots, np.zeros(ink.shape), where=dots > 0)
-    return Halftone(density, area)
+    return Halftone(density, _ratio(ink * np.interp(ink, *_OVERLAP), dots))
 
 
-def sparse_cover(cover: Floats, share: float, count: int) -> Floats:
-    """The cover for ``count`` equal dots that hold only a share of the ink needed.
+def sparse_covers(covers: Floats, strengths: Floats, share: float, count: int) -> Floats:
+    """Each pen's cover, for ``count`` equal dots that hold only a share of the ink needed.
 
-    Scaling the cover would scale its contrast too. So the tones, evened as the eye sees them, are
-    raised to a power, and the dark side of each edge gets a line of dots, which keeps the features
-    of what the power leaves pale. All this fades out as the share nears 1.
+    Scaling the covers would scale their contrast too. So the tones, evened as the eye sees them,
+    are raised to a power, and the dark sides of the strongest edges get lines of dots, mostly from
+    the pens whose ``strengths`` against the paper are highest. This fades out as the share nears 1.
     """
-    lack, mean = 1 - share, share * float(cover.mean(dtype=float))
+    lack, ink = 1 - share, share * float(covers.sum(axis=0).mean(dtype=float))
+    strengths = (strengths / strengths.max())[:, None, None]
+    cover = 1 - np.prod(1 - covers * np.sqrt(strengths), axis=0)
     spacing = math.sqrt(np.count_nonzero(cover) / count)
     tone = (lack * (1 - srgb(1 - cover).clip(0, 1)) + share * cover) * (cover > 0)
     tone = np.minimum(tone / np.quantile(tone[tone > 0], 0.99), 1)
-    fine = ndimage.gaussian_filter(tone, _FOOTPRINT * spacing)
-    lines = np.interp(fine - _wide_blur(tone, _SURROUND * spacing), _LINE_TONES, (0, 1)) * (
-        cover > 0
-    )
-    lines *= lack**2 * _LINE_INK / max(lines.mean(), _LINE_INK / _LINE_DENSITY)
+    lines = _lines(tone, spacing, ink * _LINE_INK * lack**_LINE_FADE)
+    rest = ink - lines.mean()
+    wanted = _CONTRAST_GAIN * _variation(cover, spacing)
+    pens = _ratio(covers, cover)  # all are scaled alike, which keeps the hue
+    load = pens.sum(axis=0)
 
-    # The lines dilute the tones, which must have the contrast without their help.
-    wanted = _CONTRAST_GAIN * _variation(cover, spacing) * (1 + lines.mean())
+    def shaded(power: float) -> Floats:
+        tones = tone ** float(power)
+        return tones * (rest / (tones * load).mean())
 
     def is_enough(power: float) -> bool:
-        tones = tone ** float(power)
-        is_solid = bool(tones.mean() <= mean)  # the darkest tone has all the ink that fits
-        return is_solid or _variation(tones, spacing) >= wanted
+        tones = shaded(power)
+        if tones.max() >= 1:  # the darkest tone has all the ink that fits
+            return True
+        return min(_variation(tones, spacing), _variation(tones + lines, spacing)) >= wanted
 
-    tones = tone ** float(_POWERS[bisect_left(_POWERS[:-1], True, key=is_enough)])
-    return np.minimum((tones / tones.mean() + lines) * (mean / (1 + lines.mean())), 1)
+    tones = shaded(_POWERS[bisect_left(_POWERS[:-1], True, key=is_enough)])
+    strong = covers * strengths**2
+    return np.minimum(tones * pens + lines * _ratio(strong, strong.sum(axis=0)), 1)
+
+
+def _lines(tone: Floats, spacing: float, ink: float) -> Floats:
+    """A cover with a mean of at most ``ink``, where a difference of Gaussians is highest."""
+    sigma = max(_LINE_BLUR * spacing, 0.8)
+    fine, surround = (ndimage.gaussian_filter(tone, each) for each in (sigma, 2 * sigma))
+    ridges = (fine - surround) * (tone > 0)
+    start, full = np.quantile(ridges, 1 - np.minimum(np.multiply(_LINE_AREAS, ink), 1))
+    start = max(start, _LINE_TONES[0])
+    lines = np.interp(ridges, (start, max(full, start + _LINE_TONES[1])), (0, _LINE_COVER))
+    return lines * (ink / lines.mean()) if lines.mean() > ink else lines
+
+
+def _ratio(above: Floats, below: Floats) -> Floats:
+    return np.divide(above, below, np.zeros(above.shape), where=below > 0)
 
 
 def _variation(raster: Floats, spacing: float) -> float:
@@ -108,10 +129,3 @@ def _variation(raster: Floats, spacing: float) -> float:
     coarse = np.asarray(Image.fromarray(raster.astype(np.float32)).reduce(step))
     seen = ndimage.gaussian_filter(coarse, _VIEWING_BLUR * spacing / step)
     return float(seen.std() / seen.mean())
-
-
-def _wide_blur(raster: Floats, sigma: float) -> Floats:
-    """Three box filters make nearly a Gaussian, in a time that does not grow with σ."""
-    for _ in range(3):
-        raster = ndimage.uniform_filter(raster, 2 * round(sigma) + 1)
-    return raster

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import resvg_py
 from PIL import Image
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, morphological_gradient
 from scipy.spatial import KDTree
 
 import otsampling as ots
@@ -87,6 +87,27 @@ def test_too_few_dots_for_the_pen_keep_twice_the_contrast_and_the_eyes():
     tree = KDTree(np.column_stack([dots["x"], dots["y"]]) / 40 - 1)
     eye, cheek = tree.query_ball_point([(-0.17, -0.2), (-0.17, 0)], 0.08, return_length=True)
     assert eye > 5 * max(cheek, 2)
+
+
+@pytest.mark.parametrize("colors", ["black", "cmyk"])
+def test_the_fewest_dots_draw_outlines_with_the_darkest_pen(colors):
+    Image.fromarray(np.rint(portrait()[..., None] * [1, 0.85, 0.7]).astype("u1")).save("warm.png")
+    stipple(f"warm.png -n 1000 --pen 0.5mm --width 120mm --colors {colors} -o a.csv")
+    dots = table("a.csv")
+    rows, columns = ((dots[axis] * SIDE / 120).astype(int) for axis in "yx")
+    is_edge = morphological_gradient(portrait(), 7) > 40
+    assert is_edge.mean() < 0.15
+    on_edge = is_edge[rows, columns]
+    assert on_edge.mean() > 0.45
+    assert (dots["class_name"][on_edge] == "black").mean() > 0.75
+
+
+def test_a_picture_without_edges_gets_no_outlines():
+    Image.new("L", (60, 60), 100).save("grey.png")
+    stipple("grey.png -n 400 --pen 0.3mm --width 100mm -o a.csv")
+    dots = table("a.csv")
+    counts, *_ = np.histogram2d(dots["x"], dots["y"], 4, [(0, 100)] * 2)
+    np.testing.assert_allclose(counts, 25, atol=5)
 
 
 def test_the_table_is_the_svgs_dots_in_their_order(capsys):
