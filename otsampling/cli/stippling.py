@@ -20,7 +20,7 @@ from otsampling.render.separation import separated
 from otsampling.render.sheet import Sheet, lay_out
 from otsampling.render.stipple import dot_radius
 from otsampling.render.style import style_of
-from otsampling.render.tone import LUMINANCE, linear
+from otsampling.render.tone import linear
 from otsampling.samplers.sample import sample, sample_points
 from otsampling.targets.base import Target
 
@@ -134,7 +134,7 @@ def _for_pen(
     note = f"ink is {n / dots:.0%} of the picture's tone"
     note += f", which needs -n {needed}" * (n != needed)
     if n < _ENOUGH * needed:
-        covers = halftone.sparse_covers(covers, inks @ LUMINANCE, n / dots, n)
+        covers = halftone.sparse_covers(covers, inks.mean(axis=1), n / dots, n)
         note += ", so the contrast is raised"
     return n, covers, note
 

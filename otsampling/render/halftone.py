@@ -26,7 +26,11 @@ _VIEWING_BLUR = 2.0  # spacings: the σ after which that contrast is measured
 _POWERS = np.geomspace(0.25, 16, 64)
 _LINE_BLUR = 0.2  # spacings: a line is darker after a blur of this σ than after one of twice it
 _LINE_TONES = (0.008, 0.03)  # by how much, at least: where a line starts, and then until it is full
+_USUAL_PEAK = 0.1  # of that difference across a line
+_FAINT_PEAK = 0.02  # a lower one may be noise, and is raised no further
+_EVENING = 0.75  # the power that brings peaks toward the usual, so that weak outlines get dots too
 _LINE_AREAS = (5.0, 0.7)  # of the lines' ink: the most paper that has any line, and a full one
+_LEAST_INK = 0.016  # of the picture: with less, lines get paler and no fewer
 _LINE_INK = 0.95  # of all the ink, with the fewest dots
 _LINE_FADE = 14  # that share falls as this power of the ink that is lacking
 _LINE_COVER = 0.8  # at most, so that dots do not overlap
@@ -113,7 +117,10 @@ def _lines(tone: Floats, spacing: float, ink: float) -> Floats:
     sigma = max(_LINE_BLUR * spacing, 0.8)
     fine, surround = (ndimage.gaussian_filter(tone, each) for each in (sigma, 2 * sigma))
     ridges = (fine - surround) * (tone > 0)
-    start, full = np.quantile(ridges, 1 - np.minimum(np.multiply(_LINE_AREAS, ink), 1))
+    peaks = ndimage.maximum_filter(ridges, 2 * round(2 * sigma) + 1)
+    ridges *= (_USUAL_PEAK / np.maximum(peaks, _FAINT_PEAK)) ** _EVENING
+    areas = np.multiply(_LINE_AREAS, max(ink, _LEAST_INK * float((tone > 0).mean())))
+    start, full = np.quantile(ridges, 1 - np.minimum(areas, 1))
     start = max(start, _LINE_TONES[0])
     lines = np.interp(ridges, (start, max(full, start + _LINE_TONES[1])), (0, _LINE_COVER))
     return lines * (ink / lines.mean()) if lines.mean() > ink else lines

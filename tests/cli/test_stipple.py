@@ -102,6 +102,14 @@ def test_the_fewest_dots_draw_outlines_with_the_darkest_pen(colors):
     assert (dots["class_name"][on_edge] == "black").mean() > 0.75
 
 
+def test_a_pale_shape_beside_a_black_one_keeps_its_outline():
+    picture = np.full((200, 400), 255, "u1")
+    picture[40:160, 40:160], picture[40:160, 240:360] = 0, 170
+    Image.fromarray(picture).save("two.png")
+    stipple("two.png -n 400 --pen 0.3mm --width 200mm -o a.csv")
+    assert (table("a.csv")["x"] > 100).sum() > 40
+
+
 def test_a_picture_without_edges_gets_no_outlines():
     Image.new("L", (60, 60), 100).save("grey.png")
     stipple("grey.png -n 400 --pen 0.3mm --width 100mm -o a.csv")
