@@ -14,6 +14,7 @@ from otsampling.solvers.solve import Solver
 
 _FIRST_GAIN = 1.5  # the first offsets are the longest
 _MOMENTUM, _GAIN = 0.4, 2.6  # of the heavy ball; they reach a given energy in the fewest moves
+_MOST_MOVES = {1: 10, 2: 10, 3: 13}  # by dimension, from an even start
 _OVERSHOOT = 0.25  # of a cell's width; sites that go further run into each other
 _ROUND_CELL = 2 * np.pi  # a disc's area over its mean squared distance from the centre
 _COMPACT = 1.5  # variance × degree / mass; a hexagon has 0.28, and a cell that spans a gap far more
@@ -97,7 +98,7 @@ class Accelerated(Lloyd):
         if self._plain:
             self._estimated = _ESTIMATED_IN_A_BOX
         if even_start:
-            self.most_moves = 12 if solver.dual.tessellation.target.intrinsic_dimension == 3 else 10
+            self.most_moves = _MOST_MOVES[solver.dual.tessellation.target.intrinsic_dimension]
 
     @property
     def _model(self) -> Model:

@@ -14,7 +14,7 @@ from otsampling.samplers.projection import Support
 from otsampling.solvers.dual import Dual, dot, squares
 from otsampling.solvers.result import Recorder, Transport
 
-_LEAST_SAVING = {1: 5.5e-4, 2: 5.5e-4, 3: 1.2e-4}
+_LEAST_SAVING = {1: 5.5e-4, 2: 5.5e-4, 3: 1e-4}
 """Of m |b − p|² / cost, by dimension. In the plane, hexagonal patches form a few moves later."""
 _FEW, _MOVES_FOR_POLISH = 2048, 4
 _KEEP_APART = 1e-6  # in the working frame: how near a free site may come to a fixed one
