@@ -6,7 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from otsampling._threads import Workers
 from otsampling._types import Floats, Geometries, Indices
+from otsampling.geometry.space import Vector
 from otsampling.power.mesh import CellMesh
 from otsampling.power.surface.candidates import WeightedSites
 from otsampling.power.surface.fragments import border_lines, cut_into_fragments, multipolygons
@@ -57,6 +59,14 @@ class SurfaceTessellation(Tessellation):
         batches = cut_into_fragments(self.tree.domain, self.tiling, np.arange(len(self.sites)))
         owner, corners, _ = map(np.concatenate, zip(*batches, strict=True))
         return self.target.lift(corners.reshape(-1, 3)), owner
+
+    def nearest(self, sites: Floats, weights: Floats, points: Floats, workers: Workers) -> Indices:
+        """By the tree of a volume, whose bounds stay tight under steep weights."""
+        from otsampling.power.volume.locate import nearest_sites
+        from otsampling.power.volume.site_tree import build_tree
+
+        half, period = Vector(1.0, 1.0, 1.0), Vector(0.0, 0.0, 0.0)
+        return nearest_sites(build_tree(sites, weights, half, period, workers), points, workers)
 
     def borders(self) -> Floats:
         """(s, 2, 3) the straight stretches of the borders between cells."""

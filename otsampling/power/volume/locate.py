@@ -3,6 +3,7 @@
 import numpy as np
 
 from otsampling._jit import kernel
+from otsampling._threads import Workers, spans
 from otsampling._types import Floats, Indices
 from otsampling.geometry.lanes import WIDTH, exceeds, least, lesser, lowest_bit, store
 from otsampling.geometry.space import Vector, minus, vector
@@ -12,8 +13,22 @@ from otsampling.power.volume.site_tree import SiteTree, least_powers, node_at, s
 _LANE_POWERS = 15 * WIDTH  # where in the keys a node's eight bounds are unpacked
 
 
+_QUERIES_PER_TASK = 1 << 12
+
+
+def nearest_sites(tree: SiteTree, points: Floats, workers: Workers) -> Indices:
+    """The power-nearest site of each point."""
+    points, owner = np.array(points, order="C"), np.empty(len(points), np.int64)
+
+    def run(rows: slice) -> None:
+        _locate(tree, points[rows], Workspace.fresh(), owner[rows])
+
+    workers.map(run, [slice(*span) for span in spans(len(points), _QUERIES_PER_TASK)])
+    return owner
+
+
 @kernel
-def locate(tree: SiteTree, points: Floats, space: Workspace, owner: Indices) -> None:
+def _locate(tree: SiteTree, points: Floats, space: Workspace, owner: Indices) -> None:
     """Write the site of each point to ``owner``. The child of least bound is visited first."""
     stack, bounds, zero = space.stack, space.keys, Vector(0.0, 0.0, 0.0)
     for row in range(len(points)):

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import shapely
 
-from otsampling._threads import Workers, spans
+from otsampling._threads import Workers
 from otsampling._types import Floats, Geometries, Indices
 from otsampling.geometry.partition import Partition
 from otsampling.geometry.ragged import Polygons
@@ -16,14 +16,11 @@ from otsampling.geometry.torus import whole_periods
 from otsampling.power.mesh import CellMesh
 from otsampling.power.tessellation import Borders, Cells, Fragments, Tessellation
 from otsampling.power.volume.integrals import Neighbors, integrate_cells
-from otsampling.power.volume.locate import locate
+from otsampling.power.volume.locate import nearest_sites
 from otsampling.power.volume.mesh import as_mesh
 from otsampling.power.volume.pieces import Faces, cut_into_pieces, outer_faces, tetrahedra
-from otsampling.power.volume.search import Workspace
 from otsampling.power.volume.site_tree import build_tree
 from otsampling.targets.volume import Volume
-
-_QUERIES_PER_TASK = 1 << 14
 
 
 @dataclass(eq=False, repr=False)
@@ -99,10 +96,4 @@ class VolumeTessellation(Tessellation):
         tree = self.tree
         if weights is not self.weights:
             tree = build_tree(sites, weights, tree.half, tree.period, workers)
-        points, owner = np.array(points, order="C"), np.empty(len(points), np.int64)
-
-        def run(rows: slice) -> None:
-            locate(tree, points[rows], Workspace.fresh(), owner[rows])
-
-        workers.map(run, [slice(*span) for span in spans(len(points), _QUERIES_PER_TASK)])
-        return owner
+        return nearest_sites(tree, points, workers)
