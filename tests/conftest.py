@@ -1,4 +1,8 @@
+import os
 from pathlib import Path
+
+# Test processes already fill the cores, and BLAS threads spin while they wait for one.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import pytest
 

@@ -83,6 +83,7 @@ def integrate(
 
     Examples
     --------
+    >>> import numpy as np
     >>> round(integrate(lambda x, y: np.exp(x + y), rng=0).value, 6)
     2.952492
     """

@@ -75,9 +75,9 @@ def test_bad_arguments_are_named(arguments, message):
         ots.sample_sliced(**{"n": 10, "d": 3, **arguments})
 
 
-def test_sample_points_to_slices_for_a_box_in_space():
+def test_sample_points_to_slices_for_a_box_beyond_three_dimensions():
     with pytest.raises(ValueError, match="sample_sliced"):
-        ots.sample(10, ots.Target.box((0, 0, 0), (1, 1, 1)))
+        ots.sample(10, ots.Target.box([0] * 4, [1] * 4))
 
 
 @pytest.mark.parametrize(("n", "d"), [(1024, 6), (100, 2), (64, 200)])
