@@ -125,6 +125,7 @@ def draw_hard_case(rng):
 
 
 CASES = int(os.environ.get("OTSAMPLING_CASES", 120))
+HARDEST = {92, 109, 332, 393, 501}  # seeds whose Newton steps are prone to stall
 
 
 @pytest.mark.parametrize("seed", range(CASES))
@@ -132,7 +133,7 @@ def test_a_drawn_case(seed):
     check_case(draw_case, seed)
 
 
-@pytest.mark.parametrize("seed", range(CASES // 4))
+@pytest.mark.parametrize("seed", sorted({*range(CASES // 4), *HARDEST}))
 def test_a_drawn_hard_case(seed):
     check_case(draw_hard_case, seed)
 

@@ -46,7 +46,7 @@ def check_log(n, target, **options):
 @pytest.mark.parametrize("n", [12, 300])
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_logged_distance_is_that_of_its_points(kind, n):
-    check_log(n, made(kind))
+    check_log(min(n, 60) if kind == "tube" else n, made(kind))  # its diagrams are slow
 
 
 @pytest.mark.parametrize("kind", ["islands", "hot_spot"])
@@ -76,6 +76,18 @@ def with_fixed_counts(n, target, moves=10):
 @pytest.mark.parametrize(("kind", "n"), [("lettering", 400), ("islands", 300)])
 def test_sites_change_parts_where_that_lowers_the_distance(kind, n):
     assert sample(n, made(kind), rng=0).wasserstein <= 0.9 * with_fixed_counts(n, made(kind))
+
+
+@pytest.mark.parametrize(
+    ("make", "n", "before"), [(hard.lettering, 3000, 0.005443), (hard.islands, 1000, 0.010267)]
+)
+def test_the_distance_is_a_tenth_below_that_of_version_0_1(make, n, before):
+    assert sample(n, make(), rng=0).wasserstein <= 0.9 * before
+
+
+def test_the_last_moves_do_not_raise_the_distance_on_peaks():
+    distances = sample(300, made("peaks"), rng=0).history.wasserstein
+    assert distances[-1] <= 1.05 * distances[-5:].min()
 
 
 @pytest.fixture
