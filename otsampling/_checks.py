@@ -48,16 +48,21 @@ def choice(name: str, value: Any, options: Collection[Any]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}")
 
 
-def numbers(name: str, value: ArrayLike, limit: int = MAX_PIXELS) -> Floats:
-    """A new C-ordered float64 array of at most ``limit`` finite values."""
+def numbers(name: str, value: ArrayLike, limit: int = MAX_PIXELS, gaps: bool = False) -> Floats:
+    """A new C-ordered float64 array of at most ``limit`` finite values.
+
+    With ``gaps``, masked values and NaN are no-data, and become 0.
+    """
     try:
         given = np.asarray(value)
-        if given.dtype.kind not in "biufO" or np.ma.is_masked(value):
+        if given.dtype.kind not in "biufO" or (np.ma.is_masked(value) and not gaps):
             raise TypeError
         array = np.array(given, dtype=np.float64, order="C") if given.size <= limit else given
     except (TypeError, ValueError, OverflowError):
         raise ValueError(f"{name} must be a full, rectangular array of real numbers") from None
     within_limit(name, array.size, limit)
+    if gaps:
+        array[np.isnan(array) | np.ma.getmask(value)] = 0
     if not np.isfinite(array).all():
         where = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0].tolist()
         raise ValueError(f"{name} must be finite, but {name}{where} is NaN or infinite")
@@ -66,6 +71,8 @@ def numbers(name: str, value: ArrayLike, limit: int = MAX_PIXELS) -> Floats:
 
 def points(name: str, value: ArrayLike, dimension: int, *, allow_empty: bool = False) -> Floats:
     """A new (n, dimension) array. On a line, a flat list of numbers serves too."""
+    if hasattr(value, "get_coordinates"):
+        raise ValueError(f"{name} must be numbers; use .get_coordinates(), in the target's CRS")
     array = numbers(name, value, MAX_POINTS * dimension)
     if dimension == 1 and array.ndim == 1:
         array = array[:, None]
@@ -84,21 +91,23 @@ def per_point(name: str, value: ArrayLike, count: int) -> Floats:
     return array
 
 
-def masses(value: ArrayLike | None, count: int) -> Floats:
-    """Positive masses that sum to 1; equal ones by default."""
+def masses(value: ArrayLike | None, count: int, *, allow_zero: bool = False) -> Floats:
+    """Masses that sum to 1; equal ones by default."""
     if value is None:
         return np.full(count, 1 / count)
     array = per_point("masses", value, count)
-    if array.min() <= 0:
-        row = int(array.argmin())
-        raise ValueError(f"masses must be positive, but masses[{row}] is {array[row]:g}")
+    if array.min() < 0 or (array.min() == 0 and not allow_zero):
+        row, rule = int(array.argmin()), "not be negative" if allow_zero else "be positive"
+        raise ValueError(f"masses must {rule}, but masses[{row}] is {array[row]:g}")
+    if not array.any():
+        raise ValueError("masses are all zero; give some point a positive one")
     array /= array.max()  # first, so that the sum cannot overflow
     return array / array.sum()
 
 
 def density(value: Any) -> Floats:
-    """A new array of density values, scaled to a peak of 1."""
-    array = numbers("density", value)
+    """A new array of density values, scaled to a peak of 1. No-data is 0."""
+    array = numbers("density", value, gaps=True)
     if array.size and array.min() < 0:
         raise ValueError(f"density must not be negative, but it reaches {array.min():g}")
     if not array.any():
@@ -111,7 +120,8 @@ def per_vertex(values: Floats, count: int) -> Floats:
     """Density values as one for each vertex of a mesh."""
     if values.shape not in ((count,), (count, 1)):
         raise ValueError(
-            f"density must have one value a vertex, shape ({count},); got {values.shape}"
+            f"density must have one value a vertex, shape ({count},); got {values.shape}. "
+            "Give one for each face to Target.mesh, as face_density"
         )
     return values.ravel()
 

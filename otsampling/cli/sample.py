@@ -43,14 +43,20 @@ class Relax(Solve):
         Make exactly this many moves. By default the sampler stops by itself.
     polish
         Make the plain mean exact for polynomials, and quieten a torus. It is the default.
+    progressive
+        Order the points so that the first k are evenly spread too, for every k.
     init
         Start from "random" points of the domain or of its bounding "box", or from a table.
+    fixed
+        A table of existing sites. They stay put, come first, and count toward -n.
     """
 
     method: Literal["accelerated", "lloyd", "sliced"] | None = None
     iterations: Whole = None
     polish: Annotated[bool | None, Parameter(negative="--no-polish")] = None
+    progressive: bool | None = None
     init: Annotated[str | None, Parameter(metavar="random|box|FILE")] = None
+    fixed: Annotated[Path | None, Parameter(metavar="FILE")] = None
 
     @property
     def init_file(self) -> Path | None:
@@ -69,7 +75,7 @@ def sample(
         Literal["cube", "ball", "sphere", "hemisphere"] | None, Parameter(group=DOMAIN)
     ] = None,
     dimension: Annotated[Positive, Parameter(name=["--dimension", "-d"], group=DOMAIN)] = None,
-    counts: Annotated[str | None, Parameter(group=DOMAIN, metavar="COLUMN|N")] = None,
+    counts: Annotated[list[str] | None, Parameter(group=DOMAIN, metavar="COLUMN|N")] = None,
     per_point: Annotated[float | None, Parameter(group=DOMAIN)] = None,
     relax: Relax = Relax(),
     table: Table = Table(),
@@ -94,21 +100,26 @@ def sample(
         Of the cube or ball; by default 2. A ball, or a cube past 3, uses sliced transport.
     counts
         Sample each feature of a map alone, with its count from this column, or with this many.
+        Repeat it, or list columns as A,B,C, for groups whose dots avoid one another.
     per_point
         How much of that column one point stands for.
     """
     from otsampling.cli.reporter import Reporter
 
-    reporter = Reporter(files, picture.options(), [target, domain.density, relax.init_file])
+    inputs = [target, domain.density, relax.init_file, relax.fixed]
+    reporter = Reporter(files, picture.options(), inputs)
     seed = chosen_seed(seed)
     if target is not None:
         refuse("cannot go with a TARGET file", shape=shape, dimension=dimension)
-    if relax.init_file is None:
-        refuse("needs a table of points as --init", **asdict(table))
+    if relax.fixed:
+        refuse("cannot go with --fixed", init=relax.init, sets=sets, counts=counts)
+    elif relax.init_file is None:
+        refuse("needs a table of points as --init or --fixed", **asdict(table))
     if counts is not None:
         refuse("cannot go with --counts", number=n, sets=sets, init=relax.init, **files.records())
         result = _by_feature(target, counts, per_point, domain, relax, seed)
-        reporter.write(result, result.note, f"seed {seed}")
+        groups = result.values() if isinstance(result, dict) else [result]
+        reporter.write(result, max(groups, key=lambda each: each.uncounted).note, f"seed {seed}")
         return
     refuse("needs --counts", per_point=per_point)
     if n is None and relax.init_file is None:
@@ -133,8 +144,8 @@ def _region(
 ) -> "ots.Target":
     if shape in (None, "cube"):
         return domain.target(path, dimension or 2)
-    refuse(f"cannot go with --shape {shape}", dimension=dimension, **asdict(domain))
-    return ots.Target.sphere(hemisphere=shape == "hemisphere")
+    refuse(f"cannot go with --shape {shape}", dimension=dimension)
+    return domain.sphere(str(shape))
 
 
 def _relaxed(
@@ -147,7 +158,7 @@ def _relaxed(
     seed: int,
 ) -> Any:
     from otsampling.cli.reporter import by_moves
-    from otsampling.cli.sites import read_sites
+    from otsampling.cli.sites import around_fixed, read_sites
 
     options = relax.options()
     if sets is not None:
@@ -159,6 +170,8 @@ def _relaxed(
             return ots.sample_many(sets, n, region, rng=seed, **options)
     if relax.init == "box":
         options["init"] = _in_bounding_box(n, region, seed)
+    elif relax.fixed:
+        options |= around_fixed(read_sites(table, relax.fixed, region)[0], n, region, seed)
     elif relax.init_file:
         start, _ = read_sites(table, relax.init_file, region)
         options |= given(init=start.single(), masses=start.masses)
@@ -208,7 +221,7 @@ def _sliced(
 
 def _by_feature(
     path: Path | None,
-    counts: str,
+    counts: list[str],
     per_point: float | None,
     domain: Domain,
     relax: Relax,
@@ -217,8 +230,10 @@ def _by_feature(
     if path is None:
         raise ValueError("--counts needs a map as TARGET")
     unused = given(density=domain.density, periodic=domain.periodic, per=domain.per)
-    refuse("cannot go with --counts", **unused, **given(solid=domain.solid), **domain.tone())
+    unused |= given(mapping=domain.mapping, solid=domain.solid)
+    refuse("cannot go with --counts", **unused, **domain.tone())
     options = domain.selection() | relax.options() | given(per_point=per_point)
     with progress("Sampling features"):
-        each = int(counts) if counts.isdecimal() else counts
+        (text, *more) = counts
+        each = counts if more else int(text) if text.isdecimal() else text
         return ots.sample_features(path, each, rng=seed, **options)

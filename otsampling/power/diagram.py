@@ -11,18 +11,18 @@ from otsampling import _checks
 from otsampling._checks import frozen
 from otsampling._threads import Workers
 from otsampling._types import Floats, Geometries, Indices
+from otsampling.power.matrices import NUDGE, adjacency, by_rows, in_general_position, without_points
 from otsampling.power.mesh import CellMesh
-from otsampling.power.sites import TOO_FAR, Sites, arrange, require_cells, tessellate
-from otsampling.power.tessellation import Cells, Tessellation
-from otsampling.targets.base import Target, TargetLike, as_target
+from otsampling.power.sites import Sites
+from otsampling.power.tessellation import Borders, Cells, Tessellation
+from otsampling.targets.base import Target
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     from otsampling.targets.surface import Surface
 
-_MOST_LOST = 1e-7  # of the mass, to round-off: corners are relative to their site, however far
-_SHORTEST_BORDER = 1e-11  # of a cell's total conductance; less is four cells meeting at a point
+_SHORTEST_BORDER = 1e-11  # of a cell's total conductance: above round-off
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,7 +45,7 @@ class PowerDiagram:
     _sites: Sites
     _weights: Floats
     _share: Floats | None
-    """The part of its site's mass that each row holds, where some rows coincide."""
+    """The part of its site's mass that each row holds, where some coincide or have no mass."""
     _integrals: Cells
     """By site, with or without the edges."""
 
@@ -64,6 +64,11 @@ class PowerDiagram:
     def site_of(self) -> Indices:
         """(n,) the site of `tessellation` that stands for each row."""
         return self._sites.site_of
+
+    @property
+    def row_of(self) -> Indices:
+        """The row that each site of `tessellation` stands for first."""
+        return self._sites.row
 
     @cached_property
     def integrals(self) -> Cells:
@@ -98,6 +103,21 @@ class PowerDiagram:
         return self._sites.true_cost(self._integrals) * self.target.frame.scale**2
 
     @cached_property
+    def gradient(self) -> Floats:
+        """(n, d) the derivative of `cost` by the points, at fixed masses: 2 mᵢ (pᵢ − bᵢ).
+
+        For a transport that is the derivative of W₂². On a torus, pᵢ − bᵢ is not wrapped.
+        """
+        (mass, moment, *_), frame = self._integrals, self.target.frame
+        if self._sites.far:
+            moment = moment + mass[:, None] * (self.tessellation.sites - self._sites.far[0])
+        gradient = -2 * frame.scale**2 * moment.take(self.site_of, axis=0)
+        if self._share is not None:
+            gradient *= self._share[:, None]
+        bounds = np.reshape(self.target.bounds, (2, -1))
+        return frozen(frame.outward_gradient(gradient, self.points, bounds))
+
+    @cached_property
     def cells(self) -> Geometries:
         """(n,) Shapely geometries, clipped to the domain. An empty cell is an empty geometry."""
         cells = self.tessellation.shapes(self._integrals.mass)[self.site_of]
@@ -115,17 +135,39 @@ class PowerDiagram:
     @property
     def neighbors(self) -> "csr_array":
         """(n, n) sparse, symmetric: True where two cells share a border that carries density."""
-        from scipy.sparse import csr_array
+        borders = without_points(Borders(*self.integrals.edges[:3]), _SHORTEST_BORDER)
+        return by_rows(adjacency(borders, len(self.row_of)), self.site_of, self.masses > 0) > 0
 
-        first, second, conductance, _ = self.integrals.edges
-        sites, rows = len(self.tessellation.sites), len(self.points)
-        total = np.bincount(first, conductance, sites) + np.bincount(second, conductance, sites)
-        real = conductance > _SHORTEST_BORDER * np.minimum(total[first], total[second])
-        pairs = csr_array((real[real], (first[real], second[real])), shape=(sites, sites))
-        member = csr_array((self.masses > 0, (np.arange(rows), self.site_of)), shape=(rows, sites))
-        neighbors = member @ (pairs + pairs.T) @ member.T
-        neighbors.sort_indices()
-        return neighbors
+    @property
+    def border_lengths(self) -> "csr_array":
+        """(n, n) sparse, symmetric: the length of each shared border within the domain.
+
+        The density plays no part. It is an area in a volume, and a count on an interval.
+        """
+        borders = without_points(self._generic.border_sizes(), 16 * NUDGE)
+        sizes = adjacency(borders, len(self.row_of))
+        sizes *= self.target.frame.scale ** (self.target.intrinsic_dimension - 1)
+        return by_rows(sizes, self.site_of, self._shares > 0)
+
+    @property
+    def mass_jacobian(self) -> "csr_array":
+        """(n, n) sparse: ∂mᵢ/∂wⱼ, the graph Laplacian of the borders' conductances.
+
+        Coincident points share their site's row and column, as they share its mass.
+        """
+        from scipy.sparse.csgraph import laplacian
+
+        conductances = adjacency(Borders(*self._generic.integrate().edges[:3]), len(self.row_of))
+        conductances /= self.target.frame.scale**2 * (self._sites.far[1] if self._sites.far else 1)
+        return by_rows(laplacian(conductances), self.site_of, self._shares)
+
+    @property
+    def _generic(self) -> Tessellation:
+        return in_general_position(self.tessellation, self.integrals.edges)
+
+    @property
+    def _shares(self) -> Floats:
+        return np.ones(len(self.points)) if self._share is None else self._share
 
     @property
     def face_index(self) -> Indices:
@@ -173,72 +215,16 @@ class PowerDiagram:
         rows = self._sites.row[owner]
         return rows[0] if single else rows
 
+    def to_geodataframe(self, *, cells: bool = True) -> Any:
+        """The cells, or else the points, with ``site`` and ``mass``, in the target's CRS."""
+        from otsampling.formats.write.geodataframe import geodataframe  # an upward import
+
+        return geodataframe(self, cells)
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self.points):,} points on {self.target}>"
 
     def _repr_svg_(self) -> str:
-        from otsampling.formats.write.notebook import (
-            notebook_svg,  # the one import that runs upward
-        )
+        from otsampling.formats.write.notebook import notebook_svg  # an upward import
 
         return notebook_svg(self)
-
-
-def power_diagram(
-    points: ArrayLike,
-    weights: ArrayLike | None = None,
-    target: TargetLike = None,
-    *,
-    workers: int | None = None,
-) -> PowerDiagram:
-    """The power diagram of weighted points, clipped to a target.
-
-    Parameters
-    ----------
-    points : (n, d) array_like
-        The sites, anywhere. Those closer than 1e-10 of the target's size act as one: the ones of
-        largest weight share their cell equally.
-    weights : (n,) array_like, optional
-        In squared units of length. By default all zero, which gives the Voronoi diagram.
-    target : Target or shapely.Polygon, optional
-        By default the unit square.
-    workers : int, optional
-        Threads; by default one for each core. The result does not depend on it.
-
-    Examples
-    --------
-    >>> power_diagram([[0.25, 0.5], [0.75, 0.5]], [0.25, 0]).masses
-    array([0.75, 0.25])
-    """
-    target = as_target(target)
-    require_cells(target)
-    points = _checks.points("points", points, target.dimension)
-    count = len(points)
-    weights = np.zeros(count) if weights is None else _checks.per_point("weights", weights, count)
-    with Workers(workers) as pool:
-        sites, share = arrange(target, points, pool), None
-        if len(sites.row) < count:
-            sites, share = _heaviest_share(sites, weights)
-        inner = working_weights("weights", weights.take(sites.row), target)
-        tessellation = tessellate(target, sites.positions, inner, pool)
-        cells = tessellation.integrate(edges=False)
-        if not abs(cells.mass.sum() - 1) <= _MOST_LOST:
-            raise ValueError(TOO_FAR)
-    return PowerDiagram(target, target.wrap(points), tessellation, sites, weights, share, cells)
-
-
-def working_weights(name: str, weights: Floats, target: Target) -> Floats:
-    """The user's weights in the working frame, without a common part that would cost digits."""
-    highest = float(weights.max())
-    if not (highest - float(weights.min())) / target.frame.scale**2 <= 1e250:
-        raise ValueError(f"{name} differ too much for float64; they are squared lengths")
-    common = highest if abs(highest) > 2 * (highest - weights.min()) else 0.0
-    return (weights - common) / target.frame.scale**2
-
-
-def _heaviest_share(sites: Sites, weights: Floats) -> tuple[Sites, Floats]:
-    """Among coincident rows, those of the largest weight share the cell."""
-    order = np.lexsort((-weights, sites.site_of))
-    row = order[sites.site_of[order].searchsorted(np.arange(len(sites.row)))]
-    wins = (weights == weights[row][sites.site_of]).astype(np.float64)
-    return sites._replace(row=row), wins / sites.gather(wins)[sites.site_of]

@@ -19,7 +19,7 @@ from otsampling._types import Floats, Mask, Records
 from otsampling.geometry.polygon import larger, smaller
 from otsampling.power.tessellation import Cells, Edges
 from otsampling.solvers.draws import Draws, Members, density_at
-from otsampling.solvers.dual import Dual
+from otsampling.solvers.dual import Dual, squares
 
 _CROSSING = np.dtype(
     [(name, "i8") for name in ("edge", "taker", "donor", "point")]
@@ -27,7 +27,7 @@ _CROSSING = np.dtype(
 )
 _CONTRAST = 4.0  # a border's own conductance is a fair model until it grows by this factor
 _UNEVEN = 0.12  # see `_find_donors`; a gap along one of a cell's six sides makes it 1/6
-_ROUGH = 0.02  # below this L1 error, a step must surely reach the mass, and so aims at the draw
+_NEAR = 0.02  # below this L1 error, a step must surely reach the mass, and so aims at the draw
 _BEFORE = 0.5  # of a draw's share: the mass that lies before the first draw, on average
 _TYPICAL_FLOW = 0.3  # of a cell; the draw that yields this much first is the one that counts
 
@@ -82,12 +82,12 @@ def find_crossings(dual: Dual, draws: Draws) -> Crossings:
         np.maximum(wanted, dual.mass) ** (1 - 1 / k),
     )
     points = np.concatenate([dual.barycenters(), peaks, draws.points])
-    roots = np.concatenate([np.zeros(count), highest ** (1 / k), draws.root_density])
-    probes = _Probes(points, roots, draws.members(diagram, donors, dual.mass))
+    roots = np.concatenate([np.zeros(count), highest / cells.widths, draws.root_density])
+    probes = _Probes(points, roots, draws.members(dual, donors))
     records = np.empty(2 * len(edges.first), _CROSSING)
     least = (_CONTRAST * on_borders) ** (1 / k)
     records = records[: _find(edges, least, donors, cells, probes, records)]
-    if dual.l1_error > _ROUGH:
+    if dual.l1_error > _NEAR:
         early = _BEFORE / len(draws.points) / records["conductance"]
         records["slack"] = np.maximum(records["slack"] - early, 0)
     return Crossings(records, points.take(records["point"], axis=0), edges)
@@ -95,14 +95,16 @@ def find_crossings(dual: Dual, draws: Draws) -> Crossings:
 
 def _border_densities(dual: Dual, donors: Mask) -> tuple[Floats, Floats, Floats]:
     """The density at the midpoint of each border, or ∞ where no draw could have more; and for each
-    cell the densest of those points, with its density. Draws may miss a small, dense corner."""
+    cell the midpoint and the ∫ρ of its heaviest border. Draws may miss a small, dense corner."""
     diagram, (first, second, conductance, midpoint) = dual.tessellation, dual.edges
     density = np.where(conductance > 0, np.inf, 0)
     peaks, highest = diagram.sites.copy(), np.zeros(len(donors))
     if not diagram.target.uniform:
         rows = np.flatnonzero((conductance > 0) & (donors.take(first) | donors.take(second)))
         middle = diagram.sites.take(first.take(rows), axis=0) + midpoint[:, 0].take(rows, axis=0)
-        density[rows] = found = density_at(diagram.target, middle)
+        density[rows] = density_at(diagram.target, middle)
+        apart = midpoint.take(rows, axis=0)
+        found = 2 * conductance.take(rows) * np.sqrt(squares(apart[:, 0] - apart[:, 1]))
         for end in first.take(rows), second.take(rows):
             np.maximum.at(highest, end, found)
             best = np.flatnonzero(found == highest.take(end))
@@ -121,11 +123,9 @@ def _with_gaps(dual: Dual, gaps: Floats, donors: Mask, density: Floats) -> tuple
         keys = np.setdiff1d(pairs @ [count, 1], first[own].astype(np.int64) * count + second[own])
         low, high = (end.astype(np.uint32) for end in np.divmod(keys, count))
         donors[low] = donors[high] = True
-        places, columns = first.searchsorted(low), (first, second, conductance, density)
-        first, second, conductance, density = (
-            np.insert(column, places, more)
-            for column, more in zip(columns, (low, high, 0, 0), strict=True)
-        )
+        places = first.searchsorted(low)
+        first, second = np.insert(first, places, low), np.insert(second, places, high)
+        conductance, density = np.insert(conductance, places, 0), np.insert(density, places, 0)
     return Edges(first, second, conductance, midpoint[:0]), density
 
 

@@ -12,7 +12,7 @@ from otsampling._checks import frozen
 from otsampling._types import Floats
 from otsampling.power.diagram import PowerDiagram
 from otsampling.power.sites import Sites
-from otsampling.solvers.dual import Dual, dot
+from otsampling.solvers.dual import Dual, dot, squares
 from otsampling.solvers.progress import ROUND_OFF, TIES
 from otsampling.solvers.solve import Solver
 from otsampling.targets.base import Target
@@ -35,12 +35,15 @@ class History:
         The sum of the cells' mass errors.
     seconds : ndarray
         Wall time since the call began.
+    tol : float
+        The mass error that the run asked for.
     """
 
     wasserstein: Floats
     mass_error: Floats
     l1_error: Floats
     seconds: Floats
+    tol: float = 0.0
 
     def __len__(self) -> int:
         return len(self.wasserstein)
@@ -122,7 +125,8 @@ class Recorder:
         """The transport that a solve ended at. One that fell short is raised, not returned."""
         dual, diagram = run.dual, run.dual.tessellation
         share = masses / dual.wanted[sites.site_of] if len(sites.row) < len(points) else None
-        history = History(*(frozen(np.array(column)) for column in zip(*self._rows, strict=True)))
+        distances, errors, totals, seconds = map(frozen, np.array(self._rows).T.copy())
+        history = History(distances, errors, totals, seconds, run.tol)
         fields = diagram.target, points, diagram, sites, _user_weights(dual, sites), share
         result = Transport(*fields, dual.cells, _wasserstein(dual, sites), history, degree)
         if run.failure:
@@ -151,5 +155,11 @@ def _wasserstein(dual: Dual, sites: Sites, gain: float = 0) -> float:
 
 
 def _user_weights(dual: Dual, sites: Sites) -> Floats:
-    weights = sites.true_weights(dual.tessellation.weights)
-    return weights.take(sites.site_of) * dual.tessellation.target.frame.scale**2
+    diagram = dual.tessellation
+    by_site = sites.true_weights(diagram.weights)
+    weights = by_site.take(sites.site_of)
+    if sites.massless is not None:  # their power then exceeds one site's all over the target
+        distance = np.sqrt(squares(sites.far[0] if sites.far else diagram.sites))
+        reach = distance + np.linalg.norm(diagram.target.size)
+        weights[sites.massless] = (by_site - reach**2).max()
+    return weights * diagram.target.frame.scale**2

@@ -10,7 +10,7 @@ import shapely
 from otsampling import _checks
 from otsampling._types import Density, Floats, Indices, Mask
 from otsampling.geometry.coverage import prepared
-from otsampling.geometry.measure import Walls, raster_mass
+from otsampling.geometry.measure import Walls, raster_masses
 from otsampling.geometry.polynomials import Basis
 from otsampling.geometry.raster import Raster
 from otsampling.geometry.triangles import Triangles, signed_areas
@@ -41,7 +41,7 @@ class Measure(NamedTuple):
 
 
 class VertexDensity(NamedTuple):
-    """A mesh's own triangles, (m, 3, 2), with the density at their corners, (m, 3)."""
+    """(m, 3, 2) triangles in the plane where areas are true, with (m, 3) densities at them."""
 
     corners: Floats
     values: Floats
@@ -70,10 +70,11 @@ class Region(Target):
         periodic_axes: tuple[bool, ...] = (False, False),
         projection: Projection | None = None,
         page: Page | None = None,
+        plane: shapely.Geometry | None = None,
     ) -> None:
         self.outline, self.bounds = outline, outline.bounds
         self._periodic_axes, self.page, self.uniform = periodic_axes, page, density is None
-        self.plane = projection.forward_shape(outline) if projection else outline
+        self.plane = plane or (projection.forward_shape(outline) if projection else outline)
         """The outline in the plane where areas are true."""
         lower, upper = np.reshape(self.plane.bounds, (2, 2))
         self.frame = Frame.around(lower, upper, projection)
@@ -85,7 +86,8 @@ class Region(Target):
         self.size = size / self.frame.scale
         self.walls = Walls(float(self.size[0]), float(self.size[1]), *periodic_axes)
         self.function = density if callable(density) else None
-        self.background = Measure(None, None, self.walls.width * self.walls.height)
+        self.box_measure = Measure(None, None, self.walls.width * self.walls.height)
+        """The uniform measure on the bounding box."""
         self.measure = self.domain if density is None else self._weigh(density)
 
     @cached_property
@@ -100,11 +102,12 @@ class Region(Target):
     @cached_property
     def domain(self) -> Measure:
         """The uniform measure on the outline."""
-        return self.background if self.fills_box else _linear_measure(self._triangles)
+        return self.box_measure if self.fills_box else _linear_measure(self._triangles)
 
     def _weigh(self, density: Density | VertexDensity) -> Measure:
         if isinstance(density, VertexDensity):
-            corners, values = self.frame.inward(density.corners), density.values
+            corners: Floats = (density.corners - self.frame.center) / self.frame.scale
+            values = density.values
         elif callable(density):
             corners, values, _ = approximate(
                 lambda xy: evaluate(density, self.frame.outward(xy)), self._triangles.corners
@@ -132,7 +135,7 @@ class Region(Target):
             raster = raster._replace(
                 unclipped_size=pixels * min(raster.pixel_width, raster.pixel_height)
             )
-        mass = raster_mass(triangles, raster)
+        mass = float(raster_masses(triangles.corners, raster).sum())
         if mass == 0:
             raise ValueError("density is zero all over the domain; give it some positive values")
         return Measure(triangles, raster, mass)
@@ -173,6 +176,15 @@ class Region(Target):
             inside[close] = shapely.contains_xy(prepared(self.outline), points[close])
         if self.function and inside.any():
             inside[inside] = evaluate(self.function, points[inside]) > 0
+        return inside
+
+    def supports(self, points: Floats) -> Mask:
+        if self.function or not self.frame.projection:
+            return super().supports(points)
+        density, depth = self._look_up(points)  # only points near a side need projecting back
+        inside = (depth >= -self._resolution) & (density > 0)
+        close = np.flatnonzero(inside & (depth <= _PROJECTION_ERROR))
+        inside[close] = super().supports(points.take(close, axis=0))
         return inside
 
     def draw(self, count: int, rng: np.random.Generator, *, even: bool = False) -> Floats:

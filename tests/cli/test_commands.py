@@ -45,6 +45,23 @@ def save_steps(name="steps.png"):
     Image.fromarray(pixels).save(name)
 
 
+def test_progressive_points_are_the_librarys(command):
+    out, _ = command("sample -n 50 --seed 3 --progressive")
+    expected = ots.sample(50, rng=3, progressive=True).points
+    np.testing.assert_array_equal(printed_points(out), expected)
+
+
+@pytest.mark.parametrize("counts", ["--counts a,b", "--counts a --counts b"])
+def test_several_counts_make_one_table_with_a_class_column(command, counts):
+    geometry = {"type": "Polygon", "coordinates": [[[0, 0], [1, 0], [0, 1], [0, 0]]]}
+    feature = {"type": "Feature", "properties": {"a": 5, "b": 3}, "geometry": geometry}
+    Path("m.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": [feature]}))
+    out, summary = command(f"sample m.geojson {counts}")
+    header, *rows = (line.split(",") for line in out.splitlines())
+    assert [row[header.index("class")] for row in rows] == ["0"] * 5 + ["1"] * 3
+    assert summary.startswith("8 points in 1 feature;")
+
+
 def test_sample_prints_the_librarys_points(command):
     out, summary = command("sample -n 50 --seed 3")
     assert out.startswith("x,y,")
@@ -260,3 +277,44 @@ def test_convergence_prints_or_draws_the_errors_of_a_named_integrand(command):
     command(f"{line} -o errors.png")
     assert Image.open("errors.png").format == "PNG"
     assert "'gaussian'" in command("convergence --integrand x**2", status=2)[1]
+
+
+def test_fixed_sites_stay_and_come_first(command):
+    Path("wells.csv").write_text("name,x,y\nA,0.1,0.1\nB,0.2,0.7\n")
+    points = printed_points(command("sample -n 12 --fixed wells.csv --seed 0")[0])
+    assert points.shape == (12, 2)
+    assert points[:2].tolist() == [[0.1, 0.1], [0.2, 0.7]]
+    assert "must be larger" in command("sample -n 2 --fixed wells.csv", 2)[1]
+
+
+def test_density_names_an_attribute_of_a_map(command):
+    features = [
+        {
+            "type": "Feature",
+            "properties": {"people": people},
+            "geometry": {"type": "Polygon", "coordinates": [[[x, 0], [x + 1, 0], [x, 1], [x, 0]]]},
+        }
+        for x, people in ((0, 1), (2, 3))
+    ]
+    Path("map.json").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    points = printed_points(command("sample map.json --density people -n 20 --seed 0")[0])
+    assert (points[:, 0] < 1.5).sum() == 5
+
+
+def test_a_raw_mask_lies_on_the_sphere(command):
+    Image.fromarray(np.uint8([[0, 255]])).save("east.png")
+    out, _ = command("sample --shape hemisphere --density east.png --raw -n 20 --seed 0")
+    assert (printed_points(out, 3)[:, 1:] > 0).all()
+
+
+def test_transport_gives_grains_in_a_periodic_cube(command):
+    np.savetxt(
+        "a.csv",
+        [(0.1, 0.2, 0.3, 1), (0.5, 0.6, 0.9, 3)],
+        delimiter=",",
+        header="x,y,z,mass",
+        comments="",
+    )
+    command("transport a.csv -d 3 --periodic -o b.csv")
+    table = np.genfromtxt("b.csv", delimiter=",", names=True)
+    np.testing.assert_allclose([table["z"], table["mass"]], [(0.3, 0.9), (0.25, 0.75)], rtol=1e-6)

@@ -65,7 +65,7 @@ def test_a_ring_that_crosses_itself_is_refused_with_the_place():
         ("target", lambda: Target.box((0, 0), (1e200, 1e200))),
         ("density", lambda: Target.polygon(SQUARE, density=np.zeros((2, 2)))),
         ("density", lambda: Target.polygon(SQUARE, density=[[1, -1]])),
-        ("density", lambda: Target.polygon(SQUARE, density=[[1, np.nan]])),
+        ("density", lambda: Target.polygon(SQUARE, density=[[1, np.inf]])),
         ("density", lambda: Target.polygon(SQUARE, density=np.ones((2, 2, 3)))),
         ("density", lambda: Target.polygon(HOLED_L, density=[[0, 1], [0, 0]])),
         ("density", lambda: Target.polygon(SQUARE, density=np.broadcast_to(1, (10**6, 10**6)))),

@@ -4,25 +4,26 @@ import math
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, cast
 
 from otsampling import _checks
 from otsampling._types import Density, Function, Seed
 from otsampling.formats.atomic import PathLike
-from otsampling.formats.read import gdal, geojson
+from otsampling.formats.read import gdal, geojson, objects
 from otsampling.formats.read.geotiff.detection import RasterFile
-from otsampling.formats.read.source import check_size, decoding, reading
-from otsampling.maps.by_feature import Allocation, FeatureSamples
+from otsampling.formats.read.source import check_size, decoding
+from otsampling.maps.attribute import attribute_target
+from otsampling.maps.by_feature import Allocation
 from otsampling.maps.features import Features, Layer
-from otsampling.targets.base import Target
+from otsampling.targets.base import GeoFrame, Target
 
 
 def sample_features(
-    path: PathLike,
-    counts: str | int,
+    path: PathLike | GeoFrame,
+    counts: str | int | Sequence[str],
     *,
     per_point: float = 1,
     density: Function | None = None,
@@ -32,16 +33,17 @@ def sample_features(
     antimeridian: str | None = None,
     rng: Seed = None,
     **options: Any,
-) -> FeatureSamples:
+) -> Any:
     """Sample the features of a map one by one, keeping their attributes.
 
     Parameters
     ----------
-    path : str or path
-        GeoJSON, a shapefile, a GeoPackage or a zip file.
-    counts : str or int
+    path : str, path or GeoDataFrame
+        GeoJSON, a shapefile, a GeoPackage, a zip file, or the features themselves.
+    counts : str, int or list of str
         The attribute that holds each feature's number of points, or one number for all. A feature
-        whose count is null gets none.
+        whose count is null gets none. Several attributes give classes that avoid one another;
+        they may also be one text, with commas between them.
     per_point : float
         How much of that attribute one point stands for. Remainders are carried among neighbouring
         features, so that the total is right.
@@ -51,21 +53,40 @@ def sample_features(
         As for `read_target`.
     rng : int or Generator, optional
     **options
-        Passed to `sample`.
+        Passed to `sample`, or with several attributes to `sample_classes`.
+
+    Returns
+    -------
+    FeatureSamples
+        For several attributes, a dict with one for each.
     """
     if not (isinstance(per_point, Real) and 0 < float(per_point) < math.inf):
         raise ValueError(f"per_point must be a positive number; got {per_point!r}")
     if not (density is None or callable(density)):
         raise ValueError("density must be a function here: an image has no place on each feature")
+    names = list(counts) if isinstance(counts, list | tuple) else None
+    if names is not None and not 0 < len({n for n in names if isinstance(n, str)}) == len(names):
+        raise ValueError(f"counts must name each attribute once; got {counts!r}")
     generator = _checks.generator(rng)
-    with reading(path) as file:
+    with objects.opening(path) as file:
         features = read_map(file, crs, where, layer, antimeridian)
-        allocation = Allocation(features, counts, per_point)
-    return allocation.sample(density, rng=generator, **options)
+        if isinstance(counts, str) and "," in counts and not _is_attribute(counts, features):
+            names = list(dict.fromkeys(name.strip() for name in counts.split(",")))
+        allocation = Allocation(features, names or [cast(str, counts)], per_point)
+    classes = allocation.sample(density, generator, **options)
+    return dict(zip(names, classes, strict=True)) if names else classes[0]
+
+
+def _is_attribute(name: str, features: Features) -> bool:
+    return name.casefold() in {key.casefold() for record in features.attributes for key in record}
 
 
 def merged(features: Features, density: Density | RasterFile) -> Target:
-    """One target for all features."""
+    """One target for all features. Text names the attribute that is their density."""
+    if isinstance(density, str):
+        return attribute_target(features, density)
+    if getattr(density, "ndim", None) == 1 or len(getattr(density, "columns", ())) == 1:
+        raise ValueError("for one value a feature, give density the name of its column, as text")
     outline = features.outline()
     if not isinstance(density, RasterFile):
         return features.target(outline, density)
@@ -75,14 +96,17 @@ def merged(features: Features, density: Density | RasterFile) -> Target:
 
 
 def read_map(
-    file: Path,
+    file: Path | GeoFrame,
     crs: Any,
     where: Mapping[str, Any] | None,
     layer: str | None,
     antimeridian: str | None,
 ) -> Features:
     """Read GeoJSON, a shapefile, a GeoPackage, or a zip file that holds one of them."""
-    return Features.of(_read_layer(file, layer), crs, antimeridian).select(where)
+    if not isinstance(file, Path) and (layer is not None or objects.kind_of_object(file) != "map"):
+        raise ValueError("give a map file, or else a GeoDataFrame or GeoSeries and no layer")
+    found = _read_layer(file, layer) if isinstance(file, Path) else objects.layer_of(file)
+    return Features.of(found, crs, antimeridian).select(where)
 
 
 def _read_layer(file: Path, layer: str | None) -> Layer:

@@ -15,7 +15,7 @@ from otsampling.power.plane.fragments import cut_into_fragments
 from otsampling.power.plane.integrals import integrate_cells
 from otsampling.power.plane.shapes import as_mesh, cell_shapes
 from otsampling.power.plane.site_tree import build_tree, locate
-from otsampling.power.tessellation import Cells, Fragments, Tessellation
+from otsampling.power.tessellation import Borders, Cells, Fragments, Tessellation
 from otsampling.targets.region import Measure, Region
 
 _QUERIES_PER_TASK = 1 << 12
@@ -27,9 +27,12 @@ class PlaneTessellation(Tessellation):
 
     target: Region
     earlier: InitVar[DiagramBuilder | None] = None
+    fine: InitVar[Floats | None] = None
 
-    def __post_init__(self, earlier: DiagramBuilder | None) -> None:
+    def __post_init__(self, earlier: DiagramBuilder | None, fine: Floats | None) -> None:
         self.tree = build_tree(self.sites, self.weights, self.target.walls, self.workers)
+        if fine is not None:
+            self.tree = self.tree._replace(fine=fine)
         self._builder = DiagramBuilder(self.tree, self.workers, earlier)
         self.rings = self._builder.rings
 
@@ -37,9 +40,16 @@ class PlaneTessellation(Tessellation):
         sites = self.sites if sites is None else sites
         return type(self)(self.target, sites, weights, self.workers, self._builder)
 
-    def integrate(self, measure: Measure | None = None, *, edges: bool = True) -> Cells:
-        measure = measure or self.target.measure
-        return integrate_cells(self.tree, self.rings, measure, self.workers, edges)
+    def refined(self, fine: Floats) -> Self:
+        return type(self)(self.target, self.sites, self.weights, self.workers, self._builder, fine)
+
+    def integrate(self, *, edges: bool = True) -> Cells:
+        return integrate_cells(self.tree, self.rings, self.target.measure, self.workers, edges)
+
+    def border_sizes(self) -> Borders:
+        return self._sizes_of(
+            integrate_cells(self.tree, self.rings, self.target.domain, self.workers, True).edges
+        )
 
     @property
     def empty_cells(self) -> int:
@@ -56,10 +66,12 @@ class PlaneTessellation(Tessellation):
         region = self.target
 
         def areas(measure: Measure) -> Floats:
-            known = measure is region.measure
-            return (mass if known else self.integrate(measure, edges=False).mass) * measure.mass
+            if measure is region.measure:
+                return mass * measure.mass
+            cells = integrate_cells(self.tree, self.rings, measure, self.workers, False)
+            return cells.mass * measure.mass
 
-        whole = areas(region.background)
+        whole = areas(region.box_measure)
         inside = whole if region.fills_box else areas(region.domain)
         coverage = np.divide(inside, whole, out=np.zeros(len(whole)), where=whole > 0)
         return cell_shapes(region, self.sites, self.rings, coverage, wrap)

@@ -14,7 +14,7 @@ from otsampling.geometry.ragged import Polygons
 from otsampling.geometry.space import Vector
 from otsampling.geometry.torus import whole_periods
 from otsampling.power.mesh import CellMesh
-from otsampling.power.tessellation import Cells, Fragments, Tessellation
+from otsampling.power.tessellation import Borders, Cells, Fragments, Tessellation
 from otsampling.power.volume.integrals import Neighbors, integrate_cells
 from otsampling.power.volume.locate import locate
 from otsampling.power.volume.mesh import as_mesh
@@ -47,19 +47,24 @@ class VolumeTessellation(Tessellation):
         sites = self.sites if sites is None else sites
         return type(self)(self.target, sites, weights, self.workers, self._neighbors)
 
-    def integrate(self, measure: Partition | None = None, *, edges: bool = True) -> Cells:
-        exact, measure = self._exact, measure or self.target.measure
+    def integrate(self, *, edges: bool = True) -> Cells:
+        return self._integrate(self.target.measure, edges)
+
+    def _integrate(self, measure: Partition, edges: bool) -> Cells:
         cells, self._neighbors = integrate_cells(
-            self.tree, self._neighbors, exact, measure, self.workers, edges
+            self.tree, self._neighbors, self._exact, measure, self.workers, edges
         )
         self._exact = True
         return cells
+
+    def border_sizes(self) -> Borders:
+        return self._sizes_of(self._integrate(self.target.domain, True).edges)
 
     @property
     def neighbors(self) -> Neighbors:
         """The labels of every cell's faces in the bounding box."""
         if not self._exact:
-            self.integrate(self.target.background, edges=False)
+            self._integrate(self.target.box_measure, edges=False)
         return self._neighbors
 
     def fragments(self, chosen: Indices | None = None) -> Iterator[Fragments]:
@@ -85,14 +90,10 @@ class VolumeTessellation(Tessellation):
 
     def shapes(self, mass: Floats) -> Geometries:
         """Each cell is a multipolygon of its faces, with z. It is whole, and so not wrapped."""
-        corners, starts, cell, _ = self.faces()
-        face = np.repeat(np.arange(len(cell)), np.diff(starts))
-        real = np.diff(starts) > 2
-        ring = (np.cumsum(real) - 1)[face]
-        points = self.target.frame.outward(corners[real[face]])
-        polygons = shapely.polygons(shapely.linearrings(points, indices=ring[real[face]]))
+        mesh = self.mesh(mass)
+        rings = shapely.linearrings(mesh.vertices[mesh.corners], indices=mesh.polygon_of)
         cells = np.full(len(self.sites), shapely.MultiPolygon(), object)
-        return shapely.multipolygons(polygons, indices=cell[real], out=cells)
+        return shapely.multipolygons(shapely.polygons(rings), indices=mesh.cell, out=cells)
 
     def nearest(self, sites: Floats, weights: Floats, points: Floats, workers: Workers) -> Indices:
         tree = self.tree
