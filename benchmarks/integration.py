@@ -23,6 +23,7 @@ OTHERS = {
     "logistic": lambda *x: 1 / (1 + np.exp(2 - 5 * np.mean(x, axis=0))),
     "maximum": lambda *x: np.maximum(x[0], 0.9 - x[-1] / 2),
 }
+ROUGH = ("continuous", "discontinuous", "maximum")
 HARD = {
     "peak, σ = 0.01": (
         lambda x, y: np.exp(-((x - 0.43) ** 2 + (y - 0.58) ** 2) / 2e-4),
@@ -49,6 +50,10 @@ def rounded(value):
     return f"{value:.0e}" if value >= 1e4 else f"{float(f'{value:.2g}'):g}"
 
 
+def verdict(met):
+    return "" if met else " MISS"
+
+
 def error(f, target, seeds, call=ots.integrate, **options):
     """The root mean square of the standard error, at the default budget."""
     errors = [call(f, target, rng=seed, **options).standard_error for seed in range(seeds)]
@@ -65,42 +70,48 @@ def cosine():
         "smooth density": Target.box((0, 0), (1, 1), density=lambda x, y: np.exp(2 * x * y)),
     }
     for name, target in targets.items():
-        row(name, f"{error(HARD['cos(9x + 5y)'][0], target, 8, ots.expectation):.0e}")
+        figure = error(HARD["cos(9x + 5y)"][0], target, 8, ots.expectation)
+        row(name, f"{figure:.0e}" + verdict(figure <= 1e-10))
 
 
-def sobol(seeds=2):
+def sobol(seeds=16):
+    """Both methods get the same seeds, and so the same points where the default takes Sobol's."""
     print("Gain on Sobol. Goals: 0.67 everywhere; if smooth, 100 in 3-D and 5 in 4-D to 6-D.")
     targets = {"1-D": cube(1), "square": cube(2), "star": STAR, "sphere": Target.sphere()}
     targets |= {f"{d}-D": cube(d) for d in (3, 4, 6, 10)}
-    names = [name for name in INTEGRANDS if name != "disc"]
-    row("target", *names, *OTHERS)
+    names = [*(name for name in INTEGRANDS if name != "disc"), *OTHERS]
+    row("target", *names)
     for label, target in targets.items():
-        every, gains = [*(named_integrand(name, target) for name in names), *OTHERS.values()], []
-        for some in (every[:4], every[4:8], every[8:]):
+        every = [OTHERS.get(name) or named_integrand(name, target) for name in names]
+        # Components share the choice between cells and Sobol points, and few get a product fit.
+        size, gains = 1 if label in ("square", "sphere") else 48 // target.dimension, []
+        for first in range(0, len(every), size):
 
-            def f(*x, some=some):
+            def f(*x, some=every[first : first + size]):
                 return [g(*x) for g in some]
 
-            if target.intrinsic_dimension == 2:  # one choice of method serves all components
-                own = [error(g, target, seeds) for g in some]
-            else:
-                own = error(f, target, seeds)
-            gains += [*error(f, target, 8 * seeds, method="sobol") / own]
-        row(label, *map(rounded, gains))
+            gains += [*error(f, target, seeds, method="sobol") / error(f, target, seeds)]
+        smooth = {"3-D": 100, "4-D": 5, "6-D": 5}.get(label, 2 / 3)
+        goals = [2 / 3 if name in ROUGH else smooth for name in names]
+        row(label, *(rounded(x) + verdict(x >= goal) for x, goal in zip(gains, goals, strict=True)))
 
 
 def tolerance(seeds=20):
     print("rtol=1e-4. Goals, in 90% of seeds: the peak in 30,000 evaluations, and 1/r in 40,000.")
     row("integrand", "evaluations, 90th percentile", "% truly within the tolerance")
-    for name, (f, exact) in list(HARD.items())[:2]:
+    for (name, (f, exact)), budget in zip(HARD.items(), (30_000, 40_000), strict=False):
         runs = [ots.integrate(f, rtol=1e-4, rng=seed) for seed in range(seeds)]
         within = np.mean([abs(run.value / exact - 1) < 1e-4 for run in runs])
-        row(name, f"{np.quantile([run.evaluations for run in runs], 0.9):,.0f}", f"{within:.0%}")
+        spent = np.quantile([run.evaluations for run in runs], 0.9)
+        row(
+            name, f"{spent:,.0f}{verdict(spent <= budget)}", f"{within:.0%}{verdict(within >= 0.9)}"
+        )
 
 
-def covered(estimates, exact):
+def covered(estimates, exact, least, most=1):
     shares = np.mean([(e.interval[0] < exact) & (exact < e.interval[1]) for e in estimates], axis=0)
-    return f"{shares.min():.0%} to {shares.max():.0%}"
+    low, high = shares.min(), shares.max()
+    return f"{low:.1%} to {high:.1%}" + verdict(least <= low and high <= most)
 
 
 def together(target):
@@ -109,11 +120,11 @@ def together(target):
 
 
 def coverage(runs=200):
-    print("Coverage of 95% intervals at n = 256, least to most among the integrands.")
+    print("Coverage of 95% intervals at n = 256, least to most of the integrands. Goal: 90%.")
     for name, target in {"square": cube(2), "star": STAR, "3-D": cube(3)}.items():
         f = together(target)
         exact = ots.integrate(f, target, 16384, rng=runs).value
-        row(name, covered([ots.integrate(f, target, 256, rng=s) for s in range(runs)], exact))
+        row(name, covered([ots.integrate(f, target, 256, rng=s) for s in range(runs)], exact, 0.9))
 
 
 def survey(runs=400):
@@ -126,7 +137,7 @@ def survey(runs=400):
             nodes, _ = ots.cubature(cells, degree=None, rng=rng)
             values = np.column_stack([*f(*nodes.T), rng.poisson(3, 50)])
             estimates.append(ots.estimate(cells, nodes, values))
-        row(name, covered(estimates, exact))
+        row(name, covered(estimates, exact, 0.92, 0.99))
 
 
 def scipy(rtol=1e-3):

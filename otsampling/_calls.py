@@ -5,6 +5,10 @@ import numpy as np
 from otsampling._types import Floats, Function, Mask
 
 
+class BadValuesError(ValueError):
+    """A user's function was refused. A function that wraps it passes the message on unchanged."""
+
+
 def call(
     name: str,
     function: Function,
@@ -21,13 +25,13 @@ def call(
     count = len(points)
     values = _raw_values(name, function, points)
     if np.iscomplexobj(values) and not allow_complex:
-        raise ValueError(f"{name} must return an array of real numbers, one a point")
+        raise BadValuesError(f"{name} must return an array of real numbers, one a point")
     if values.ndim == 0 and _is_constant(name, function, points, values):
         values = np.full(count, values)
     elif _has_points_first(name, function, points, values):
         values = np.moveaxis(values, 0, -1)
     if values.shape[-1:] != (count,):
-        raise ValueError(
+        raise BadValuesError(
             f"{name} must return one value a point; got shape {values.shape} for {count} points, "
             f"the first of them {describe(points[0])}"
         )
@@ -41,7 +45,7 @@ def refuse(rule: str, broken: Mask, values: Floats, points: Floats) -> None:
     """Raise at the first point where a rule is broken."""
     if broken.any():
         where = tuple(np.argwhere(broken)[0])
-        raise ValueError(f"{rule}, but it is {values[where]} at {describe(points[where[-1]])}")
+        raise BadValuesError(f"{rule}, but it is {values[where]} at {describe(points[where[-1]])}")
 
 
 def describe(point: Floats) -> str:
@@ -53,8 +57,10 @@ def _raw_values(name: str, function: Function, points: Floats) -> Floats:
     try:
         with np.errstate(all="ignore"):  # what matters is reported by the caller, with its point
             result = function(*np.array(points.T, order="C"))
+    except BadValuesError:
+        raise
     except (TypeError, ValueError) as error:
-        raise ValueError(
+        raise BadValuesError(
             f"{name} must take {points.shape[1]} array(s), one per coordinate, and work on all "
             f"their elements at once (see numpy.vectorize); it raised: {error}"
         ) from error
@@ -65,7 +71,7 @@ def _raw_values(name: str, function: Function, points: Floats) -> Floats:
             raise TypeError
         return np.asarray(result, dtype=np.complex128 if np.iscomplexobj(result) else np.float64)
     except (TypeError, ValueError):
-        raise ValueError(f"{name} must return an array of real numbers, one a point") from None
+        raise BadValuesError(f"{name} must return an array of real numbers, one a point") from None
 
 
 def _is_constant(name: str, function: Function, points: Floats, value: Floats) -> bool:

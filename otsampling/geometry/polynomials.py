@@ -91,6 +91,12 @@ class Basis:
         waves = np.stack([sines, -cosines], axis=1).reshape(-1, len(x))
         return np.vstack([x, waves / (self.degrees[1:, None] * self.scale)])
 
+    def box_means(self) -> Floats:
+        """(m,) the mean of each function over the box."""
+        ends = [self.along(axis).antiderivatives(x) for axis, x in enumerate(self.corners.T)]
+        sums = np.prod([np.diff(e)[k, 0] for e, k in zip(ends, self.orders.T, strict=True)], axis=0)
+        return sums / sums[0]
+
     def integrated(self, higher: Floats) -> Floats:
         """Rows for the antiderivatives of T₀ to Tₜ, from rows for T₀ to Tₜ₊₁.
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from otsampling._calls import describe
 from otsampling._types import Floats
 from otsampling.integration import baselines
 from otsampling.integration.cells import cells_for, refined
@@ -19,6 +20,7 @@ from otsampling.integration.result import ROUND_OFF, Estimate
 from otsampling.integration.runs import Run, first_run, run_rules
 from otsampling.integration.sums import Integrand, Replicate
 from otsampling.power.diagram import PowerDiagram
+from otsampling.power.sites import COINCIDENT
 from otsampling.solvers.result import ConvergenceError
 from otsampling.targets.base import Target
 from otsampling.targets.warp import Warp
@@ -30,6 +32,8 @@ _EACH = 0.5  # of its even share of the aim: a cell with less error is left whol
 _LARGEST = 0.15  # of the aim, in one cell
 _FALL = 4.0  # the most by which the error is believed to fall from one pilot to the next
 _STUDENT = 2.4  # about the margin of an interval, in standard errors
+_SMALLEST = 4 * COINCIDENT  # radius of a cell whose parts would have coincident sites
+_LOOSEN = "loosen rtol, or give atol if the integral may be 0"
 _POWERS = (0.7, 0.5, 0.25, 0.12, 0.06)
 _EFFECTIVE = 250  # nodes: two for each bin of a marginal
 _PEAKED = 0.05  # an effective share of the nodes below which it pays to move them
@@ -46,7 +50,12 @@ class Tolerance(NamedTuple):
         return np.asarray(self.atol + self.rtol * np.abs(estimate.value))
 
     def excess(self, estimate: Estimate) -> float:
-        """The largest ratio of the margin to what is allowed."""
+        """The largest ratio of the margin to what is allowed.
+
+        An estimate of 0 ± 0 has met no part of f yet, so it has no relative accuracy.
+        """
+        if not (self.atol or np.any(estimate.standard_error)):
+            return np.inf
         margin = np.abs(estimate.interval[1] - estimate.value)
         with np.errstate(all="ignore"):
             return float(np.max(np.where(margin > 0, margin / self.allowed(estimate), 0)))
@@ -59,26 +68,27 @@ def adapt(
     run = first_run(integrand, where, n, method)
     best, cells, target = run.estimate, None, integrand.cover.target
     while goal.excess(run.estimate) > 1:
-        best = min(best, run.estimate, key=lambda estimate: np.max(estimate.standard_error))
+        # The least error, but for 0 ± 0.
+        best = min(best, run.estimate, key=lambda each: np.max(each.standard_error) or np.inf)
         left = goal.max_evaluations - integrand.evaluations
-        if left < (n + 1) * (method.replicates + 1) or _at_round_off(run, goal):
-            raise _failure(replace(best, evaluations=integrand.evaluations), goal, run)
+        if _at_round_off(run, goal, integrand.mean):
+            raise _failure(
+                best, integrand, f"{_state(best, goal)}; that is round-off, so {_LOOSEN}"
+            )
+        if left < (n + 1) * (method.replicates + 1):
+            raise _failure(
+                best, integrand, f"{_state(best, goal)}; raise max_evaluations, {_LOOSEN}"
+            )
         if (
             method.name in ("auto", "ot")
             and target.has_cells
+            and run.sums.magnitude.any()
             and (cells or method.by_cells(target) or (target.uniform and _is_peaked(run)))
         ):
-            cells = _crowd(
-                integrand,
-                cells or cells_for(target, n, method.rng, method.workers.count),
-                run,
-                method,
-                goal,
-            )
-            n, rules = (
-                len(cells.points),
-                cell_rules(cells, method.degree, method.replicates, method.rng, method.workers),
-            )
+            cells = cells or cells_for(target, n, method.rng, method.workers.count)
+            cells = _crowd(integrand, cells, run, method, goal)
+            n = len(cells.points)
+            rules = cell_rules(cells, method.degree, method.replicates, method.rng, method.workers)
         else:
             n = min(2 * n, left // method.replicates)
             rules = method.rules(target, n)
@@ -86,6 +96,8 @@ def adapt(
                 cubes = baselines.sobol_cubes(n, target.dimension, method.replicates, method.rng)
                 rules = baselines.from_cube(target, cubes, _marginals(target, run).apply)
         run = run_rules(integrand, rules, method, in_box=not cells and method.by_sobol(target))
+        if cells:
+            _check_resolved(cells, run, integrand, goal)
     return run.estimate
 
 
@@ -93,8 +105,7 @@ def _crowd(
     integrand: Integrand, cells: PowerDiagram, run: Run, method: Method, goal: Tolerance
 ) -> PowerDiagram:
     """Split cells until a pilot predicts that a run will meet the tolerance, or none is left."""
-    scale = goal.allowed(run.estimate) * (np.mean(run.sums.measure) if integrand.mean else 1)
-    scale = np.maximum(scale, ROUND_OFF * run.sums.magnitude.max(axis=0)) + np.finfo(float).tiny
+    scale = _scale(run, goal, integrand.mean)
     offset = run.estimate.value if integrand.mean else 0 * scale
     errors = _errors(cells, run.replicates, offset, scale)
     aim = _AIM * method.replicates**0.5 / _STUDENT  # for the norm of one rule's errors
@@ -115,6 +126,30 @@ def _crowd(
         ):
             break
     return cells
+
+
+def _check_resolved(cells: PowerDiagram, run: Run, integrand: Integrand, goal: Tolerance) -> None:
+    """Give up if a cell that is too small to split holds more of the integral than the tolerance.
+
+    More runs would then meet it only when their nodes miss the singularity, with too low a value.
+    """
+    mass, _, cost, _ = cells.integrals
+    smallest = cost < _SMALLEST**2 * mass
+    if not smallest.any():
+        return
+    scale = _scale(run, goal, integrand.mean).reshape(-1, 1)
+    for replicate in run.replicates:
+        nodes, site = replicate.nodes, cells.site_of[cells.locate(replicate.nodes)]
+        held = mass[site] * (np.abs(replicate.rows(scale.size)) / scale).max(axis=0)
+        if len(stuck := nodes[smallest[site] & (held > cells.target.pdf(nodes))]):
+            remedy = f"f is too singular near {describe(stuck[0])}; change variables or loosen rtol"
+            raise _failure(run.estimate, integrand, remedy)
+
+
+def _scale(run: Run, goal: Tolerance, mean: bool) -> Floats:
+    """The tolerance in the units of a run's sums, but no less than their round-off."""
+    scale = goal.allowed(run.estimate) * (np.mean(run.sums.measure) if mean else 1)
+    return np.maximum(scale, ROUND_OFF * run.sums.magnitude.max(axis=0)) + np.finfo(float).tiny
 
 
 def _errors(
@@ -166,23 +201,19 @@ def _marginals(target: Target, run: Run) -> Warp:
     return Warp.even(*box).fitted(nodes, masses)
 
 
-def _at_round_off(run: Run, goal: Tolerance) -> bool:
-    floor = (
-        ROUND_OFF * run.sums.magnitude.mean(axis=0) / (run.sums.measure.mean() if run.mean else 1)
-    )
+def _at_round_off(run: Run, goal: Tolerance, mean: bool) -> bool:
+    floor = ROUND_OFF * run.sums.magnitude.mean(axis=0) / (run.sums.measure.mean() if mean else 1)
     return bool(
         np.any((run.estimate.standard_error < 2 * floor) & (goal.allowed(run.estimate) < floor))
     )
 
 
-def _failure(best: Estimate, goal: Tolerance, run: Run) -> ConvergenceError:
-    remedy = (
-        "that is round-off, so loosen rtol, or give atol if the integral may be 0"
-        if _at_round_off(run, goal)
-        else "raise max_evaluations, loosen rtol, or give atol if the integral may be 0"
-    )
-    return ConvergenceError(
-        f"the interval is {goal.excess(best):.3g} times as wide as the tolerance allows, after "
-        f"{best.evaluations:,} evaluations; {remedy}",
-        best,
-    )
+def _state(best: Estimate, goal: Tolerance) -> str:
+    if not np.any(best.standard_error):
+        return "f is 0 at every node"
+    return f"the interval is {goal.excess(best):.3g} times as wide as the tolerance allows"
+
+
+def _failure(best: Estimate, integrand: Integrand, reason: str) -> ConvergenceError:
+    best = replace(best, evaluations=integrand.evaluations)
+    return ConvergenceError(f"after {best.evaluations:,} evaluations, {reason}", best)

@@ -10,6 +10,8 @@ from otsampling._types import Floats, Function, Mask
 from otsampling.targets.base import Target
 
 _LEAST_TAIL = 1e-300  # quantiles are infinite at 0
+_NEGLIGIBLE_TAIL = 1e-8  # a probability so small that f need not be resolved within it
+_SINGULAR = 1e-14  # an eigenvalue of the correlations that is round-off
 _MOST_GRADED = 2  # dimensions; in more, the Jacobian of the grading adds more error than it takes
 
 
@@ -33,9 +35,7 @@ def on_cube(f: Function, distribution: Any, mean: bool) -> tuple[Function, Targe
     the cube's side. Its Jacobian vanishes there, which damps the quantiles' singularities.
     """
     marginals, mix, volume = _independent(distribution)
-    if not mean and not (
-        volume and all(hasattr(m, "pdf") and m.pdf(m.median()) < np.inf for m in marginals)
-    ):
+    if not mean and not (volume and all(map(_has_density, marginals))):
         raise ValueError("integrate needs a distribution with a density; use expectation")
 
     def integrand(*cube: Floats) -> Floats:
@@ -60,7 +60,16 @@ def _quantiles(marginal: Any, tail: Floats, upper: Mask) -> Floats:
     below, above = (marginal.ppf, marginal.isf) if frozen else (marginal.icdf, marginal.iccdf)
     x = np.empty(len(tail))
     x[~upper], x[upper] = below(tail[~upper]), above(tail[upper])
+    # A far quantile may round to an end of the support, where f may be infinite.
+    ends = np.array(marginal.support(), float)
+    rounded = np.isin(x, ends) & (tail < _NEGLIGIBLE_TAIL)
+    if rounded.any() and _has_density(marginal):
+        x[rounded] = np.nextafter(x[rounded], marginal.median())
     return x
+
+
+def _has_density(marginal: Any) -> bool:
+    return hasattr(marginal, "pdf") and marginal.pdf(marginal.median()) < np.inf
 
 
 def _independent(distribution: Any) -> tuple[list[Any], Callable[[Floats], Floats], float]:
@@ -69,8 +78,11 @@ def _independent(distribution: Any) -> tuple[list[Any], Callable[[Floats], Float
 
     if isinstance(distribution, type(stats.multivariate_normal(0))):
         # The principal axes, largest first, since Sobol points are most even in their first axes.
-        variances, axes = np.linalg.eigh(distribution.cov)
-        root = (axes * np.sqrt(np.maximum(variances, 0))).T[::-1]
+        # They are those of the correlations, or round-off would swamp a variable of small units.
+        scales = np.sqrt(np.diag(distribution.cov))
+        units = np.where(scales > 0, scales, 1)
+        variances, axes = np.linalg.eigh(distribution.cov / np.outer(units, units))
+        root = (axes * np.sqrt(np.where(variances > _SINGULAR, variances, 0))).T[::-1] * scales
         volume = abs(np.linalg.det(root))
         return [stats.norm()] * len(root), lambda z: distribution.mean + z @ root, volume
     marginals = list(distribution) if isinstance(distribution, list | tuple) else [distribution]

@@ -22,7 +22,7 @@ _NODES_PER_TERM = (24, 8)  # likewise; with fewer, the fit swings at the corners
 _FITTED = 4  # nodes of each fold, for each term; more hardly improve the fit
 _WORK = 1e8  # multiplications for the moments, which is about the cost of the fit
 _RIDGE = 1e-15  # of the trace: on part of its box, the basis is nearly dependent
-_SECOND_RIDGE = 1e-11  # after a change of basis; less would let the moments' round-off through
+_PENALTY = 1e-24  # likewise, after a change of basis; less would let the moments' round-off through
 _MARGIN = 0.5  # a fit is used if it leaves this share of the spread or less
 _ROUND_OFF = 1e-15  # of the sum of |weight × value|, below which there is nothing to gain
 _CANCELLED = 1e-11  # of the sum of squares: a residual below this is lost in their difference
@@ -60,7 +60,7 @@ def family_for(target: Target, nodes: int, mean: bool, in_box: bool) -> Family |
     lowest = target.polynomials(1)
     basis = lowest.up_to(highest_degree(terms, lowest.periodic, _MOST_DEGREE, lowest.quadric))
     if in_box:
-        means = _box_means(basis)
+        means = basis.box_means()
     elif mean or target.uniform:
         means = target.moments(basis, _WORK)
     else:
@@ -69,12 +69,6 @@ def family_for(target: Target, nodes: int, mean: bool, in_box: bool) -> Family |
     on_part = not (in_box or (target.uniform and target.fills_cube_map))
     by_density = not (in_box or target.uniform)
     return Family(basis.up_to(degree), means, in_box, on_part, by_density) if degree else None
-
-
-def _box_means(basis: Basis) -> Floats:
-    ends = [basis.along(axis).antiderivatives(x) for axis, x in enumerate(basis.corners.T)]
-    means = np.prod([np.diff(e)[k, 0] for e, k in zip(ends, basis.orders.T, strict=True)], axis=0)
-    return means / means[0]
 
 
 def polynomial_fits(
@@ -89,15 +83,19 @@ def polynomial_fits(
     defects = sums - measure * means
     samples = [some_nodes(replicates[fold], _FITTED * len(basis), by_density) for fold in folds]
     designs, change = [basis.values(nodes) for nodes, _ in samples], None
+    penalty: Any = 0.0
     if family.on_part:
-        change = _orthogonaliser(np.hstack(designs))
+        whole = np.hstack(designs)
+        change = _orthogonaliser(whole)
+        # On the original coefficients: the new basis depends on every fold, which would add bias.
+        penalty = _PENALTY * np.square(whole).sum() * change @ change.T
         designs, defects = [change @ design for design in designs], defects @ change.T
     systems = [
         _System(design @ design.T, design @ v.T, np.square(np.abs(v)).sum(axis=1), v.shape[1])
         for design, (_, v) in zip(designs, samples, strict=True)
     ]
     totals: list[Any] = [sum(parts) for parts in zip(*systems, strict=True)]
-    ridge = _RIDGE if change is None else _SECOND_RIDGE
+    totals[0] = totals[0] + penalty
     ends = np.flatnonzero(np.diff(basis.degrees, append=-1)) + 1
     probes = _probes(basis) / len(replicates[0].nodes) ** 0.5 if in_box else None
     for fold, own in zip(folds, systems, strict=True):
@@ -106,19 +104,19 @@ def polynomial_fits(
             np.delete(part, fold, axis=0) for part in (plain, measure, defects)
         )
         others = others - weight * others.sum(axis=0) / weight.sum()
-        coefficients, spread = _best_degree(system, ridge, ends, theirs, others, probes)
+        coefficients, spread = _best_degree(system, ends, theirs, others, probes)
         size = np.hypot.reduce(np.abs(coefficients if change is None else change.T @ coefficients))
         yield Candidate(spread, defects @ coefficients, size)
 
 
-def _cholesky(gram: Floats, ridge: float) -> Floats:
-    gram[np.diag_indices_from(gram)] += ridge * np.trace(gram) + np.finfo(float).tiny
+def _cholesky(gram: Floats) -> Floats:
+    gram[np.diag_indices_from(gram)] += _RIDGE * np.trace(gram) + np.finfo(float).tiny
     return cholesky(gram, lower=True, check_finite=False)
 
 
 def _orthogonaliser(design: Floats) -> Floats:
     """A triangular change of basis that saves the digits which normal equations would lose."""
-    factor = _cholesky(design @ design.T, _RIDGE)
+    factor = _cholesky(design @ design.T)
     return solve_triangular(factor, np.eye(len(factor)), lower=True, check_finite=False)
 
 
@@ -131,12 +129,7 @@ def _probes(basis: Basis) -> Floats:
 
 
 def _best_degree(
-    system: _System,
-    ridge: float,
-    ends: Indices,
-    defects: Floats,
-    plain: Floats,
-    probes: Floats | None,
+    system: _System, ends: Indices, defects: Floats, plain: Floats, probes: Floats | None
 ) -> tuple[Floats, Floats]:
     """Each column's coefficients, all 0 if no degree helps, and the spread that they leave.
 
@@ -144,7 +137,7 @@ def _best_degree(
     cannot show. So the residual's variance times the mean leverage counts toward the spread.
     """
     gram, right, squares, count = system
-    factor = _cholesky(gram, ridge)
+    factor = _cholesky(gram)
     solve = partial(solve_triangular, factor, lower=True, check_finite=False)
     fitted, defects = solve(right), solve(defects.T)
     spreads = np.array([spread_left(plain, defects[:end].T @ fitted[:end]) for end in ends])

@@ -30,7 +30,6 @@ class Run(NamedTuple):
     sums: Sums
     replicates: list[Replicate]
     """All of them, or the first of a very large run."""
-    mean: bool
 
 
 def first_run(integrand: Integrand, where: Target | PowerDiagram, n: int, method: Method) -> Run:
@@ -63,7 +62,7 @@ def run_rules(
     ):
         sums = controlled(integrand.cover.target, kept, sums, mean=integrand.mean, in_box=in_box)
     estimate = summarise(sums, method.confidence, integrand.mean, integrand.evaluations)
-    return Run(estimate, sums, kept, integrand.mean)
+    return Run(estimate, sums, kept)
 
 
 def applied(integrand: Integrand, rules: Iterable[Rule], method: Method) -> Iterator[Replicate]:

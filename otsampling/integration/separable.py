@@ -13,6 +13,7 @@ from otsampling._types import Floats
 from otsampling.integration.sums import Candidate, Replicate, some_nodes, spread_left
 
 _DEGREE = 24
+_LOG_DEGREE = 4  # of each factor's logarithm at the start; a Gaussian has 2
 _NODES_PER_TERM = 16
 _FITTED = 4096  # nodes
 _SWEEPS = 8
@@ -41,7 +42,7 @@ def _fit(points: Floats, values: Floats) -> Floats:
     count, dimension = points.shape
     tables = legvander(points.T, min(_DEGREE, count // (_NODES_PER_TERM * dimension))).mT
     coefficients = np.zeros(tables.shape[:2], values.dtype)
-    factors, last = np.ones((dimension, count), values.dtype), np.inf
+    factors, last = _first_factors(tables, values), np.inf
     for _ in range(_SWEEPS):
         for axis, table in enumerate(tables):
             factors[axis] = 1
@@ -55,6 +56,21 @@ def _fit(points: Floats, values: Floats) -> Floats:
             break
         last = float(residual)
     return coefficients
+
+
+def _first_factors(tables: Floats, values: Floats) -> Floats:
+    """The (d, n) factors to start from: log |f| = Σ log |gₖ| is linear, if f has one sign.
+
+    Every node informs that fit, where only the few near a narrow peak inform a fit of f itself.
+    """
+    if np.iscomplexobj(values) or not ((values > 0).all() or (values < 0).all()):
+        return np.ones(tables.shape[::2], values.dtype)
+    low, logs = tables[:, 1 : _LOG_DEGREE + 1], np.log(np.abs(values))
+    design = np.concatenate(low)
+    design -= design.mean(axis=1, keepdims=True)
+    terms = np.linalg.lstsq(design @ design.T, design @ logs)[0].reshape(low.shape[:2])
+    exponents = np.einsum("dt,dtn->dn", terms, low)
+    return np.exp(exponents - exponents.max(axis=1, keepdims=True))
 
 
 def _defect(coefficients: Floats, points: Floats, weights: Floats) -> Floats:

@@ -12,6 +12,7 @@ from otsampling import _checks
 from otsampling._calls import describe
 from otsampling._threads import Workers
 from otsampling._types import Floats, Indices
+from otsampling.geometry.torus import shortest
 from otsampling.integration.cubature import checked_cells
 from otsampling.integration.draws import LEAST_DENSITY, draw_nodes
 from otsampling.integration.residuals import local_fits, monomials
@@ -69,9 +70,7 @@ def estimate(
     terms = measured.T * weights
 
     inner = target.frame.inward(points)
-    offsets = probes.draws.points[:, cell].swapaxes(0, 1) - inner[:, None]
-    if target.period is not None:
-        offsets -= target.period * np.rint(offsets / np.where(target.period, target.period, 1))
+    offsets = shortest(probes.draws.points[:, cell].swapaxes(0, 1) - inner[:, None], target.period)
     columns = parts(terms).reshape(-1, len(points)).T
     size = np.abs(columns).sum(axis=0) + np.finfo(float).tiny  # keeps squares within float64
     # The smoother of f and f / ρ is fitted, and the known rest of the term multiplies it.

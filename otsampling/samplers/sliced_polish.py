@@ -30,18 +30,13 @@ def polished(points: Floats, shape: str) -> Floats:
         return points
     cube = shape == "cube"
     basis = Basis(np.repeat([[0.0 if cube else -1.0], [1.0]], dimension, axis=1), degree)
-    moments = _cube_moments(basis) if cube else _ball_moments(basis)
+    moments = basis.box_means() if cube else _ball_moments(basis)
     # A move across the boundary would be undone by the ranks, so it fades out there.
     widths = np.full((count, 1), count ** (-1 / dimension))
     if cube and dimension <= _FADED_UP_TO:
         widths = widths * 2 * np.sqrt(points * (1 - points))
     start = State(points, widths, None if cube else points)
     return match_moments(start, basis, moments, _Slabs() if cube else _Shells())[0]
-
-
-def _cube_moments(basis: Basis) -> Floats:
-    ends = basis.along(0).antiderivatives(np.array([0.0, 1.0]))
-    return np.diff(ends)[basis.orders, 0].prod(axis=1)
 
 
 def _ball_moments(basis: Basis) -> Floats:

@@ -67,3 +67,25 @@ def test_a_tolerance_below_round_off_is_refused_at_once():
 
 def test_without_a_tolerance_the_budget_only_lowers_n():
     assert ots.integrate(np.hypot, max_evaluations=500, rng=0).evaluations == 496
+
+
+def test_a_first_run_of_zeros_does_not_meet_a_relative_tolerance():
+    def disc(x, y):
+        return np.hypot(x - 0.3, y - 0.6) < 0.005
+
+    assert ots.integrate(disc, n=128, rng=0).value == 0
+    estimate = ots.integrate(disc, n=128, rtol=0.05, rng=0)
+    assert estimate.value == pytest.approx(np.pi * 0.005**2, rel=0.05)
+
+
+def test_the_zero_function_needs_atol():
+    with pytest.raises(ots.ConvergenceError, match=r"f is 0 at every node.*atol"):
+        ots.integrate(lambda x, y: 0, rtol=1e-3, max_evaluations=20_000, rng=0)
+    assert ots.integrate(lambda x, y: 0, rtol=1e-3, atol=1e-9, rng=0).evaluations == 4096
+    assert ots.integrate(lambda x, y: [0, x], rtol=1e-3, rng=0).value == pytest.approx([0, 0.5])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_singularity_beyond_the_smallest_cell_is_not_passed_by_luck(seed):
+    with pytest.raises(ots.ConvergenceError, match="too singular near"):
+        ots.integrate(lambda x: x**-0.9, Target.box([0], [1]), rtol=1e-2, rng=seed)

@@ -100,3 +100,17 @@ def test_complex_values(d, method, accuracy):
 def test_the_scale_of_f_does_not_matter(d, height):
     estimate = ots.integrate(lambda *x: height * np.exp(x[0]), cube(d), 128, rng=0)
     assert estimate.value == pytest.approx(height * (np.e - 1), rel=1e-10, abs=0)
+
+
+def test_a_narrow_gaussian_in_six_dimensions_is_fitted():
+    estimate = ots.integrate(
+        lambda *x: np.exp(-25 * np.square(np.array(x) - 0.4).sum(axis=0)), cube(6), rng=0
+    )
+    exact = (np.pi**0.5 / 10 * (erf(2) + erf(3))) ** 6
+    assert abs(estimate.value - exact) < 5 * estimate.standard_error < 1e-6 * exact
+
+
+def test_the_ridge_adds_no_bias_where_the_fit_is_nearly_exact():
+    triangle = Target.polygon([(0, 0), (1, 0), (0, 1)])
+    runs = [ots.integrate(lambda x, y: np.exp(x + y), triangle, 256, rng=s) for s in range(10)]
+    assert sum(run.interval[0] < 1 < run.interval[1] for run in runs) >= 8

@@ -28,3 +28,25 @@ def test_means_under_distributions(f, distribution, exact, accuracy):
 def test_an_integral_over_the_whole_plane():
     estimate = ots.integrate(lambda x, y: np.exp(-(x**2) - y**2), PAIR, rtol=1e-4, rng=0)
     assert estimate.value == pytest.approx(np.pi, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("distribution", "exact"), [(stats.beta(0.5, 0.5), -2 * np.log(2)), (stats.uniform(), -1)]
+)
+def test_f_is_not_evaluated_at_an_end_of_the_support(distribution, exact):
+    for seed in range(8):
+        estimate = ots.expectation(lambda x: np.log(1 - x), distribution, 8192, rng=seed)
+        assert estimate.value == pytest.approx(exact, abs=1e-6)
+
+
+def test_correlated_variables_may_have_very_different_units():
+    scales = np.array([1, 1e8, 1e-8])
+    covariance = np.outer(scales, scales) * (1 + np.eye(3)) / 2
+    normal = stats.multivariate_normal(cov=covariance, allow_singular=True)
+    estimate = ots.expectation(lambda *x: np.square(x), normal, 256, rng=0)
+    assert estimate.value / scales**2 == pytest.approx(1, rel=0.02)
+
+
+def test_a_bad_value_is_reported_at_the_distributions_own_point():
+    with pytest.raises(ValueError, match=r"^the integrand f must be finite, but it is nan at \(-"):
+        ots.expectation(np.log, stats.norm(), rng=0)
