@@ -35,12 +35,15 @@ class History:
         The sum of the cells' mass errors.
     seconds : ndarray
         Wall time since the call began.
+    tol : float
+        The mass error that the run asked for.
     """
 
     wasserstein: Floats
     mass_error: Floats
     l1_error: Floats
     seconds: Floats
+    tol: float = 0.0
 
     def __len__(self) -> int:
         return len(self.wasserstein)
@@ -122,7 +125,8 @@ class Recorder:
         """The transport that a solve ended at. One that fell short is raised, not returned."""
         dual, diagram = run.dual, run.dual.tessellation
         share = masses / dual.wanted[sites.site_of] if len(sites.row) < len(points) else None
-        history = History(*(frozen(np.array(column)) for column in zip(*self._rows, strict=True)))
+        distances, errors, totals, seconds = map(frozen, np.array(self._rows).T.copy())
+        history = History(distances, errors, totals, seconds, run.tol)
         fields = diagram.target, points, diagram, sites, _user_weights(dual, sites), share
         result = Transport(*fields, dual.cells, _wasserstein(dual, sites), history, degree)
         if run.failure:
