@@ -12,7 +12,7 @@ def test_fifty_cells_cover_trends_jumps_and_noise():
     cells, rng, covered = ots.sample(50, FIELD, rng=0), np.random.default_rng(0), []
     hill = (1 - np.cos(3)) ** 2 - (np.cos(1) - np.cos(2)) ** 2
     exact = np.array([12, hill, 3**2 / 2 - 0.5, 24])
-    for _ in range(300):
+    for _ in range(800):
         nodes, _ = ots.cubature(cells, degree=None, rng=rng, workers=1)
         x, y = nodes.T
         values = np.column_stack([x, np.sin(x) * np.sin(y), x + y < 3, rng.poisson(3, 50)])
