@@ -41,14 +41,15 @@ def polished(goals: Floats, dual: Dual) -> tuple[Floats, int]:
     Goals are in the working frame and in the support, before and after.
     """
     target, count = dual.tessellation.target, len(goals)
-    share = 1.0
+    share, highest = 1.0, _HIGHEST_DEGREE
     if target.uniform and all(target.periodic_axes) and target.dimension > 1:
-        from otsampling.samplers.polish import polish
+        from otsampling.samplers.polish import band_degree, polish
 
         assert target.period is not None
         goals = polish(goals, target.period, dual.edges, dual.tessellation.workers)
-        share = _AFTER_SPECTRAL
-    basis = _basis(target, count, share)
+        # Cancelling a wave outside the band takes a move that would fill the band again.
+        share, highest = _AFTER_SPECTRAL, min(highest, band_degree(count, target.period))
+    basis = _basis(target, count, share, highest)
     if count < _FEWEST or not basis.degree or not (dual.cells.mass > 0).all():
         return goals, 0
     moments = _known.get(target, {}).get(count)
@@ -63,10 +64,10 @@ def polished(goals: Floats, dual: Dual) -> tuple[Floats, int]:
     return points, 0 if target.frame.projection else degree
 
 
-def _basis(target: Target, count: int, share: float) -> Basis:
+def _basis(target: Target, count: int, share: float, highest: int) -> Basis:
     linear = target.polynomials(1)
     size = share * min(_FUNCTIONS[target.dimension] * count**0.5, _MOST_FUNCTIONS)
-    return linear.up_to(highest_degree(size, linear.periodic, _HIGHEST_DEGREE, linear.quadric))
+    return linear.up_to(highest_degree(size, linear.periodic, highest, linear.quadric))
 
 
 class _Spacing:

@@ -76,12 +76,21 @@ def polish(points: Floats, period: Floats, edges: Edges, workers: Workers) -> Fl
     return best.copy()
 
 
+def band_degree(count: int, period: Floats) -> int:
+    """The highest degree of trigonometric polynomials whose waves all lie in the band."""
+    return int(_band_limit(count, period) * period.min())
+
+
+def _band_limit(count: int, period: Floats) -> float:
+    return BAND * _own_frequency(count, period) * (1 + 1e-12)  # a frequency on the rim is inside
+
+
 def _band(count: int, period: Floats) -> tuple[Mask, Complex]:
     """Which wave vectors k of a grid centred on 0 are in the band, and −i k / (n |k|²) for those.
 
     The second has the shape (⌈d / 2⌉, *grid), with components a and b of a vector as a + ib.
     """
-    limit = BAND * _own_frequency(count, period) * (1 + 1e-12)  # a frequency on the rim is inside
+    limit = _band_limit(count, period)
     axes = [np.arange(-int(limit * side), int(limit * side) + 1) / side for side in period]
     components = np.meshgrid(*axes, indexing="ij", sparse=True)
     squares: Any = sum(component**2 for component in components)
