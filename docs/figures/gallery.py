@@ -49,7 +49,7 @@ def kinds():
     ots.plot.points(
         ots.sample(count, ball, rng=0).points, fourth, radius=np.sqrt(ink.mean() / count / np.pi)
     )
-    titles = ("transport --arrows --barycenters", "sample", "sample --periodic", "stipple")
+    titles = "transport --arrows --barycenters", "sample", "sample --periodic", "sample IMAGE --pen"
     for ax, title in zip(figure.axes, titles, strict=True):
         ax.set_title(title, family="monospace", size=11)
         ax.set_axis_off()
