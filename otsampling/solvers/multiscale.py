@@ -12,6 +12,7 @@ from otsampling.solvers.newton import Newton
 from otsampling.solvers.refill import refilled, splitting
 
 _GOOD_ENOUGH = 0.3  # an L1 error about that of a new level; a smaller one would be lost in the next
+_ACROSS_GAPS = 0.03  # where borders cross gaps: each step carries only about a cell over each
 _REFILLS = 10  # rounds; a new level has few empty cells
 
 
@@ -35,7 +36,7 @@ def _roughly_solved(dual: Dual, rule: type[Newton | Gradient]) -> Dual:
         refilled(dual, _REFILLS),
     )
     for _ in range(rule.rough_iterations):
-        if dual.l1_error > _GOOD_ENOUGH:
+        if dual.l1_error > (_ACROSS_GAPS if stepper.crosses else _GOOD_ENOUGH):
             dual = stepper.step(dual) or dual
     return dual
 

@@ -30,7 +30,7 @@ class Newton:
 
     second_order = True
     default_iterations = 10_000
-    rough_iterations = 8
+    rough_iterations = 12
     patience = 3
     """Steps without progress after which round-off is suspected."""
 

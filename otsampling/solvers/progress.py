@@ -9,7 +9,7 @@ OUT_OF_ITERATIONS = "the iterations ran out"
 TIES = "a border would have to split a flat face, all of which is equally near to two sites"
 STALLED = "the steps make no progress"
 
-_STALL = 20  # times the patience: steps without progress after which to give up
+_STALL = 30  # times the patience: steps without progress after which to give up
 _FAILED_STEP = 5  # times the patience: what a step that finds nothing counts for
 _BORDERS = 3  # a cell's total conductance, in units of its strongest border's
 _EPSILON = float(np.finfo(float).eps)
