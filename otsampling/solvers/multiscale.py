@@ -12,7 +12,8 @@ from otsampling.solvers.newton import Newton
 from otsampling.solvers.refill import refilled, splitting
 
 _GOOD_ENOUGH = 0.3  # an L1 error about that of a new level; a smaller one would be lost in the next
-_ACROSS_GAPS = 0.03  # where borders cross gaps: each step carries only about a cell over each
+_ACROSS_GAPS = 0.1  # where borders cross gaps: each step carries only about a cell over each
+_OVERFULL = 1.0  # there, a cell that holds a small island alone would do so on every finer level
 _REFILLS = 10  # rounds; a new level has few empty cells
 
 
@@ -36,7 +37,8 @@ def _roughly_solved(dual: Dual, rule: type[Newton | Gradient]) -> Dual:
         refilled(dual, _REFILLS),
     )
     for _ in range(rule.rough_iterations):
-        if dual.l1_error > (_ACROSS_GAPS if stepper.crosses else _GOOD_ENOUGH):
+        far = stepper.crosses and (dual.l1_error > _ACROSS_GAPS or dual.error > _OVERFULL)
+        if far or dual.l1_error > _GOOD_ENOUGH:
             dual = stepper.step(dual) or dual
     return dual
 

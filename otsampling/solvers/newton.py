@@ -16,7 +16,7 @@ _NEARLY_SOLVED = 0.1  # below this mass error, a root of the mass is no more lin
 _SHRINKAGE = 9  # of a cell's mass in one step; second-order terms empty a cell that shrinks more
 _EMPTIED, _FEW_EMPTIED = 0.02, 2.5  # a step may empty this share of the cells, and this many more
 _LIGHT = 0.06  # of the L1 error: after a very short step, any number of cells of this mass may go
-_DECAY = 0.93  # of those allowances, each time that they are used, so that refilling cannot cycle
+_DECAY = 0.93  # of those allowances, each time that they are used, so that refilling does not cycle
 _LEAST_DEGREE = 1.0  # times a cell's mass: at that, a weight changes by the target's size squared
 _ESTIMATE = 0.05  # the tolerance of a linear solve that only estimates
 
@@ -30,7 +30,7 @@ class Newton:
 
     second_order = True
     default_iterations = 10_000
-    rough_iterations = 12
+    rough_iterations = 25
     patience = 3
     """Steps without progress after which round-off is suspected."""
 
@@ -71,7 +71,8 @@ class Newton:
             trial = self._search(dual, dual.gradient / diagonal, _SHORTEST_STEP)
         self.crosses = not self._plain and (crossed or self._length < 1 or not trial)
         self._short = self._short + 1 if self._length < _SHORT_STEP or not trial else 0
-        self._crawled |= self._length < _SHORT_STEP / 4
+        if self._length < _SHORT_STEP / 4:  # cells must be able to vanish here and appear there
+            self._crawled, self._allowance = True, 1.0
         if self.short_steps or not trial:
             self.draws = self.draws.refined()
         return trial and refilled(trial, 1)
