@@ -10,6 +10,7 @@ from otsampling.solvers.refill import given_back, refilled
 
 _SHORTEST_STEP = 2.0**-40
 _SHORT_STEP = 0.1  # shorter steps mean that the model misses something
+_WITHOUT_CROSSINGS = 0.25  # the shortest step; smooth densities need no shorter one
 _MANY_SHORT = 3  # so many in a row are no accident of one cell
 _GROWTH = 2  # of a step over the one before; its square where the model has crossings
 _NEARLY_SOLVED = 0.1  # below this mass error, a root of the mass is no more linear than the mass
@@ -62,14 +63,16 @@ class Newton:
         direction, crossed = self._direction(dual)
         if self.crosses or self._plain:
             trial = self._search(dual, direction, _SHORTEST_STEP)
-        elif not (trial := self._search(dual, direction, 1.0)):
+        elif not (trial := self._search(dual, direction, _WITHOUT_CROSSINGS)):
             self.crosses = True  # a model with crossings does better than a shorter step
             return self.step(dual)
         if not trial:  # the model is wrong, but the gradient over any positive diagonal ascends
             diagonal = np.maximum(dual.degree, np.median(dual.degree)) + _LEAST_DEGREE * dual.wanted
             self._crawled, self._length = True, 1.0
             trial = self._search(dual, dual.gradient / diagonal, _SHORTEST_STEP)
-        self.crosses = not self._plain and (crossed or self._length < 1 or not trial)
+        self.crosses = not self._plain and (
+            crossed or not trial or (self.crosses and self._length < 1)
+        )
         self._short = self._short + 1 if self._length < _SHORT_STEP or not trial else 0
         if self._length < _SHORT_STEP / 4:  # cells must be able to vanish here and appear there
             self._crawled, self._allowance = True, 1.0

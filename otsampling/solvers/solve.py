@@ -21,7 +21,7 @@ SOLVERS: dict[str, type[Newton | Gradient]] = {
 Report = Callable[[Dual], None]
 Criterion = Callable[[Dual], bool]
 
-_POOR = 0.7  # an L1 error above this is worth trying other weights for; random sites have 0.4
+_POOR = 0.55  # an L1 error above this is worth trying other weights for; random sites have 0.4
 _MANY_EMPTY = 0.02  # and so is this share of empty cells
 _REFINEMENTS = 3  # full Newton steps, each of which gains about three digits
 _FEW = 4  # more empty cells than that share, which refilling serves better
