@@ -21,8 +21,8 @@ from otsampling.solvers.crossings import Crossings
 from otsampling.solvers.dual import Dual, dot
 from otsampling.solvers.linear.laplacian import Laplacian
 
-_STATE = np.dtype([(name, "f8") for name in ("flow", "room", "start", "conductance", "base")])
-"""φ, z, and φ z at the start; after a step Δ of xᵢ − xⱼ, φ is ``base + conductance × Δ``."""
+_STATE = np.dtype([(name, "f8") for name in ("flow", "room", "start", "conductance", "intercept")])
+"""φ, z, and φ z at the start; after a step Δ of xᵢ − xⱼ, φ is ``intercept + conductance × Δ``."""
 _FIRST_FLOW = 0.03  # of the largest mass error
 _FEW_WRONG = 5  # or of this many times the mean one, if that is less
 _CENTRING = 0.2  # of φ z, at each step. Neither φ nor z may fall below this share of itself.
@@ -96,10 +96,10 @@ def _linearize(
         i, j = np.uint64(crossing.taker), np.uint64(crossing.donor)
         room = crossing.slack - (change[i] - change[j]) + own.flow / crossing.conductance
         own.conductance = 1 / (own.room / own.flow + 1 / crossing.conductance)
-        own.base = own.flow + own.conductance * (goal * own.start / own.flow - room)
+        own.intercept = own.flow + own.conductance * (goal * own.start / own.flow - room)
         system.conductance[np.uint64(crossing.edge)] += own.conductance
-        residual[i] -= own.base
-        residual[j] += own.base
+        residual[i] -= own.intercept
+        residual[j] += own.intercept
 
 
 @kernel
@@ -115,7 +115,7 @@ def _advance(
     for row in range(len(records)):
         crossing, own = records[row], state[row]
         i, j = np.uint64(crossing.taker), np.uint64(crossing.donor)
-        flow = own.base + own.conductance * (step[i] - step[j])
+        flow = own.intercept + own.conductance * (step[i] - step[j])
         depth = change[i] - change[j] - crossing.slack
         own.room = larger(flow / crossing.conductance - depth, least * own.room)
         own.flow = larger(flow, least * own.flow)

@@ -13,7 +13,8 @@ _STALL = 30  # times the patience: steps without progress after which to give up
 _FAILED_STEP = 5  # times the patience: what a step that finds nothing counts for
 _BORDERS = 3  # a cell's total conductance, in units of its strongest border's
 _EPSILON = float(np.finfo(float).eps)
-_NUDGE = 1e-9  # of the weights: well above their round-off, and well below any tolerance
+_REACH, _BISECTIONS = 16.0, 48  # weights in the working frame, narrowed to near their round-off
+_JUMP = 1e-2  # of a cell's mass; no border with a finite conductance moves as much in that range
 
 
 class Progress:
@@ -62,8 +63,14 @@ def _at_round_off(dual: Dual, tol: float) -> bool:
 
 
 def _mass_jumps(dual: Dual) -> bool:
-    """Whether the least step up the gradient changes a mass by more than that cell's error."""
-    nudged = dual.at(dual.tessellation.weights + _NUDGE * np.sign(dual.gradient))
-    worst = np.abs(dual.gradient).argmax()
-    jump = abs(nudged.mass[worst] - dual.mass[worst])
-    return bool(jump > max(abs(dual.gradient[worst]), 100 * _NUDGE * dual.degree[worst]))
+    """Whether the worst cell's mass, as its weight alone changes, jumps past what it wants."""
+    worst = int(np.abs(dual.gradient).argmax())
+    sign, weights = np.sign(dual.gradient[worst]), dual.tessellation.weights
+    low, high, masses = 0.0, _REACH, [dual.mass[worst], np.nan]
+    for _ in range(_BISECTIONS):
+        middle, changed = (low + high) / 2, weights.copy()
+        changed[worst] += sign * middle
+        trial = dual.at(changed)
+        passed = bool(sign * trial.gradient[worst] < 0)
+        (low, high), masses[passed] = (low, middle) if passed else (middle, high), trial.mass[worst]
+    return bool(abs(masses[1] - masses[0]) > _JUMP * dual.wanted[worst])

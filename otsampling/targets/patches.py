@@ -8,16 +8,10 @@ import numpy as np
 from otsampling._types import Floats, Indices, Mask
 from otsampling.geometry.facets import Facets, SurfaceMeasure
 from otsampling.geometry.order import spatial_order
-from otsampling.targets.simplices import sizes
+from otsampling.targets.simplices import quartered, sizes
 
 _FLATTEST = 1e-15  # area over the squared sides, below which a triangle's plane is round-off
 _LARGEST = 1 / 128  # of the area: larger facets are quartered, so that threads can share them
-
-
-def quartered(corners: Floats) -> Floats:
-    """What is linear on (m, 3, ...) triangles, at the corners of their 4m quarters."""
-    six = np.concatenate([corners, (corners + np.roll(corners, -1, axis=1)) / 2], axis=1)
-    return six[:, [0, 3, 5, 3, 1, 4, 5, 4, 2, 3, 4, 5]].reshape(-1, *corners.shape[1:])
 
 
 def has_plane(corners: Floats) -> Mask:

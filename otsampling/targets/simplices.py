@@ -50,6 +50,12 @@ def flatten(values: Floats, size: Floats, share: float, also: Mask | bool) -> Fl
     return np.asarray(sum(term * (part / (size @ term.mean(axis=1))) for part, term in terms))
 
 
+def quartered(corners: Floats) -> Floats:
+    """What is linear on (m, 3, ...) triangles, at the corners of their 4m quarters."""
+    six = np.concatenate([corners, (corners + np.roll(corners, -1, axis=1)) / 2], axis=1)
+    return six[:, [0, 3, 5, 3, 1, 4, 5, 4, 2, 3, 4, 5]].reshape(-1, *corners.shape[1:])
+
+
 def edge_lengths(corners: Floats) -> Floats:
     """(k, m) for (k, d, m) corners: edge j runs from corner j to the next."""
     return np.sqrt(np.square(np.roll(corners, -1, axis=0) - corners).sum(axis=1))

@@ -15,8 +15,8 @@ from otsampling.targets.base import Chart, Retraction
 from otsampling.targets.equal_area import direction, hemispheres
 from otsampling.targets.moments import Nodes, function_moments, gauss
 from otsampling.targets.parts import position_keys
-from otsampling.targets.patches import Patches, quartered
-from otsampling.targets.simplices import sizes
+from otsampling.targets.patches import Patches
+from otsampling.targets.simplices import quartered, sizes
 from otsampling.targets.surface import THICKNESS, Surface, SurfaceDensity
 from otsampling.targets.warp import MARGINAL_DRAWS, CubeMap, Warp
 

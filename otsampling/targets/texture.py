@@ -11,8 +11,7 @@ from otsampling._types import Floats, Indices
 from otsampling.geometry.measure import raster_masses
 from otsampling.geometry.raster import Raster
 from otsampling.geometry.triangles import signed_areas
-from otsampling.targets.patches import quartered
-from otsampling.targets.simplices import quadrature, sizes
+from otsampling.targets.simplices import quadrature, quartered, sizes
 
 _MISPLACED = 1e-5  # of the whole mass: the most that averaging an image over one piece may move
 _THINNEST = 1e-6  # pixels: a triangle that is thinner in the image is sampled, not integrated

@@ -82,18 +82,18 @@ def test_ctrl_c_clears_the_bar_and_keeps_the_old_file(tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_while_writing_leaves_no_draft(tmp_path, number):
-    with start("sample", "-n", 20_000, "--iterations", 0, "-o", tmp_path / "a.pdf") as process:
-        while not list(tmp_path.glob("*/a.pdf")) and process.poll() is None:
+    with start("sample", "-n", 20_000, "--iterations", 0, "-o", tmp_path / "a.gpkg") as process:
+        while not list(tmp_path.glob("*/a.gpkg")) and process.poll() is None:
             time.sleep(0.005)
         process.send_signal(number)
     assert (process.returncode, list(tmp_path.iterdir())) == (-number, [])
 
 
 def test_ctrl_c_ends_a_shell_loop(tmp_path):
-    job = '"$0" -m otsampling sample -n 20000 --iterations 0 -o "$1/a.pdf"'
+    job = '"$0" -m otsampling sample -n 20000 --iterations 0 -o "$1/a.gpkg"'
     command = ["bash", "-c", f"for _ in 1; do {job}; echo on; done", sys.executable, tmp_path]
     with popen(command, stdout=subprocess.PIPE, process_group=0) as shell:
-        while not list(tmp_path.glob("*/a.pdf")) and shell.poll() is None:
+        while not list(tmp_path.glob("*/a.gpkg")) and shell.poll() is None:
             time.sleep(0.005)
         os.killpg(shell.pid, signal.SIGINT)  # as a terminal does
         assert shell.stdout.read() == b""

@@ -165,7 +165,8 @@ def test_no_degree_is_claimed_where_the_moments_are_unknown(density):
     target = Target.box(*UNIT, density=density)
     result = ots.sample(200, target, rng=0)
     assert result.degree == 0
-    assert np.array_equal(result.points, ots.sample(200, target, rng=0, polish=False).points)
+    relaxed = ots.sample(200, target, rng=0, polish=False, iterations=len(result.history) - 1)
+    assert np.array_equal(result.points, relaxed.points)
 
 
 @pytest.mark.parametrize("n", [1, 2, 16, 40, 300])
