@@ -11,9 +11,16 @@ from otsampling.formats.read.points import PointTable
 from otsampling.samplers.start import stratified_points
 from otsampling.targets.base import Target
 
+_MAPS = ".gpkg", ".shp", ".geojson", ".json", ".topojson", ".fgb", ".kml", ".kmz", ".gml", ".wkt"
+
 
 def read_sites(table: Table, path: Path, target: Target) -> tuple[PointTable, str | None]:
     """`on_map` for a file. On a flat mesh, points lose the axis that the mesh lost."""
+    if path.suffix.lower() in _MAPS:
+        raise ValueError(
+            f"{path}: it is a map, not a table of points; export its points as CSV, as with "
+            "ogr2ogr -lco GEOMETRY=AS_XY points.csv FILE"
+        )
     if not target.embedding or target.embedding.axis == 2:
         return on_map(table.read(path, target.dimension), target)
     sites = table.read(path, None)

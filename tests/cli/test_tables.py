@@ -82,3 +82,8 @@ def test_doubtful_degrees_are_refused(command, header, rows, options, message):
 def test_options_settle_a_table(command, text, options):
     Path("a.csv").write_text(text, encoding="cp1252")
     assert points(command(f"transport a.csv {options}")).tolist() == [[0.25, 0.5], [0.75, 0.5]]
+
+
+def test_a_map_given_for_the_fixed_sites_is_named_as_one(command):
+    printed = command("sample town.geojson -n 5 --fixed town.geojson", status=2)
+    assert "it is a map, not a table of points" in printed.err

@@ -14,8 +14,6 @@ from otsampling.formats.read.table.columns import Column, Columns, choose_column
 from otsampling.formats.read.table.layout import find_layout
 from otsampling.formats.read.table.values import read_values
 
-_MAPS = ".gpkg", ".shp", ".geojson", ".json", ".topojson", ".fgb", ".kml", ".kmz", ".gml", ".wkt"
-
 
 class PointTable(NamedTuple):
     """The rows of a file of points, each with the number of its set, from 0."""
@@ -89,11 +87,6 @@ def read_table(path: PathLike, dimension: int | None = None, **options: Any) -> 
     _checks.choice("decimal", decimal, (None, ".", ","))
     _checks.choice("header", header, (None, True, False))
     with reading(path) as file:
-        if file.suffix.lower() in _MAPS:
-            raise ValueError(
-                "it is a map, not a table of points; export its points as CSV, as with "
-                "ogr2ogr -lco GEOMETRY=AS_XY points.csv FILE"
-            )
         if file.suffix.lower() == ".npy":
             array, set_of = _array(file)
             width = array.shape[1]
