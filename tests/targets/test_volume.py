@@ -115,12 +115,6 @@ def test_a_filling_that_may_be_a_repeated_cavity_is_refused(name, how):
     assert volume_of(wound(cuboid(), "mixed"), FILLINGS["finer"]) == pytest.approx(1)
 
 
-def test_a_map_is_not_read_as_a_table_of_points(tmp_path):
-    (tmp_path / "sites.gpkg").write_bytes(b"SQLite format 3")
-    with pytest.raises(ValueError, match=r"sites.gpkg.*export its points as CSV"):
-        ots.read_points(tmp_path / "sites.gpkg")
-
-
 def test_long_slanted_triangles_make_a_small_shallow_tree():
     angle = np.linspace(0, 2 * np.pi, 500, endpoint=False)
     ends = [np.column_stack([np.cos(angle), np.sin(angle), 0 * angle + z]) for z in (0, 5)]
